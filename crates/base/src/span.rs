@@ -8,4 +8,12 @@ pub struct Span {
 impl Span {
     /// The span of what no source text stands for. No file starts at offset 0.
     pub const NONE: Span = Span { start: 0, end: 0 };
+
+    /// The smallest span that covers both. `NONE` covers nothing.
+    pub fn to(self, other: Span) -> Span {
+        match (self, other) {
+            (Span::NONE, span) | (span, Span::NONE) => span,
+            _ => Span { start: self.start.min(other.start), end: self.end.max(other.end) },
+        }
+    }
 }

@@ -1,0 +1,31 @@
+//! Limits on size and nesting, well above real programs. Past one, the compiler gives an error that names it.
+//! docs/limits.md lists them for users.
+
+/// Bytes in one source file.
+pub const FILE_BYTES: usize = 256 << 20;
+/// Bytes in all the source files of one compilation, so that a span fits 32 bits.
+pub const SOURCE_BYTES: usize = 512 << 20;
+/// Files open at once through `#include`.
+pub const INCLUDE_DEPTH: usize = 200;
+/// `#include` directives obeyed in one compilation.
+pub const INCLUDE_COUNT: usize = 100_000;
+/// Macros being expanded within one another.
+pub const MACRO_DEPTH: usize = 1_000;
+/// Tokens that the preprocessor may read or make in one compilation.
+pub const EXPANDED_TOKENS: usize = 16_000_000;
+/// Bytes of text that `#` and `##` may make in one compilation.
+pub const EXPANDED_BYTES: usize = 64 << 20;
+/// Nesting of expressions and initialisers.
+pub const EXPRESSION_DEPTH: usize = 1_000;
+/// Nesting of statements.
+pub const BLOCK_DEPTH: usize = 1_000;
+/// Nesting of pointers, arrays and structs in one type.
+pub const TYPE_DEPTH: usize = 256;
+/// Templates being instantiated within one another.
+pub const TEMPLATE_DEPTH: usize = 256;
+/// Bytes in one array or struct.
+pub const OBJECT_BYTES: u64 = 1 << 40;
+/// Errors reported in one run.
+pub const ERRORS: usize = 100;
+/// Bytes of stack on each thread that compiles: enough for the deepest nesting above, in a debug build.
+pub const STACK_BYTES: usize = 512 << 20;
