@@ -1,0 +1,100 @@
+//! The CPUs that `--cpu` and `--device` take.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Isa};
+
+/// A CPU model: what code is tuned for, and the best instruction set that it runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cpu {
+    /// The name that LLVM knows, then its synonyms.
+    names: &'static [&'static str],
+    isa: Isa,
+}
+
+const fn cpu(names: &'static [&'static str], isa: Isa) -> Cpu {
+    Cpu { names, isa }
+}
+
+impl Cpu {
+    pub const ALL: &[Cpu] = &[
+        cpu(&["x86-64"], Isa::Sse2),
+        cpu(&["atom", "bonnell"], Isa::Sse2),
+        cpu(&["core2"], Isa::Sse2),
+        cpu(&["penryn"], Isa::Sse41),
+        cpu(&["corei7", "nehalem"], Isa::Sse42),
+        cpu(&["slm", "silvermont"], Isa::Sse42),
+        cpu(&["btver2", "ps4"], Isa::Avx),
+        cpu(&["corei7-avx", "sandybridge"], Isa::Avx),
+        cpu(&["core-avx-i", "ivybridge"], Isa::Avx),
+        cpu(&["core-avx2", "haswell"], Isa::Avx2),
+        cpu(&["broadwell"], Isa::Avx2),
+        cpu(&["skylake"], Isa::Avx2),
+        cpu(&["alderlake", "adl"], Isa::Avx2Vnni),
+        cpu(&["meteorlake", "mtl"], Isa::Avx2Vnni),
+        cpu(&["arrowlake", "arl"], Isa::Avx2Vnni),
+        cpu(&["lunarlake", "lnl"], Isa::Avx2Vnni),
+        cpu(&["skx", "skylake-avx512"], Isa::Avx512Skx),
+        cpu(&["icelake-client", "icl"], Isa::Avx512Icl),
+        cpu(&["icelake-server", "icx"], Isa::Avx512Icl),
+        cpu(&["tigerlake", "tgl"], Isa::Avx512Icl),
+        cpu(&["sapphirerapids", "spr"], Isa::Avx512Spr),
+        cpu(&["graniterapids", "gnr"], Isa::Avx512Gnr),
+        cpu(&["novalake", "nvl"], Isa::Avx10Nvl),
+        cpu(&["diamondrapids", "dmr"], Isa::Avx10Dmr),
+        cpu(&["znver1"], Isa::Avx2),
+        cpu(&["znver2", "ps5"], Isa::Avx2),
+        cpu(&["znver3"], Isa::Avx2),
+        cpu(&["znver4"], Isa::Avx512Icl),
+        cpu(&["znver5"], Isa::Avx512Icl),
+        cpu(&["cortex-a35"], Isa::Neon),
+        cpu(&["cortex-a53"], Isa::Neon),
+        cpu(&["cortex-a55"], Isa::Neon),
+        cpu(&["cortex-a57"], Isa::Neon),
+        cpu(&["cortex-a78"], Isa::Neon),
+        cpu(&["cortex-a510"], Isa::Neon),
+        cpu(&["cortex-a520"], Isa::Neon),
+        cpu(&["apple-a7"], Isa::Neon),
+        cpu(&["apple-a10"], Isa::Neon),
+        cpu(&["apple-a11"], Isa::Neon),
+        cpu(&["apple-a12"], Isa::Neon),
+        cpu(&["apple-a13"], Isa::Neon),
+        cpu(&["apple-a14"], Isa::Neon),
+        cpu(&["apple-a15"], Isa::Neon),
+        cpu(&["apple-a16"], Isa::Neon),
+        cpu(&["apple-a17"], Isa::Neon),
+    ];
+
+    pub fn name(self) -> &'static str {
+        self.names[0]
+    }
+
+    pub fn synonyms(self) -> &'static [&'static str] {
+        &self.names[1..]
+    }
+
+    pub fn isa(self) -> Isa {
+        self.isa
+    }
+
+    /// Whether the CPU runs code for `isa`.
+    pub fn runs(self, isa: Isa) -> bool {
+        // Alone among AVX-512 CPUs without `float16` arithmetic, Zen 5 has the 256-bit encoding of VNNI too.
+        self.isa.includes(isa) || (self.name() == "znver5" && isa == Isa::Avx2Vnni)
+    }
+}
+
+impl FromStr for Cpu {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Cpu, Error> {
+        Cpu::ALL.iter().copied().find(|cpu| cpu.names.contains(&name)).ok_or_else(|| Error::UnknownCpu(name.to_owned()))
+    }
+}
+
+impl fmt::Display for Cpu {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
