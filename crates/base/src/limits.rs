@@ -2,9 +2,9 @@
 //! docs/limits.md lists them for users.
 
 /// Bytes in one source file.
-pub const FILE_BYTES: usize = 256 << 20;
+pub const FILE_BYTES: usize = 64 << 20;
 /// Bytes in all the source files of one compilation, so that a span fits 32 bits.
-pub const SOURCE_BYTES: usize = 512 << 20;
+pub const SOURCE_BYTES: usize = 256 << 20;
 /// Files open at once through `#include`.
 pub const INCLUDE_DEPTH: usize = 200;
 /// `#include` directives obeyed in one compilation.
@@ -12,7 +12,7 @@ pub const INCLUDE_COUNT: usize = 100_000;
 /// Macros being expanded within one another.
 pub const MACRO_DEPTH: usize = 1_000;
 /// Tokens that the preprocessor may read or make in one compilation.
-pub const EXPANDED_TOKENS: usize = 16_000_000;
+pub const EXPANDED_TOKENS: usize = 10_000_000;
 /// Bytes of text that `#` and `##` may make in one compilation.
 pub const EXPANDED_BYTES: usize = 64 << 20;
 /// Nesting of expressions and initialisers.

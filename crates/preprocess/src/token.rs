@@ -65,6 +65,10 @@ punctuators! {
 }
 
 impl Token {
+    pub(crate) fn end(span: Span) -> Token {
+        Token { kind: TokenKind::End, text: Symbol::intern(""), span, space_before: false, starts_line: false }
+    }
+
     pub fn is(&self, punct: Punct) -> bool {
         self.kind == TokenKind::Punct(punct)
     }
