@@ -96,15 +96,21 @@ impl SourceMap {
 
     /// Reads text as [`SourceMap::read`] does, less any byte order mark.
     pub fn read_text(reader: impl Read) -> io::Result<String> {
+        let bytes = SourceMap::read_bytes(reader)?;
+        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+            return Err(io::Error::other("the file is UTF-16; save it as UTF-8"));
+        }
+        Ok(String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).into_owned())
+    }
+
+    /// Reads to the end, or fails at the limit on a file's size.
+    pub fn read_bytes(reader: impl Read) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         reader.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         if bytes.len() > limits::FILE_BYTES {
             return Err(io::Error::other(format!("the file passes the limit of {} MiB", limits::FILE_BYTES >> 20)));
         }
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return Err(io::Error::other("the file is UTF-16; save it as UTF-8"));
-        }
-        Ok(String::from_utf8_lossy(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)).into_owned())
+        Ok(bytes)
     }
 
     /// The first free position. A file owns the position just past its text, for its end.

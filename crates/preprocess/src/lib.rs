@@ -36,6 +36,8 @@ pub struct Preprocessed {
     pub tokens: Vec<Token>,
     /// The files that were included from disk, each once, in order.
     pub included: Vec<PathBuf>,
+    /// Whether an error, such as a limit passed, left the rest of the source unread.
+    pub is_cut_short: bool,
     changes: Vec<MacroChange>,
 }
 
@@ -62,6 +64,7 @@ pub fn preprocess(
         end = preprocessor.read(file);
     }
     preprocessor.output.tokens.push(end);
+    preprocessor.output.is_cut_short = preprocessor.stopped;
     preprocessor.output
 }
 

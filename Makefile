@@ -1,0 +1,46 @@
+# make          builds target/release/abreast
+# make test     runs the tests
+# make lint     checks formatting and lints
+# make demo     draws a picture with a kernel, and times it beside scalar C
+# make bench    times the kernels of benches/; with ISPC=PATH, beside that compiler
+#
+# Each installs what it needs first: see scripts/setup.
+
+ABREAST := target/release/abreast
+DEMO := target/demo
+PYTHON_TOOLS := target/python-tools
+PYTHON_FILES = $(shell git ls-files '*.py')
+
+.PHONY: build test lint demo bench
+
+build:
+	@scripts/setup build
+	cargo build --release --locked -p abreast
+
+test:
+	@scripts/setup test
+	cargo test --workspace --locked
+
+lint: $(if $(PYTHON_FILES),$(PYTHON_TOOLS)/bin/ruff)
+	@scripts/setup build
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+ifneq ($(PYTHON_FILES),)
+	$(PYTHON_TOOLS)/bin/ruff format --check $(PYTHON_FILES)
+	$(PYTHON_TOOLS)/bin/ruff check $(PYTHON_FILES)
+	$(PYTHON_TOOLS)/bin/mypy --strict $(PYTHON_FILES)
+endif
+
+$(PYTHON_TOOLS)/bin/ruff:
+	@scripts/setup test
+	python3 -m venv $(PYTHON_TOOLS)
+	$(PYTHON_TOOLS)/bin/pip install --quiet ruff mypy
+
+demo: build
+	@mkdir -p $(DEMO)
+	$(ABREAST) examples/demo/newton.ispc --pic -o $(DEMO)/newton.o -h $(DEMO)/newton.h
+	$(CC) -O3 -march=native -I$(DEMO) examples/demo/main.c $(DEMO)/newton.o -lpng -lm -o $(DEMO)/newton
+	$(DEMO)/newton $(DEMO)/newton.png
+
+bench: build
+	benches/run.py $(ABREAST) $(if $(ISPC),--against $(ISPC))
