@@ -3,6 +3,7 @@
 # make lint     checks formatting and lints
 # make demo     draws a picture with a kernel, and times it beside scalar C
 # make bench    times the kernels of benches/; with ISPC=PATH, beside that compiler
+# make dist     packs an archive and a .deb into target/dist
 #
 # Each installs what it needs first: see scripts/setup.
 
@@ -11,7 +12,7 @@ DEMO := target/demo
 PYTHON_TOOLS := target/python-tools
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: build test lint demo bench
+.PHONY: build test lint demo bench dist
 
 build:
 	@scripts/setup build
@@ -44,3 +45,7 @@ demo: build
 
 bench: build
 	benches/run.py $(ABREAST) $(if $(ISPC),--against $(ISPC))
+
+dist: build
+	cargo rustc --release --locked -p abreast-runtime --crate-type staticlib
+	scripts/dist
