@@ -1,0 +1,41 @@
+//! The intermediate representation. Internal to abreast: neither the types nor the text form are stable.
+//!
+//! A [`Function`] is SSA code in nested [`Region`]s. A value is visible from its definition to the end of its region,
+//! and leaves a region only as an argument of a terminator. The IR has two [`Form`]s.
+//!
+//! **Lane form** is the code of one lane, and is what front ends make. Every value is a scalar, and no instruction
+//! names a mask. A gang runs it in lock-step: a region runs under the mask of the lanes that enter it, `then` before
+//! `else`, and is skipped if none does. Lanes that exit wait at the end of their target, and go on together. Whether a
+//! value is uniform is inferred, never declared; what is declared is whether *memory* holds one element per lane or
+//! per gang (see [`MemType`]). Pure operations compute every lane. Loads, calls and the results of constructs leave
+//! inactive lanes unspecified, except that a load of lane memory through a uniform address reads every lane.
+//!
+//! **Gang form** is the code of a whole gang, and is what widening makes. Values are scalars or vectors, every branch
+//! is on a scalar, and masks are ordinary vectors of `bool`.
+
+mod builder;
+mod debug;
+mod function;
+mod inst;
+mod memory;
+mod module;
+pub mod ops;
+mod rewrite;
+pub mod shader;
+mod types;
+
+pub use abreast_base::Span;
+pub use builder::Builder;
+pub use debug::{DebugMember, DebugType, DebugTypeData, DebugVariable, Encoding};
+pub use function::{
+    Convention, Extension, Function, Inlining, Inst, InstData, Linkage, Param, Region, RegionData, Signature, Value,
+    ValueDef, Values,
+};
+pub use inst::{
+    Access, AtomicOp, BranchHint, Deref, Flags, InstKind, Local, Print, PrintAs, PrintPiece, Step, Stream, Unroll,
+};
+pub use memory::{Layout, MemKind, MemType, Member, Mode};
+pub use module::{Address, Form, Func, Global, GlobalData, Initialiser, Module, Relocation};
+pub use ops::Op;
+pub use rewrite::{Replacements, rewrite};
+pub use types::{Scalar, Type};
