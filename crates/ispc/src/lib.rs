@@ -1,0 +1,3 @@
+//! The ISPC front end.
+
+pub mod stdlib;

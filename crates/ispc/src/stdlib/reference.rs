@@ -1,0 +1,73 @@
+//! Makes `docs/standard-library.md` from the library's `///` comments, and checks that it is current.
+
+use std::fmt::Write;
+
+use super::{FILES, words_after};
+
+const INTRODUCTION: &str = include_str!("../../stdlib/reference-introduction.md");
+
+/// A doc comment, and the signatures of the functions between it and the next.
+#[derive(Default)]
+struct Entry {
+    comment: String,
+    signatures: Vec<String>,
+}
+
+fn entries(text: &str) -> Vec<Entry> {
+    let mut entries: Vec<Entry> = Vec::new();
+    let mut lines = text.lines();
+    let mut in_comment = false;
+    while let Some(line) = lines.next() {
+        let comment = line.strip_prefix("/// ");
+        if comment.is_some() && !in_comment {
+            entries.push(Entry::default());
+        }
+        in_comment = comment.is_some();
+        let Some(entry) = entries.last_mut() else { continue };
+        if let Some(comment) = comment {
+            let _ = writeln!(entry.comment, "{comment}");
+        } else if let Some(start) = line.strip_prefix("inline ") {
+            let mut declaration = start.to_owned();
+            while !declaration.contains(" {") {
+                declaration = format!("{declaration} {}", lines.next().expect("a function has a body").trim());
+            }
+            let signature = declaration.split(" {").next().unwrap_or_default();
+            if !signature.contains("__") {
+                entry.signatures.push(signature.to_owned());
+            }
+        }
+    }
+    entries
+}
+
+fn write_section(page: &mut String, text: &'static str) {
+    let entries = entries(text);
+    if entries.is_empty() {
+        return;
+    }
+    let title = text.lines().next().unwrap_or_default().trim_start_matches("// ");
+    let _ = write!(page, "\n## {title}\n");
+    for (name, prefix) in [("NAME", "// one unit for each NAME:"), ("T", "// for each T:")] {
+        let values: Vec<_> = words_after(text, prefix).collect();
+        if !values.is_empty() {
+            let _ = write!(page, "\n`{name}` is one of `{}`.\n", values.join("`, `"));
+        }
+    }
+    for Entry { comment, signatures } in entries {
+        let _ = write!(page, "\n```c\n{}\n```\n\n{comment}", signatures.join("\n"));
+    }
+}
+
+#[test]
+fn the_reference_page_is_current() {
+    let mut page = INTRODUCTION.to_owned();
+    for (_, text) in FILES {
+        write_section(&mut page, text);
+    }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/standard-library.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &page).unwrap();
+    }
+    let current = std::fs::read_to_string(path).unwrap();
+    assert!(current == page, "docs/standard-library.md is out of date: run this test with UPDATE_DOCS=1");
+}
