@@ -22,7 +22,9 @@ mod module;
 pub mod ops;
 mod rewrite;
 pub mod shader;
+mod text;
 mod types;
+mod verify;
 
 pub use abreast_base::Span;
 pub use builder::Builder;
@@ -39,3 +41,4 @@ pub use module::{Address, Form, Func, Global, GlobalData, Initialiser, Module, R
 pub use ops::Op;
 pub use rewrite::{Replacements, rewrite};
 pub use types::{Scalar, Type};
+pub use verify::{verify, verify_function};
