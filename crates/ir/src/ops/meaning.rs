@@ -117,15 +117,6 @@ impl GangOperands<'_> {
         lanes
     }
 
-    /// In each lane, `identity` combined with the lanes below it, in order.
-    pub(super) fn scan(&self, op: Op, identity: u64) -> Vec<u64> {
-        let mut total = identity;
-        self.each(|lane| {
-            let next = self.combine(op, total, self.at(0, lane));
-            std::mem::replace(&mut total, next)
-        })
-    }
-
     pub(super) fn compress(&self) -> Vec<u64> {
         let mut kept = (0..self.width).filter(|&lane| self.at(1, lane) != 0);
         self.each(|_| kept.next().map_or(0, |lane| self.at(0, lane)))

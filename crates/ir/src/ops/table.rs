@@ -96,9 +96,6 @@ table! {
     SSubSat "ssub_sat" INTS (T, T) -> T => Lane(|x| x.saturate(x.s(0) as i128 - x.s(1) as i128, true));
     /// The unsigned difference, saturating.
     USubSat "usub_sat" INTS (T, T) -> T => Lane(|x| x.saturate(x.u(0) as i128 - x.u(1) as i128, false));
-    /// `(a + b + 1) / 2`, unsigned and without overflow.
-    UAverage "uaverage" INTS (T, T) -> T, commutes: true
-        => Lane(|x| Some((x.u(0) | x.u(1)) - ((x.u(0) ^ x.u(1)) >> 1)));
     /// The third operand plus the products of four unsigned bytes of the first with four signed bytes of the second.
     Dot4 "dot4_u8i8" FIXED (Is(I32), Is(I32), Is(I32)) -> Is(I32) => Lane(|x| Some(x.dot(I8, [false, true]) as u64));
     /// The same with signed bytes in both.
@@ -276,14 +273,6 @@ table! {
     ReduceFMin "reduce_fmin" FLOATS (T) -> GangT, shape: Uniform => Across(|x| x.reduce(Op::FMin));
     /// The greatest of all lanes, by `fmax`.
     ReduceFMax "reduce_fmax" FLOATS (T) -> GangT, shape: Uniform => Across(|x| x.reduce(Op::FMax));
-    /// The sum of the lanes below each; 0 in the lowest.
-    ScanAdd "scan_add" INTS (T) -> T, shape: Varying => Across(|x| x.scan(Op::Add, 0));
-    /// The bits that all the lanes below each have; every bit in the lowest.
-    ScanAnd "scan_and" INTS (T) -> T, shape: Varying => Across(|x| x.scan(Op::And, x.row_type.all_ones()));
-    /// The bits that any lane below each has; 0 in the lowest.
-    ScanOr "scan_or" INTS (T) -> T, shape: Varying => Across(|x| x.scan(Op::Or, 0));
-    /// The sum of the lanes below each, added to 0 in order.
-    ScanFAdd "scan_fadd" FLOATS (T) -> T, shape: Varying => Across(|x| x.scan(Op::FAdd, 0));
 
     /// Copies bytes to the first pointer from the second. The ranges are the same or apart.
     CopyBytes "copy_bytes" FIXED (Gang(Ptr), Gang(Ptr), Gang(I64)) => Effect;
@@ -303,8 +292,8 @@ table! {
     Barrier "barrier" FIXED () => Effect;
     /// The processor's cycle counter.
     Clock "clock" FIXED () -> Gang(I64), shape: Uniform => Effect;
-    /// 32 bits from the processor's random source, with bit 32 set; 0 if it has none, or none is ready.
-    Random "random" FIXED () -> Gang(I64), shape: Uniform => Effect;
+    /// 32 bits from the processor's random source, or -1 if it has none, or none is ready.
+    HardwareRandom "hardware_random" FIXED () -> Gang(I64), shape: Uniform => Effect;
     /// From now on this thread may treat subnormal operands and results as zero.
     FlushSubnormals "flush_subnormals" FIXED () => Effect;
     /// Promises that the operand is true.
