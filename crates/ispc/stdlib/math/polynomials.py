@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
-from mpmath import mp  # type: ignore[import-untyped]
+from mpmath import mp  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 Real = Any
 Function = Callable[[Real], Real]
