@@ -1,0 +1,102 @@
+//! Objects, debug information and JIT compilation through LLVM. Internal to abreast: no stable interface.
+//!
+//! The only crate that names LLVM. It takes legalised IR in gang form through `translate`, `optimise` and `machine`.
+//! Every entry point may be called from several threads at once.
+
+#![allow(unsafe_code)]
+
+mod attributes;
+mod builder;
+mod detect;
+mod dispatch;
+mod features;
+mod guard;
+mod inspect;
+mod intrinsics;
+mod jit;
+mod linker;
+mod machine;
+mod masks;
+mod optimise;
+mod options;
+mod translate;
+
+use abreast_base::{Diagnostic, SourceMap, Span};
+use abreast_target::Target;
+
+use builder::Builder;
+pub use jit::Jit;
+pub use linker::Address;
+pub use options::{CodeModel, DebugInfo, FastMath, OptLevel, Options, Output, Pic, StackProtector};
+use translate::{Part, Translator};
+
+/// A legalised module in gang form, with the target that it was made for and the sources that its spans are in.
+#[derive(Clone, Copy)]
+pub struct Unit<'a> {
+    pub module: &'a abreast_ir::Module,
+    pub target: Target,
+    pub sources: &'a SourceMap,
+}
+
+/// Compiles a program for one target.
+pub fn compile(unit: Unit, options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
+    generate(&unit.target, options, output, |builder| Translator::new(builder, unit, options, Part::Whole).run())
+}
+
+/// Compiles for one of several targets: functions get the target's suffix, and visible variables are only declared.
+pub fn compile_variant(unit: Unit, options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
+    generate(&unit.target, options, output, |builder| Translator::new(builder, unit, options, Part::Variant).run())
+}
+
+/// Compiles what joins the variants: a function for each exported one that calls the best, and the visible variables.
+pub fn compile_dispatcher(units: &[Unit], options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
+    let baseline = dispatch::baseline(units)?;
+    generate(&baseline, options, output, |builder| dispatch::define(builder, units, &baseline, options))
+}
+
+/// Compiles all variants and their dispatcher as one.
+pub fn compile_together(units: &[Unit], options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
+    let baseline = dispatch::baseline(units)?;
+    generate(&baseline, options, output, |builder| {
+        units.iter().try_for_each(|&unit| Translator::new(builder, unit, options, Part::Variant).run())?;
+        dispatch::define(builder, units, &baseline, options)
+    })
+}
+
+/// The version of LLVM, such as `22.1.8`.
+pub fn version() -> String {
+    let (major, minor, patch) = inkwell::support::get_llvm_version();
+    format!("{major}.{minor}.{patch}")
+}
+
+/// Optimises and emits the module that `fill` makes.
+fn generate(
+    target: &Target,
+    options: &Options,
+    output: Output,
+    fill: impl FnOnce(&Builder) -> Result<(), Diagnostic> + Send,
+) -> Result<Vec<u8>, Diagnostic> {
+    guard::with_context(|context| {
+        let machine = machine::create(target, options)?;
+        let module = context.create_module("");
+        module.set_triple(&machine.get_triple());
+        module.set_data_layout(&machine.get_target_data().get_data_layout());
+        let builder = Builder::new(context, &module);
+        fill(&builder)?;
+        attributes::configure_module(&builder, target, options);
+        verify_in_debug_builds(&builder)?;
+        optimise::run(&builder, &machine, options)?;
+        verify_in_debug_builds(&builder)?;
+        machine::emit(&module, &machine, output)
+    })
+}
+
+fn verify_in_debug_builds(builder: &Builder) -> Result<(), Diagnostic> {
+    if cfg!(debug_assertions) { builder.module.verify().map_err(guard::failure) } else { Ok(()) }
+}
+
+/// The error for IR that earlier passes should not have let through.
+fn internal_error(span: Span, message: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(span, format!("internal error: {message}"))
+        .with_help("this is a fault in abreast: please report it, with the source and the command line")
+}

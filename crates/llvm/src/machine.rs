@@ -1,0 +1,145 @@
+//! A target in LLVM's terms, and the output of a finished module.
+
+use std::ptr;
+use std::sync::{Mutex, Once, PoisonError};
+
+use abreast_base::{Diagnostic, Span};
+use abreast_target::{Arch, Feature, Isa, Os, Target};
+use inkwell::OptimizationLevel;
+use inkwell::llvm_sys::{support::LLVMParseCommandLineOptions, target as registry};
+use inkwell::module::Module;
+use inkwell::targets::{self, FileType, RelocMode, TargetMachine, TargetTriple};
+
+use crate::guard::failure;
+use crate::{CodeModel, OptLevel, Options, Output, Pic, features};
+
+pub fn create(target: &Target, options: &Options) -> Result<TargetMachine, Diagnostic> {
+    if options.code_model == CodeModel::Large && !target.arch.is_x86() && is_pic(target, options) {
+        return Err(Diagnostic::error(Span::NONE, "AArch64 has no large code model for position-independent code"));
+    }
+    register(target.arch);
+    let triple = TargetTriple::create(&triple(target));
+    let level = if options.opt_level == OptLevel::None { OptimizationLevel::None } else { OptimizationLevel::Default };
+    let relocation = if is_pic(target, options) { RelocMode::PIC } else { RelocMode::Default };
+    let code_model = match options.code_model {
+        CodeModel::Small => targets::CodeModel::Small,
+        CodeModel::Large => targets::CodeModel::Large,
+    };
+    let backend = targets::Target::from_triple(&triple).map_err(failure)?;
+    with_syntax(options.intel_syntax, || {
+        backend.create_target_machine(&triple, cpu(target), &feature_list(target), level, relocation, code_model)
+    })
+    .ok_or_else(|| failure(format!("there is no machine for {target}")))
+}
+
+pub fn emit(module: &Module, machine: &TargetMachine, output: Output) -> Result<Vec<u8>, Diagnostic> {
+    let buffer = match output {
+        Output::LlvmText => return Ok(module.print_to_string().to_bytes().to_vec()),
+        Output::Bitcode => module.write_bitcode_to_memory(),
+        Output::Object => machine.write_to_memory_buffer(module, FileType::Object).map_err(failure)?,
+        Output::Assembly => machine.write_to_memory_buffer(module, FileType::Assembly).map_err(failure)?,
+    };
+    Ok(buffer.as_slice().to_vec())
+}
+
+pub fn is_pic(target: &Target, options: &Options) -> bool {
+    match target.os {
+        Os::Windows => false,
+        Os::MacOs | Os::Ios => true,
+        // On 64-bit processors it costs next to nothing, and links into any kind of program.
+        Os::Linux | Os::Android | Os::FreeBsd => {
+            options.pic != Pic::None || (target.pointer_bits() == 64 && options.code_model == CodeModel::Small)
+        }
+    }
+}
+
+fn triple(target: &Target) -> String {
+    let is_apple = matches!(target.os, Os::MacOs | Os::Ios);
+    let arch = match target.arch {
+        Arch::X86 => "i686",
+        Arch::X86_64 => "x86_64",
+        Arch::Aarch64 if is_apple => "arm64",
+        Arch::Aarch64 => "aarch64",
+    };
+    let system = match target.os {
+        Os::Linux => "unknown-linux-gnu",
+        Os::Android => "unknown-linux-android",
+        Os::FreeBsd => "unknown-freebsd",
+        Os::Windows => "pc-windows-msvc",
+        Os::MacOs if target.arch == Arch::Aarch64 => "apple-macosx11.0",
+        Os::MacOs => "apple-macosx10.12",
+        Os::Ios => "apple-ios12.0",
+    };
+    format!("{arch}-{system}")
+}
+
+/// The processor whose instructions may be used besides those of [`feature_list`].
+pub fn cpu(target: &Target) -> &'static str {
+    match target.arch {
+        Arch::X86 => "pentium4",
+        Arch::X86_64 => "x86-64",
+        Arch::Aarch64 => target.cpu.map_or("generic", |cpu| cpu.name()),
+    }
+}
+
+/// The processor for which instructions are chosen and scheduled.
+pub fn tuning(target: &Target) -> &'static str {
+    let usual = match target.isa {
+        Isa::Neon | Isa::Sse2 | Isa::Sse41 | Isa::Sse42 => "generic",
+        Isa::Avx => "sandybridge",
+        Isa::Avx2 | Isa::Avx2Vnni => "x86-64-v3",
+        Isa::Avx512Skx => "x86-64-v4",
+        Isa::Avx512Icl => "icelake-server",
+        Isa::Avx512Spr | Isa::Avx512Gnr | Isa::Avx10Nvl | Isa::Avx10Dmr => "sapphirerapids",
+    };
+    target.cpu.map_or(usual, |cpu| cpu.name())
+}
+
+pub fn feature_list(target: &Target) -> String {
+    if !target.isa.is_x86() {
+        return "+neon".to_owned();
+    }
+    let names = features::flags(target.isa).map(|(name, ..)| name).filter(|name| !name.is_empty());
+    // Legalisation leaves a gather only where it wants the instruction.
+    let names = names.chain(target.has(Feature::Avx2).then_some("fast-gather"));
+    names.map(|name| format!("+{name}")).collect::<Vec<_>>().join(",")
+}
+
+/// Registers only the parts that are used, so that a static link leaves out the rest.
+fn register(arch: Arch) {
+    static X86: Once = Once::new();
+    static AARCH64: Once = Once::new();
+    static REGISTRY: Mutex<()> = Mutex::new(());
+    let _only_writer = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+    if arch.is_x86() {
+        // SAFETY: these take no arguments, and the lock keeps two threads from changing the registry at once.
+        X86.call_once(|| unsafe {
+            registry::LLVMInitializeX86TargetInfo();
+            registry::LLVMInitializeX86Target();
+            registry::LLVMInitializeX86TargetMC();
+            registry::LLVMInitializeX86AsmPrinter();
+            registry::LLVMInitializeX86AsmParser();
+        });
+    } else {
+        // SAFETY: as above.
+        AARCH64.call_once(|| unsafe {
+            registry::LLVMInitializeAArch64TargetInfo();
+            registry::LLVMInitializeAArch64Target();
+            registry::LLVMInitializeAArch64TargetMC();
+            registry::LLVMInitializeAArch64AsmPrinter();
+        });
+    }
+}
+
+/// The syntax of x86 assembly is an option of the whole process, which LLVM reads when it creates a machine.
+fn with_syntax<T>(intel: bool, create: impl FnOnce() -> T) -> T {
+    static IS_INTEL: Mutex<bool> = Mutex::new(false);
+    let mut is_intel = IS_INTEL.lock().unwrap_or_else(PoisonError::into_inner);
+    if *is_intel != intel {
+        let option = if intel { c"-x86-asm-syntax=intel" } else { c"-x86-asm-syntax=att" };
+        // SAFETY: both arguments are static C strings, and the lock is held.
+        unsafe { LLVMParseCommandLineOptions(2, [c"abreast".as_ptr(), option.as_ptr()].as_ptr(), ptr::null()) };
+        *is_intel = intel;
+    }
+    create()
+}

@@ -1,0 +1,103 @@
+//! What moves values between lanes.
+
+use abreast_ir::{self as ir, Flags, InstData, InstKind, Op, Scalar, ValueDef};
+use inkwell::IntPredicate;
+use inkwell::values::InstructionOpcode as Opcode;
+
+use super::body::Body;
+use crate::builder::{POISON_LANE, Value, element, int, lanes, poison, shaped_like};
+
+/// A permutation with unspecified lanes, before it was frozen. Further permutations start from it, so that LLVM can
+/// merge them.
+#[derive(Clone)]
+pub struct Permutation<'c> {
+    value: Value<'c>,
+    is_poison: Vec<bool>,
+}
+
+impl<'c> Body<'_, '_, 'c> {
+    pub fn permute(&mut self, indices: &[u32], data: &InstData) -> Value<'c> {
+        let [a, b] = [0, 1].map(|index| self.unfrozen(data.args[index]));
+        let sources = [a.is_poison, b.is_poison].concat();
+        let is_poison: Vec<_> =
+            indices.iter().map(|&index| index == InstKind::ANY_LANE || sources[index as usize]).collect();
+        let picks =
+            indices.iter().zip(&is_poison).map(|(&index, &is_poison)| if is_poison { POISON_LANE } else { index });
+        let value = self.builder.shuffle(a.value, b.value, picks);
+        if !is_poison.contains(&true) {
+            return value;
+        }
+        self.permutations.insert(data.results[0], Permutation { value, is_poison });
+        self.builder.freeze(value)
+    }
+
+    fn unfrozen(&mut self, value: ir::Value) -> Permutation<'c> {
+        if let Some(permutation) = self.permutations.get(&value) {
+            return permutation.clone();
+        }
+        let is_unspecified = *self.function.def(value) == ValueDef::Unspecified;
+        let is_poison = vec![is_unspecified; self.function.ty(value).lanes as usize];
+        let value = self.value(value);
+        Permutation { value: if is_unspecified { poison(value.get_type()) } else { value }, is_poison }
+    }
+
+    pub fn reinterpret(&self, value: Value<'c>, to: ir::Type) -> Value<'c> {
+        let (builder, from) = (self.builder, value.get_type());
+        let pointer_int = self.translator.unit.module.layout().pointer_int();
+        let bits = if element(from).is_pointer_type() {
+            builder.cast(Opcode::PtrToInt, value, shaped_like(builder.value_type(pointer_int.into()), from))
+        } else {
+            value
+        };
+        if to.scalar != Scalar::Ptr {
+            return builder.bitcast(bits, builder.value_type(to));
+        }
+        let addresses = builder.bitcast(bits, builder.value_type(to.with_scalar(pointer_int)));
+        builder.cast(Opcode::IntToPtr, addresses, builder.value_type(to))
+    }
+
+    /// A row that reads other lanes, unless legalisation has to expand it.
+    pub fn across_lanes(&self, op: Op, operands: &[Value<'c>], ty: ir::Type) -> Option<Value<'c>> {
+        let (builder, &first) = (self.builder, operands.first()?);
+        let count = lanes(first.get_type()).unwrap_or(1);
+        let bits = || builder.bitcast(first, builder.int_type(count));
+        let lane = |index| builder.binary(Opcode::URem, index, builder.i32(count));
+        Some(match (op, operands) {
+            (Op::Any, _) => builder.is_nonzero(bits()),
+            (Op::All, _) => builder.compare(IntPredicate::EQ, bits(), int(builder.int_type(count), -1)),
+            (Op::Ballot, _) => builder.resize(Opcode::ZExt, bits(), 64),
+            (Op::Extract, _) if count == 1 => first,
+            (Op::Extract, &[_, index]) => builder.extract(first, lane(index)),
+            (Op::Insert, &[_, index, value]) if count > 1 => builder.insert(first, lane(index), value),
+            _ => self.reduce(combiner(op)?, first, ty.with_lanes(count))?,
+        })
+    }
+
+    /// Combines the lower half with the upper until one lane is left.
+    fn reduce(&self, op: Op, vector: Value<'c>, ty: ir::Type) -> Option<Value<'c>> {
+        let (builder, half) = (self.builder, ty.lanes / 2);
+        let halves = match half {
+            0 => return Some(vector),
+            1 => [0, 1].map(|lane| builder.extract(vector, builder.i32(lane))),
+            _ => [0, half].map(|start| builder.shuffle(vector, vector, start..start + half)),
+        };
+        let ty = ty.with_lanes(half);
+        self.reduce(op, self.in_each_lane(op, Flags::NONE, &halves, ty)?, ty)
+    }
+}
+
+/// The row that a reduction applies.
+fn combiner(reduction: Op) -> Option<Op> {
+    Some(match reduction {
+        Op::ReduceAdd => Op::Add,
+        Op::ReduceMul => Op::Mul,
+        Op::ReduceAnd => Op::And,
+        Op::ReduceOr => Op::Or,
+        Op::ReduceXor => Op::Xor,
+        Op::ReduceSMin => Op::SMin,
+        Op::ReduceSMax => Op::SMax,
+        Op::ReduceUMin => Op::UMin,
+        Op::ReduceUMax => Op::UMax,
+        _ => return None,
+    })
+}
