@@ -25,6 +25,7 @@ use abreast_base::{Diagnostic, SourceMap, Span};
 use abreast_target::Target;
 
 use builder::Builder;
+pub use intrinsics::resolve_intrinsic;
 pub use jit::Jit;
 pub use linker::Address;
 pub use options::{CodeModel, DebugInfo, FastMath, OptLevel, Options, Output, Pic, StackProtector};

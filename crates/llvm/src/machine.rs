@@ -18,7 +18,7 @@ pub fn create(target: &Target, options: &Options) -> Result<TargetMachine, Diagn
         return Err(Diagnostic::error(Span::NONE, "AArch64 has no large code model for position-independent code"));
     }
     register(target.arch);
-    let triple = TargetTriple::create(&triple(target));
+    let triple = TargetTriple::create(&triple(target, options));
     let level = if options.opt_level == OptLevel::None { OptimizationLevel::None } else { OptimizationLevel::Default };
     let relocation = if is_pic(target, options) { RelocMode::PIC } else { RelocMode::Default };
     let code_model = match options.code_model {
@@ -53,7 +53,7 @@ pub fn is_pic(target: &Target, options: &Options) -> bool {
     }
 }
 
-fn triple(target: &Target) -> String {
+fn triple(target: &Target, options: &Options) -> String {
     let is_apple = matches!(target.os, Os::MacOs | Os::Ios);
     let arch = match target.arch {
         Arch::X86 => "i686",
@@ -61,16 +61,16 @@ fn triple(target: &Target) -> String {
         Arch::Aarch64 if is_apple => "arm64",
         Arch::Aarch64 => "aarch64",
     };
-    let system = match target.os {
-        Os::Linux => "unknown-linux-gnu",
-        Os::Android => "unknown-linux-android",
-        Os::FreeBsd => "unknown-freebsd",
-        Os::Windows => "pc-windows-msvc",
-        Os::MacOs if target.arch == Arch::Aarch64 => "apple-macosx11.0",
-        Os::MacOs => "apple-macosx10.12",
-        Os::Ios => "apple-ios12.0",
+    let (system, usual_version) = match target.os {
+        Os::Linux => ("unknown-linux-gnu", ""),
+        Os::Android => ("unknown-linux-android", ""),
+        Os::FreeBsd => ("unknown-freebsd", ""),
+        Os::Windows => ("pc-windows-msvc", ""),
+        Os::MacOs => ("apple-macosx", if target.arch.is_x86() { "10.12" } else { "11.0" }),
+        Os::Ios => ("apple-ios", "12.0"),
     };
-    format!("{arch}-{system}")
+    let version = options.darwin_version_min.as_deref().filter(|_| is_apple).unwrap_or(usual_version);
+    format!("{arch}-{system}{version}")
 }
 
 /// The processor whose instructions may be used besides those of [`feature_list`].

@@ -11,6 +11,8 @@ pub struct Options {
     pub debug_info: Option<DebugInfo>,
     /// On Windows, exports every visible function from the DLL.
     pub dllexport: bool,
+    /// The least version of macOS or iOS, such as `11.0`, in place of the usual one. Empty to name none.
+    pub darwin_version_min: Option<String>,
     pub intel_syntax: bool,
     /// Lets a multiplication and an addition become one fused instruction.
     pub contract: bool,
@@ -34,6 +36,7 @@ impl Default for Options {
             stack_protector: StackProtector::None,
             debug_info: None,
             dllexport: false,
+            darwin_version_min: None,
             intel_syntax: false,
             contract: true,
             unroll_loops: true,

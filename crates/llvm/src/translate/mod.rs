@@ -4,6 +4,7 @@ pub mod abi;
 mod body;
 mod calls;
 mod debug;
+mod half;
 mod memory;
 mod ops;
 pub mod print;

@@ -9,7 +9,8 @@ use inkwell::values::{BasicValue, FastMathFlags, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
 
 use super::body::Body;
-use crate::builder::{Value, element_bits, int};
+use super::half::HalfConverter;
+use crate::builder::{Value, element, element_bits, int};
 use crate::{FastMath, internal_error};
 
 /// How LLVM spells a row.
@@ -125,8 +126,8 @@ impl<'c> Body<'_, '_, 'c> {
         Some(match spelling {
             Spelling::Binary(opcode) => self.flagged(builder.binary(opcode, a, b), flags, ty),
             Spelling::Shift(opcode) => builder.freeze(builder.binary(opcode, a, b)),
-            Spelling::Cast(opcode) => builder.cast(opcode, a, builder.value_type(ty)),
-            Spelling::PartialCast(opcode) => builder.freeze(builder.cast(opcode, a, builder.value_type(ty))),
+            Spelling::Cast(opcode) => self.convert(opcode, a, ty),
+            Spelling::PartialCast(opcode) => builder.freeze(self.convert(opcode, a, ty)),
             Spelling::Compare(predicate) => builder.compare(predicate, a, b),
             Spelling::CompareFloats(predicate) => builder.compare_floats(predicate, a, b),
             Spelling::Intrinsic(name) => builder.intrinsic(name, operands),
@@ -157,10 +158,20 @@ impl<'c> Body<'_, '_, 'c> {
             (Op::MulAdd, &[a, b, c]) => builder.binary(Opcode::FAdd, builder.binary(Opcode::FMul, a, b), c),
             (Op::FConvert, &[a]) => {
                 let widens = element_bits(a.get_type()) < Some(ty.scalar.bits());
-                builder.cast(if widens { Opcode::FPExt } else { Opcode::FPTrunc }, a, builder.value_type(ty))
+                self.convert(if widens { Opcode::FPExt } else { Opcode::FPTrunc }, a, ty)
             }
             _ => return None,
         })
+    }
+
+    fn convert(&self, opcode: Opcode, value: Value<'c>, ty: ir::Type) -> Value<'c> {
+        let (builder, to) = (self.builder, self.builder.value_type(ty));
+        let half = builder.value_type(ir::Type::F16);
+        if opcode != Opcode::BitCast && [element(value.get_type()), element(to)].contains(&half) {
+            HalfConverter { builder, target: &self.translator.unit.target }.convert(opcode, value, to)
+        } else {
+            builder.cast(opcode, value, to)
+        }
     }
 
     fn multiply_high(&self, extension: Opcode, a: Value<'c>, b: Value<'c>, ty: ir::Type) -> Value<'c> {
