@@ -1,0 +1,362 @@
+//! Branches and loops, reduced to `if`, blocks, loops and exits.
+
+use abreast_base::{Diagnostic, Span, Symbol, limits};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Checker;
+use crate::Result;
+use crate::operator::{Binary, Unary};
+use crate::syntax::ast::{self, Name, Unroll};
+use crate::tree::{Dimension, Expr, ExprKind, Foreach, Label, Statement, StatementKind};
+use crate::types::{Kind, Rate, Scalar, Type};
+
+/// Each case is one more level of blocks for later phases to recurse through.
+const CASES: usize = 10 * limits::BLOCK_DEPTH;
+
+/// The control flow around the statement being checked.
+#[derive(Default)]
+pub struct Flow {
+    labels: u32,
+    enclosing: Vec<Construct>,
+    /// How many of the enclosing statements may switch lanes off.
+    varying_depth: usize,
+    /// Labels that an exit leads to.
+    used: FxHashSet<Label>,
+    pub named_labels: FxHashMap<Symbol, NamedLabel>,
+}
+
+pub struct NamedLabel {
+    pub label: Label,
+    pub definition: Option<Span>,
+    /// Rises from each definition to the next.
+    pub order: u32,
+    pub first_use: Option<Span>,
+    pub is_in_foreach: bool,
+}
+
+enum Construct {
+    Loop { end: Label, next: Label },
+    Foreach { keyword: &'static str, next: Label },
+    Switch(Switch),
+    Unmasked,
+}
+
+struct Switch {
+    end: Label,
+    ty: Type,
+    /// In the order written. `default` has no value.
+    cases: Vec<(Option<i128>, Label)>,
+    places: FxHashMap<Option<i128>, Span>,
+}
+
+impl Flow {
+    pub fn new_label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels)
+    }
+
+    fn exit(&mut self, label: Label) -> StatementKind {
+        self.used.insert(label);
+        StatementKind::Exit(label)
+    }
+
+    fn foreach(&self) -> Option<&'static str> {
+        self.enclosing
+            .iter()
+            .rev()
+            .find_map(|it| if let Construct::Foreach { keyword, .. } = it { Some(*keyword) } else { None })
+    }
+
+    fn named_label(&mut self, name: Symbol) -> &mut NamedLabel {
+        let label = self.new_label();
+        self.named_labels.entry(name).or_insert(NamedLabel {
+            label,
+            definition: None,
+            order: 0,
+            first_use: None,
+            is_in_foreach: false,
+        })
+    }
+}
+
+pub fn only_if(condition: Expr, then: Vec<Statement>) -> Statement {
+    let span = condition.span;
+    StatementKind::If { condition, then, otherwise: Vec::new(), is_coherent: false }.at(span)
+}
+
+fn is_varying(condition: &Result<Expr>) -> bool {
+    condition.as_ref().is_ok_and(|condition| condition.ty.is_varying())
+}
+
+impl Checker<'_> {
+    fn diverging<T>(&mut self, is_varying: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        self.context.flow.varying_depth += usize::from(is_varying);
+        let result = check(self);
+        self.context.flow.varying_depth -= usize::from(is_varying);
+        result
+    }
+
+    /// The body of a loop, in a block that `continue` leaves.
+    fn loop_body(
+        &mut self,
+        construct: impl FnOnce(Label) -> Construct,
+        is_varying: bool,
+        body: &ast::Statement,
+    ) -> Vec<Statement> {
+        let next = self.context.flow.new_label();
+        self.context.flow.enclosing.push(construct(next));
+        let statements = self.diverging(is_varying, |checker| checker.branch(body));
+        self.context.flow.enclosing.pop();
+        if self.context.flow.used.contains(&next) {
+            vec![StatementKind::Block(next, statements).at(body.span)]
+        } else {
+            statements
+        }
+    }
+
+    pub(super) fn branches(
+        &mut self,
+        condition: &ast::Expr,
+        then: &ast::Statement,
+        otherwise: Option<&ast::Statement>,
+        is_coherent: bool,
+    ) -> Result<StatementKind> {
+        let condition = self.condition(condition);
+        let (then, otherwise) = self.diverging(is_varying(&condition), |checker| {
+            (checker.branch(then), otherwise.map(|otherwise| checker.branch(otherwise)).unwrap_or_default())
+        });
+        Ok(StatementKind::If { condition: condition?, then, otherwise, is_coherent })
+    }
+
+    pub(super) fn serial_loop(&mut self, syntax: &ast::Loop, output: &mut Vec<Statement>) -> Result<StatementKind> {
+        if let Some(start) = &syntax.start {
+            _ = self.statement(start, output);
+        }
+        let end = self.context.flow.new_label();
+        let condition = syntax.condition.as_ref().map(|condition| self.condition(condition));
+        let step = syntax.step.as_ref().map(|step| self.effects(step));
+        let is_varying = condition.as_ref().is_some_and(is_varying);
+        let mut body = self.loop_body(|next| Construct::Loop { end, next }, is_varying, &syntax.body);
+        if let Some(step) = step.transpose()? {
+            let span = step.span;
+            body.push(StatementKind::Evaluate(step).at(span));
+        }
+        if let Some(condition) = condition.transpose()? {
+            let (ty, span) = (condition.ty.clone(), condition.span);
+            let is_done = Expr::new(ExprKind::Unary(Unary::Not, Box::new(condition)), ty, span);
+            let position = if syntax.tests_first { 0 } else { body.len() };
+            body.insert(position, only_if(is_done, vec![StatementKind::Exit(end).at(span)]));
+        }
+        Ok(StatementKind::Loop(end, body, syntax.unroll))
+    }
+
+    pub(super) fn foreach(
+        &mut self,
+        syntax: &[ast::Dimension],
+        is_tiled: bool,
+        unroll: Option<Unroll>,
+        body: &ast::Statement,
+    ) -> Result<StatementKind> {
+        let mut masked = self.context.flow.enclosing.iter().rev().take_while(|it| !matches!(it, Construct::Unmasked));
+        if masked.any(|it| matches!(it, Construct::Foreach { keyword: "foreach" | "foreach_tiled", .. })) {
+            let error = Diagnostic::error(syntax[0].name.span, "a `foreach` cannot be nested in another");
+            _ = self.report::<()>(error.with_help("give one `foreach` several dimensions, or use `for`"));
+        }
+        let bound = Type::uniform(Scalar::Int32);
+        let bounds: Vec<_> =
+            syntax.iter().map(|it| (self.value_as(&it.start, &bound), self.value_as(&it.end, &bound))).collect();
+        let index = Type::varying(Scalar::Int32).with_const(true);
+        let variables: Vec<_> = syntax.iter().map(|it| self.provided_local(it.name, index.clone())).collect();
+        let keyword = if is_tiled { "foreach_tiled" } else { "foreach" };
+        let body = self.loop_body(|next| Construct::Foreach { keyword, next }, true, body);
+        let dimensions = variables.into_iter().zip(bounds);
+        let dimensions =
+            dimensions.map(|(variable, (start, end))| Ok(Dimension { variable: variable?, start: start?, end: end? }));
+        Ok(StatementKind::Foreach(Box::new(Foreach {
+            dimensions: dimensions.collect::<Result<_>>()?,
+            is_tiled,
+            unroll,
+            body,
+        })))
+    }
+
+    pub(super) fn foreach_active(&mut self, name: Name, body: &ast::Statement) -> Result<StatementKind> {
+        let variable = self.provided_local(name, Type::uniform(Scalar::Int64).with_const(true))?;
+        let body = self.loop_body(|next| Construct::Foreach { keyword: "foreach_active", next }, true, body);
+        Ok(StatementKind::ForeachActive(variable, body))
+    }
+
+    pub(super) fn foreach_unique(
+        &mut self,
+        name: Name,
+        values: &ast::Expr,
+        body: &ast::Statement,
+    ) -> Result<StatementKind> {
+        let values = self.value(values)?;
+        if !matches!(values.ty.kind, Kind::Scalar(_) | Kind::Enum(_) | Kind::Pointer(_)) {
+            return self.error(
+                values.span,
+                format!("`foreach_unique` needs a number, an enum or a pointer, not `{}`", values.ty),
+            );
+        }
+        let variable = self.provided_local(name, values.ty.with_rate(Rate::Uniform).with_const(true))?;
+        let body = self.loop_body(|next| Construct::Foreach { keyword: "foreach_unique", next }, true, body);
+        Ok(StatementKind::ForeachUnique(variable, values, body))
+    }
+
+    pub(super) fn unmasked(&mut self, statements: &[ast::Statement]) -> StatementKind {
+        self.context.flow.enclosing.push(Construct::Unmasked);
+        let statements = self.block(statements);
+        self.context.flow.enclosing.pop();
+        StatementKind::Unmasked(statements)
+    }
+
+    pub(super) fn switch(&mut self, selector: &ast::Expr, body: &ast::Statement, span: Span) -> Result<StatementKind> {
+        let selector = self.value(selector)?;
+        let is_wide = selector.ty.scalar().is_some_and(|scalar| scalar.is_integer() && scalar.bytes() == 8);
+        let ty = Type::new(Kind::Scalar(if is_wide { Scalar::Int64 } else { Scalar::Int32 }), selector.ty.rate);
+        let selector = self.convert(selector, &ty);
+        let end = self.context.flow.new_label();
+        let switch = Switch { end, ty: ty.clone(), cases: Vec::new(), places: FxHashMap::default() };
+        self.context.flow.enclosing.push(Construct::Switch(switch));
+        let body = self.diverging(ty.is_varying(), |checker| checker.branch(body));
+        let Some(Construct::Switch(switch)) = self.context.flow.enclosing.pop() else { unreachable!("pushed above") };
+        let dispatch = self.dispatch(selector?, &switch);
+        self.nest_cases(dispatch, body, &switch, span)
+    }
+
+    /// Tests that send each lane out of the block that ends at its case.
+    fn dispatch(&mut self, selector: Expr, switch: &Switch) -> Vec<Statement> {
+        let span = selector.span;
+        let (address, declaration) = self.hidden_local(selector);
+        let mut statements = vec![declaration];
+        let mut default = switch.end;
+        for &(value, label) in &switch.cases {
+            let Some(value) = value else {
+                default = label;
+                continue;
+            };
+            let selector = Expr::new(ExprKind::Load(Box::new(address.clone())), switch.ty.clone(), span);
+            let test = ExprKind::Binary(
+                Binary::Equal,
+                Box::new(selector),
+                Box::new(Expr::integer(value, switch.ty.clone(), span)),
+            );
+            statements.push(only_if(
+                Expr::new(test, switch.ty.with_component(Scalar::Bool), span),
+                vec![StatementKind::Exit(label).at(span)],
+            ));
+        }
+        statements.push(StatementKind::Exit(default).at(span));
+        statements
+    }
+
+    /// Ends a block at each case, so that the cases run in order and lanes that fall through join the next.
+    fn nest_cases(
+        &mut self,
+        mut statements: Vec<Statement>,
+        body: Vec<Statement>,
+        switch: &Switch,
+        span: Span,
+    ) -> Result<StatementKind> {
+        let mut cases = switch.cases.iter().peekable();
+        // A variable of one case is still in scope in the next.
+        let mut outer: Vec<Statement> = body.iter().filter_map(Statement::bare_declaration).collect();
+        for statement in body {
+            match statement.kind {
+                StatementKind::Anchor(label) if cases.next_if(|case| case.1 == label).is_some() => {
+                    statements = vec![StatementKind::Block(label, statements).at(span)];
+                }
+                _ => statements.push(statement),
+            }
+        }
+        outer.append(&mut statements);
+        match cases.next() {
+            Some((value, _)) => {
+                self.error(switch.places[value], "a case cannot lie within a branch or a loop of its `switch`")
+            }
+            None => Ok(StatementKind::Block(switch.end, outer)),
+        }
+    }
+
+    pub(super) fn label(&mut self, label: &ast::Label) -> Result<Label> {
+        match label {
+            ast::Label::Case(expr) => self.case(Some(expr), expr.span),
+            ast::Label::Default(span) => self.case(None, *span),
+            ast::Label::Named(name) => {
+                let is_in_foreach = self.context.flow.foreach().is_some();
+                let order = self.context.flow.labels;
+                let named = self.context.flow.named_label(name.text);
+                (named.order, named.is_in_foreach) = (order, is_in_foreach);
+                let Some(earlier) = named.definition.replace(name.span) else { return Ok(named.label) };
+                let error = Diagnostic::error(name.span, format!("the label `{}` is already defined", name.text));
+                self.report(error.with_note(earlier, "first defined here"))
+            }
+        }
+    }
+
+    fn case(&mut self, expr: Option<&ast::Expr>, span: Span) -> Result<Label> {
+        let value = expr.map(|expr| self.integer_constant(expr, "the value of a case")).transpose()?;
+        let label = self.context.flow.new_label();
+        let mut constructs = self.context.flow.enclosing.iter_mut().rev();
+        let Some(switch) =
+            constructs.find_map(|it| if let Construct::Switch(switch) = it { Some(switch) } else { None })
+        else {
+            return self.error(span, "a case must be inside a `switch`");
+        };
+        let value = value.zip(switch.ty.scalar()).map(|(value, scalar)| scalar.wrap(value));
+        if let Some(earlier) = switch.places.insert(value, span) {
+            return self.report(
+                Diagnostic::error(span, "the `switch` already has this case").with_note(earlier, "first here"),
+            );
+        }
+        if switch.cases.len() == CASES {
+            return self.error(span, format!("the `switch` passes the limit of {CASES} cases"));
+        }
+        switch.cases.push((value, label));
+        Ok(label)
+    }
+
+    pub(super) fn exit_break(&mut self, span: Span) -> Result<StatementKind> {
+        match self.context.flow.enclosing.iter().rev().find(|it| !matches!(it, Construct::Unmasked)) {
+            Some(&(Construct::Loop { end, .. } | Construct::Switch(Switch { end, .. }))) => {
+                Ok(self.context.flow.exit(end))
+            }
+            Some(Construct::Foreach { keyword, .. }) => {
+                self.error(span, format!("`break` cannot leave a `{keyword}` loop"))
+            }
+            _ => self.error(span, "`break` must be inside a loop or a `switch`"),
+        }
+    }
+
+    pub(super) fn exit_continue(&mut self, span: Span) -> Result<StatementKind> {
+        match self
+            .context
+            .flow
+            .enclosing
+            .iter()
+            .rev()
+            .find(|it| !matches!(it, Construct::Unmasked | Construct::Switch(_)))
+        {
+            Some(&(Construct::Loop { next, .. } | Construct::Foreach { next, .. })) => Ok(self.context.flow.exit(next)),
+            _ => self.error(span, "`continue` must be inside a loop"),
+        }
+    }
+
+    pub(super) fn note_return(&mut self, span: Span) -> Result<()> {
+        self.context.body.returns += 1;
+        match self.context.flow.foreach() {
+            Some(keyword) => self.error(span, format!("`return` cannot leave a `{keyword}` loop")),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn goto(&mut self, name: Name) -> Result<StatementKind> {
+        if self.context.flow.varying_depth > 0 {
+            return self.error(name.span, "`goto` is allowed only under uniform control flow");
+        }
+        let named = self.context.flow.named_label(name.text);
+        named.first_use.get_or_insert(name.span);
+        Ok(StatementKind::Goto(named.label))
+    }
+}

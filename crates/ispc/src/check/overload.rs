@@ -1,0 +1,245 @@
+//! The choice among overloaded functions and templates.
+
+use std::rc::Rc;
+
+use abreast_base::{Diagnostic, Span};
+
+use super::Checker;
+use super::convert::{Request, can_convert, refers_to};
+use super::names::Callee;
+use super::place::{Operand, Origin};
+use super::template::Argument;
+use crate::Result;
+use crate::syntax::ast::Name;
+use crate::tree::{Expr, ExprKind, FunctionId};
+use crate::types::{Kind, Rate, Signature, Type};
+
+/// The costs of passing an argument, which add up over a call. With these, the choices are ispc's.
+mod cost {
+    pub const ADDED_CONST: u32 = 1;
+    /// A reference passed by value, or another operand passed by reference.
+    pub const REFERENCE: u32 = 2;
+    pub const WIDENING: u32 = 8;
+    pub const TO_VARYING: u32 = 16;
+    pub const CONVERSION: u32 = 64;
+    pub const WIDENING_TO_VARYING: u32 = 128;
+    pub const CONVERSION_TO_VARYING: u32 = 192;
+    /// A `const` reference to a converted copy. ispc refuses that, so it loses to anything that ispc accepts.
+    pub const CONVERTED_COPY: u32 = 1 << 16;
+}
+
+const CANDIDATES_SHOWN: usize = 8;
+
+/// The functions that a name stands for.
+#[derive(Clone)]
+pub struct Overloads {
+    pub name: Name,
+    pub callees: Rc<Vec<Callee>>,
+    pub template_arguments: Option<Vec<Argument>>,
+}
+
+pub struct Candidate {
+    callee: Callee,
+    template_arguments: Vec<Argument>,
+    signature: Rc<Signature>,
+}
+
+/// The least wins: by cost, then the user's before the library's, then the more specific before the more general.
+type Rank = (u32, bool, usize);
+
+fn conversion_cost(from: &Type, to: &Type, is_null: bool) -> Option<u32> {
+    if from.matches(to) {
+        let changes_const = from.pointee().zip(to.pointee()).is_some_and(|(ours, theirs)| ours != theirs);
+        return Some(if changes_const { cost::ADDED_CONST } else { 0 });
+    }
+    can_convert(from, to, if is_null { Request::FromNull } else { Request::Implicit }).ok()?;
+    if is_null && to.pointee().is_some() {
+        return Some(if from.rate == to.rate { cost::ADDED_CONST } else { cost::REFERENCE });
+    }
+    let widens =
+        matches!((&from.kind, &to.kind), (Kind::Scalar(ours), Kind::Scalar(theirs)) if ours.widens_to(*theirs));
+    Some(match (from.rate == to.rate, widens) {
+        (true, true) => cost::WIDENING,
+        (true, false) => cost::CONVERSION,
+        (false, _) if from.with_rate(to.rate).matches(to) => cost::TO_VARYING,
+        (false, true) => cost::WIDENING_TO_VARYING,
+        (false, false) => cost::CONVERSION_TO_VARYING,
+    })
+}
+
+impl Checker<'_> {
+    fn candidate(&mut self, callee: Callee, written: Option<&[Argument]>, types: &[Type]) -> Option<Candidate> {
+        let (template_arguments, signature) = match callee {
+            Callee::Function(_) if written.is_some() => return None,
+            Callee::Function(function) => (Vec::new(), self.program.functions[function].signature.clone()),
+            Callee::Template(template) => {
+                let arguments = self.deduce(template, written.unwrap_or_default(), types)?;
+                let signature = self.instance_signature(template, &arguments)?;
+                (arguments, signature)
+            }
+        };
+        Some(Candidate { callee, template_arguments, signature })
+    }
+
+    fn rank(&mut self, candidate: &Candidate, arguments: &[Operand]) -> Option<Rank> {
+        let parameters = &candidate.signature.parameters;
+        let (required, in_library, generality) = match candidate.callee {
+            Callee::Function(function) => {
+                let function = &self.program.functions[function];
+                (function.parameters.iter().filter(|it| it.default.is_none()).count(), function.traits.is_library, 0)
+            }
+            Callee::Template(template) => {
+                let template = &self.templates[template];
+                let written = template.syntax.declarator.parameters().unwrap_or_default();
+                let detail = written.iter().map(|it| it.ty.detail()).sum::<usize>();
+                (written.iter().filter(|it| it.default.is_none()).count(), template.in_library, usize::MAX - detail)
+            }
+        };
+        if !(required..=parameters.len()).contains(&arguments.len()) {
+            return None;
+        }
+        let costs = arguments.iter().zip(parameters).map(|(argument, parameter)| self.cost(argument, parameter));
+        Some((costs.sum::<Option<u32>>()?, in_library, generality))
+    }
+
+    fn cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u32> {
+        let is_reference = matches!(argument, Operand::Place(place) if place.origin == Origin::Reference);
+        let indirection = if is_reference == parameter.is_reference() { 0 } else { cost::REFERENCE };
+        let Kind::Reference(referent) = &parameter.kind else {
+            return Some(indirection + self.value_cost(argument, parameter)?);
+        };
+        let ty = argument.ty();
+        if !refers_to(referent, &ty) {
+            return Some(cost::CONVERTED_COPY + self.value_cost(argument, referent).filter(|_| referent.is_const)?);
+        }
+        let is_const = ty.is_const || matches!(argument, Operand::Value(Expr { kind: ExprKind::Constant(_), .. }));
+        match (is_const, referent.is_const) {
+            (true, false) => None,
+            (false, true) => Some(indirection + cost::ADDED_CONST),
+            _ => Some(indirection),
+        }
+    }
+
+    fn value_cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u32> {
+        let (ty, is_null) = match argument {
+            Operand::Value(value) => (value.ty.clone(), parameter.pointee().is_some() && self.is_null(value)),
+            Operand::Place(place) => match &place.address.pointee().kind {
+                Kind::Array(element, _) => ((**element).clone().pointer(place.address.ty.rate), false),
+                _ => (place.ty(), false),
+            },
+            Operand::Functions(overloads) => {
+                let candidate = self.designated(overloads, parameter.pointee().and_then(Type::signature))?;
+                (function_pointer(candidate.signature), false)
+            }
+        };
+        conversion_cost(&ty, parameter, is_null)
+    }
+
+    /// The candidates that share the best rank.
+    pub(super) fn best_candidates(&mut self, overloads: &Overloads, arguments: &[Operand]) -> Vec<Candidate> {
+        let types: Vec<Type> = arguments.iter().map(deduced_from).collect();
+        let mut best = (None, Vec::new());
+        for &callee in overloads.callees.iter() {
+            let Some(candidate) = self.candidate(callee, overloads.template_arguments.as_deref(), &types) else {
+                continue;
+            };
+            let Some(rank) = self.rank(&candidate, arguments) else { continue };
+            if best.0.is_none_or(|best| rank < best) {
+                best = (Some(rank), Vec::new());
+            }
+            if best.0 == Some(rank) {
+                best.1.push(candidate);
+            }
+        }
+        best.1
+    }
+
+    pub(super) fn resolve(&mut self, overloads: &Overloads, arguments: &[Operand], span: Span) -> Result<FunctionId> {
+        let best = self.best_candidates(overloads, arguments);
+        match (&best[..], &overloads.callees[..]) {
+            ([only], _) => return self.select(only, span),
+            // Passing the arguments will tell what is wrong with them.
+            ([], &[Callee::Function(only)]) if overloads.template_arguments.is_none() => return Ok(only),
+            _ => {}
+        }
+        let types: Vec<String> = arguments.iter().map(|argument| argument.ty().to_string()).collect();
+        let call = format!("{}({})", overloads.name.text, types.join(", "));
+        let (message, shown) = match best.is_empty() {
+            true => (format!("no function fits the call `{call}`"), overloads.callees.to_vec()),
+            false => {
+                (format!("the call `{call}` fits several functions equally"), best.iter().map(|it| it.callee).collect())
+            }
+        };
+        let error = self.with_candidates(Diagnostic::error(span, message), &shown);
+        self.report(error)
+    }
+
+    fn with_candidates(&self, mut error: Diagnostic, callees: &[Callee]) -> Diagnostic {
+        for &callee in callees.iter().take(CANDIDATES_SHOWN) {
+            error = match callee {
+                Callee::Function(function) => {
+                    let function = &self.program.functions[function];
+                    let types: Vec<String> = function.signature.parameters.iter().map(Type::to_string).collect();
+                    error.with_help(format!("there is `{}({})`", function.name, types.join(", ")))
+                }
+                Callee::Template(template) if self.templates[template].in_library => error,
+                Callee::Template(_) => error.with_note(self.callee_span(callee), "there is this template"),
+            };
+        }
+        error
+    }
+
+    fn select(&mut self, candidate: &Candidate, span: Span) -> Result<FunctionId> {
+        let function = match candidate.callee {
+            Callee::Function(function) => function,
+            Callee::Template(template) => self.instantiate(template, &candidate.template_arguments, span)?,
+        };
+        self.mark_used(function, span)?;
+        Ok(function)
+    }
+
+    /// The function that has the `wanted` signature, or else the only one.
+    fn designated(&mut self, overloads: &Overloads, wanted: Option<&Rc<Signature>>) -> Option<Candidate> {
+        let types: Vec<Type> = wanted.iter().flat_map(|it| &it.parameters).map(|ty| ty.referent().clone()).collect();
+        let written = overloads.template_arguments.as_deref();
+        let mut candidates: Vec<_> =
+            overloads.callees.iter().filter_map(|&it| self.candidate(it, written, &types)).collect();
+        let fitting =
+            candidates.iter().position(|it| wanted.is_some_and(|wanted| wanted.parameters == it.signature.parameters));
+        Some(candidates.swap_remove(fitting.or((candidates.len() == 1).then_some(0))?))
+    }
+
+    pub(super) fn function_address(&mut self, overloads: &Overloads, wanted: Option<&Rc<Signature>>) -> Result<Expr> {
+        let Name { text, span } = overloads.name;
+        let Some(candidate) = self.designated(overloads, wanted) else {
+            let error = Diagnostic::error(span, format!("nothing here tells which function `{text}` is meant"));
+            let error = self.with_candidates(error, &overloads.callees);
+            return self.report(error);
+        };
+        Ok(Expr::new(ExprKind::Function(self.select(&candidate, span)?), function_pointer(candidate.signature), span))
+    }
+
+    /// The function of this name that has these parameters, for callers that are not ISPC programs.
+    pub fn function_for(&mut self, name: &str, parameters: &[Type]) -> Option<FunctionId> {
+        let name = Name { text: abreast_base::Symbol::intern(name), span: Span::NONE };
+        let super::names::Entity::Functions(callees) = self.lookup(name.text)? else { return None };
+        let operands: Vec<Operand> =
+            parameters.iter().map(|ty| Expr::new(ExprKind::LaneIndex, ty.clone(), name.span).into()).collect();
+        let best = self.best_candidates(&Overloads { name, callees, template_arguments: None }, &operands);
+        self.select(best.first().filter(|it| it.signature.parameters == parameters)?, name.span).ok()
+    }
+}
+
+pub fn function_pointer(signature: Rc<Signature>) -> Type {
+    Type::new(Kind::Function(signature), Rate::Uniform).address(Rate::Uniform)
+}
+
+/// The type from which a template's arguments are deduced.
+fn deduced_from(argument: &Operand) -> Type {
+    match argument {
+        Operand::Place(place) if matches!(place.address.pointee().kind, Kind::Array(..)) => {
+            place.address.pointee().clone()
+        }
+        _ => argument.ty(),
+    }
+}

@@ -1,0 +1,305 @@
+//! Lvalues: variables, members, elements and what pointers point to.
+
+use abreast_base::{Diagnostic, Span};
+
+use super::Checker;
+use super::convert::coerce;
+use super::names::suggest;
+use super::overload::Overloads;
+use crate::Result;
+use crate::operator::Binary;
+use crate::syntax::ast::{self, Name};
+use crate::tree::{Expr, ExprKind};
+use crate::types::{Kind, Rate, Scalar, Type};
+
+/// A checked expression, before its use decides whether it is loaded.
+#[derive(Clone)]
+pub enum Operand {
+    Value(Expr),
+    Place(Place),
+    Functions(Overloads),
+}
+
+#[derive(Clone)]
+pub struct Place {
+    pub address: Expr,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Object,
+    /// A reference itself, which overloads that take references prefer.
+    Reference,
+    /// Part of a value that is no lvalue.
+    Temporary,
+}
+
+impl From<Expr> for Operand {
+    fn from(value: Expr) -> Operand {
+        Operand::Value(value)
+    }
+}
+
+impl Place {
+    /// The type of what the gang reads here: varying, if the lanes have addresses of their own.
+    pub fn ty(&self) -> Type {
+        let object = self.address.pointee();
+        let is_sliced = matches!(self.address.ty.kind, Kind::Slice(_));
+        if is_sliced || self.address.ty.is_varying() { object.with_rate(self.address.ty.rate) } else { object.clone() }
+    }
+}
+
+impl Operand {
+    pub fn at(address: Expr, origin: Origin) -> Operand {
+        Operand::Place(Place { address, origin })
+    }
+
+    pub fn span(&self) -> Span {
+        match self {
+            Operand::Value(expr) | Operand::Place(Place { address: expr, .. }) => expr.span,
+            Operand::Functions(overloads) => overloads.name.span,
+        }
+    }
+
+    /// Arrays have not yet become pointers. The name of a function has no type until its use picks one.
+    pub fn ty(&self) -> Type {
+        match self {
+            Operand::Value(value) => value.ty.clone(),
+            Operand::Place(place) => place.ty(),
+            Operand::Functions(_) => Type::VOID,
+        }
+    }
+
+    fn into_place(self) -> Place {
+        match self {
+            Operand::Place(place) => place,
+            Operand::Value(value) => {
+                let (ty, span) = (value.ty.clone().address(Rate::Uniform), value.span);
+                Place { address: Expr::new(ExprKind::Temporary(Box::new(value)), ty, span), origin: Origin::Temporary }
+            }
+            Operand::Functions(_) => unreachable!("a function is no object"),
+        }
+    }
+
+    pub fn into_address(self) -> Expr {
+        self.into_place().address
+    }
+}
+
+/// The type of the address of a part, of type `part`, of the object at `base`.
+fn part_address(base: &Type, part: Type, rate: Rate) -> Type {
+    match (&base.kind, &part.kind) {
+        (Kind::Slice(_), Kind::Struct(_) | Kind::Array(..) | Kind::Vector(..) | Kind::Slice(_)) => {
+            Type::new(Kind::Slice(part.into()), rate)
+        }
+        (Kind::Slice(_), _) => part.with_rate(Rate::Uniform).address(rate),
+        _ => part.address(rate),
+    }
+}
+
+fn element_address(base: Expr, element: Type, index: Expr, span: Span) -> Expr {
+    let ty = part_address(&base.ty, element, Rate::varying_if(base.ty.is_varying() || index.ty.is_varying()));
+    Expr::new(ExprKind::Element(Box::new(base), Box::new(index)), ty, span)
+}
+
+impl Checker<'_> {
+    pub(super) fn variable(&self, address: ExprKind, ty: &Type, span: Span) -> Operand {
+        let address = Expr::new(address, ty.clone().address(Rate::Uniform), span);
+        if !ty.is_reference() {
+            return Operand::at(address, Origin::Object);
+        }
+        let target = ty.referent().clone().address(Rate::Uniform);
+        Operand::at(Expr::new(ExprKind::Load(Box::new(address)), target, span), Origin::Reference)
+    }
+
+    pub(super) fn load(&mut self, operand: Operand) -> Result<Expr> {
+        let place = match operand {
+            Operand::Value(value) => return Ok(value),
+            Operand::Functions(overloads) => return self.function_address(&overloads, None),
+            Operand::Place(place) => place,
+        };
+        let span = place.address.span;
+        let variable = match place.address.kind {
+            ExprKind::Local(local) => Some(&self.context.body.locals[local]),
+            ExprKind::Global(global) => Some(&self.program.globals[global].variable),
+            _ => None,
+        };
+        if let Some(constant) = variable.and_then(|variable| variable.constant.clone()) {
+            return Ok(Expr { span, ..constant });
+        }
+        if let Kind::Array(element, _) = &place.address.pointee().kind {
+            let element = (**element).clone();
+            return self.decay(place.address, element);
+        }
+        let ty = self.whole_type(&place)?;
+        Ok(Expr::new(ExprKind::Load(Box::new(place.address)), ty, span))
+    }
+
+    fn decay(&mut self, array: Expr, element: Type) -> Result<Expr> {
+        let span = array.span;
+        if matches!(array.ty.kind, Kind::Slice(_)) {
+            return self.error(span, "an array within `soa<>` data cannot become a pointer");
+        }
+        let ty = element.clone().pointer(array.ty.rate);
+        Ok(coerce(element_address(array, element, Expr::integer(0, Type::uniform(Scalar::Int32), span), span), &ty))
+    }
+
+    /// The type of the value at a place that is read or written as a whole.
+    fn whole_type(&mut self, place: &Place) -> Result<Type> {
+        let (ty, span) = (place.ty().with_const(false), place.address.span);
+        let object = place.address.pointee();
+        if object.is_soa() && matches!(place.address.ty.kind, Kind::Pointer(_)) {
+            return self.error(span, format!("`{object}` cannot be used as a whole; index an array of it"));
+        }
+        if !ty.is_complete() {
+            self.require_size(&ty, "this", span)?;
+        }
+        if let Some(member) = ty.body().and_then(|body| body.uniform_member).filter(|_| place.address.ty.is_varying()) {
+            let message = format!("lanes cannot each take their own `{ty}`, since its member `{member}` is uniform");
+            return self.error(span, message);
+        }
+        Ok(ty)
+    }
+
+    /// The address that an assignment writes to, and the type of the value that it needs.
+    pub(super) fn assignable(&mut self, operand: Operand) -> Result<(Expr, Type)> {
+        let span = operand.span();
+        let place = match operand {
+            Operand::Place(place) if place.origin != Origin::Temporary => place,
+            _ => return self.error(span, "this is no lvalue, so it cannot be assigned to"),
+        };
+        let object = place.address.pointee();
+        if object.is_const || matches!(object.kind, Kind::Array(..)) {
+            return self.error(span, format!("cannot assign to `{object}`"));
+        }
+        if let Some(member) = object.body().and_then(|body| body.const_member) {
+            return self.error(span, format!("cannot assign to `{object}`, since its member `{member}` is `const`"));
+        }
+        let ty = self.whole_type(&place)?;
+        Ok((place.address, ty))
+    }
+
+    pub(super) fn address_of(&mut self, operand: Operand, span: Span) -> Result<Operand> {
+        match operand {
+            Operand::Functions(_) => Ok(operand),
+            Operand::Place(Place { address, origin: Origin::Object | Origin::Reference }) => {
+                Ok(Expr { span, ..address }.into())
+            }
+            _ => self.error(span, "this is no lvalue, so it has no address"),
+        }
+    }
+
+    pub(super) fn deref(&mut self, pointer: Expr, span: Span) -> Result<Operand> {
+        match pointer.ty.pointee().map(|pointee| &pointee.kind) {
+            Some(Kind::Function(_)) => Ok(pointer.into()),
+            Some(Kind::Void) => self.error(span, "cannot dereference a pointer to `void`"),
+            Some(_) => Ok(Operand::at(Expr { span, ..pointer }, Origin::Object)),
+            None => self.error(span, format!("cannot dereference `{}`, which is no pointer", pointer.ty)),
+        }
+    }
+
+    /// Converts an index or an offset to a signed integer of 32 or 64 bits.
+    pub(super) fn index_value(&mut self, index: Expr) -> Result<Expr> {
+        // As in ispc, a varying `uint32` is taken to be below 2^31 unless `--addressing=64`: gathers take signed offsets.
+        let is_wide = |scalar: Scalar| {
+            scalar.bytes() == 8
+                || index.ty.kind == Kind::Scalar(Scalar::Uint32)
+                    && (self.options.addressing_64 || !index.ty.is_varying())
+        };
+        match index.ty.scalar() {
+            Some(scalar) => {
+                let scalar = if is_wide(scalar) {
+                    Scalar::integer(self.options.target.pointer_bytes(), true)
+                } else {
+                    Scalar::Int32
+                };
+                let ty = index.ty.with_component(scalar);
+                Ok(coerce(index, &ty))
+            }
+            None => self.error(index.span, format!("an index must be a number, not `{}`", index.ty)),
+        }
+    }
+
+    pub(super) fn index(&mut self, base: &ast::Expr, index: &ast::Expr, span: Span) -> Result<Operand> {
+        let (base, index) = (self.operand(base), self.value(index));
+        let (base, index) = (base?, self.index_value(index?)?);
+        let ty = if let Operand::Place(place) = &base { place.address.pointee().clone() } else { base.ty() };
+        let is_sliced = matches!(&base, Operand::Place(place) if matches!(place.address.ty.kind, Kind::Slice(_)));
+        let Some(element) = ty.element().filter(|element| is_sliced || !(element.is_soa() && element.body().is_some()))
+        else {
+            let pointer = self.load(base)?;
+            if pointer.ty.pointee().is_none() {
+                return self
+                    .error(span, format!("cannot index `{}`: it is no array, short vector or pointer", pointer.ty));
+            }
+            let address = self.offset_pointer(Binary::Add, pointer, index, span)?;
+            return self.deref(address, span);
+        };
+        if let (Some(length), Some(at)) = (ty.length(), self.evaluator().integer(&index))
+            && !(0..=length.into()).contains(&at)
+        {
+            self.warn(index.span, format!("the index {at} is outside `{ty}`"));
+        }
+        let Place { address, origin } = base.into_place();
+        Ok(Operand::at(element_address(address, element, index, span), origin.of_part()))
+    }
+
+    pub(super) fn member(&mut self, base: &ast::Expr, name: Name, is_arrow: bool, span: Span) -> Result<Operand> {
+        let mut base = self.operand(base)?;
+        if is_arrow {
+            let pointer = self.load(base)?;
+            if pointer.ty.pointee().is_none() {
+                let error = Diagnostic::error(span, format!("`->` needs a pointer, not `{}`", pointer.ty));
+                return self.report(error.with_help("use `.`"));
+            }
+            base = self.deref(pointer, span)?;
+        }
+        let ty = base.ty();
+        match &ty.kind {
+            Kind::Struct(_) => self.struct_member(base.into_place(), name, span),
+            Kind::Vector(scalar, length) => self.components(base, *scalar, *length, name, span),
+            _ => {
+                let error = Diagnostic::error(name.span, format!("`{ty}` has no members"));
+                self.report(if ty.pointee().is_some() && !is_arrow { error.with_help("use `->`") } else { error })
+            }
+        }
+    }
+
+    fn struct_member(&mut self, Place { address, origin }: Place, name: Name, span: Span) -> Result<Operand> {
+        let ty = address.pointee();
+        let Some(body) = ty.body() else {
+            return self.error(name.span, format!("`{ty}` is declared but not defined, so it has no members"));
+        };
+        let Some(&index) = body.indices.get(&name.text) else {
+            let error = Diagnostic::error(name.span, format!("`{ty}` has no member `{}`", name.text));
+            return self.report(suggest(error, name.text, body.members.iter().map(|member| member.name)));
+        };
+        let ty = part_address(&address.ty, ty.member(&body.members[index]), address.ty.rate);
+        Ok(Operand::at(Expr::new(ExprKind::Member(Box::new(address), index), ty, span), origin.of_part()))
+    }
+
+    /// `v.x`, or a swizzle such as `v.zyx`.
+    fn components(&mut self, vector: Operand, scalar: Scalar, length: u32, name: Name, span: Span) -> Result<Operand> {
+        let position =
+            |letter| ["xyzw", "rgba", "uv"].iter().find_map(|set| set.find(letter)).filter(|&at| at < length as usize);
+        let Some(indices) = name.text.as_str().chars().map(position).collect::<Option<Vec<usize>>>() else {
+            return self.error(name.span, format!("`{}` has no component `{}`", vector.ty(), name.text));
+        };
+        if let [index] = indices[..] {
+            let Place { address, origin } = vector.into_place();
+            let element = Type { kind: Kind::Scalar(scalar), ..address.pointee().clone() };
+            let index = Expr::integer(index as u32, Type::uniform(Scalar::Int32), span);
+            return Ok(Operand::at(element_address(address, element, index, span), origin.of_part()));
+        }
+        let vector = self.load(vector)?;
+        let ty = Type::new(Kind::Vector(scalar, indices.len() as u32), vector.ty.rate);
+        Ok(Expr::new(ExprKind::Swizzle(Box::new(vector), indices), ty, span).into())
+    }
+}
+
+impl Origin {
+    fn of_part(self) -> Origin {
+        if self == Origin::Temporary { self } else { Origin::Object }
+    }
+}

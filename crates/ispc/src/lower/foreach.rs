@@ -1,0 +1,160 @@
+//! The four `foreach` statements.
+
+use abreast_ir::{self as ir, BranchHint, Flags, Op, Unroll, Value};
+use smallvec::smallvec;
+
+use super::function::Lowering;
+use super::memory::Operand;
+use crate::operator::Binary;
+use crate::tree::{Expr, Foreach, LocalId, Statement};
+use crate::types::Scalar;
+
+/// One dimension of a `foreach`.
+struct Axis {
+    variable: LocalId,
+    start: Value,
+    end: Value,
+    /// How far a gang reaches along it.
+    extent: u32,
+}
+
+/// The extents of a tile, the outermost first. They are ispc's, so lanes meet the same neighbours.
+fn tile(mut lanes: u32, dimensions: usize) -> impl Iterator<Item = u32> {
+    (1..=dimensions).rev().map(move |left| {
+        let extent = match left {
+            1 => lanes,
+            2 if lanes >= 16 => 4,
+            _ if left <= lanes.ilog2() as usize => 2,
+            _ => 1,
+        };
+        lanes /= extent;
+        extent
+    })
+}
+
+impl Lowering<'_, '_> {
+    fn provide(&mut self, variable: LocalId, value: Value) {
+        self.parameter(variable, &Operand::Parts(smallvec![value]));
+    }
+
+    pub fn foreach(&mut self, foreach: &Foreach) {
+        let extents = tile(self.unit.options.target.width, foreach.dimensions.len());
+        let axes = foreach.dimensions.iter().zip(extents).map(|(dimension, extent)| Axis {
+            variable: dimension.variable,
+            start: self.scalar(&dimension.start),
+            end: self.scalar(&dimension.end),
+            extent,
+        });
+        let axes: Vec<Axis> = axes.collect();
+        if axes.len() == 1 {
+            return self.rows(&axes, foreach);
+        }
+        self.ir.open_unmasked(&[]);
+        if foreach.is_tiled {
+            let is_inside = self.ir.bool(true);
+            self.tiles(&axes, is_inside, foreach);
+        } else {
+            self.rows(&axes, foreach);
+        }
+        self.ir.close();
+    }
+
+    /// Lanes spread along the last axis alone.
+    fn rows(&mut self, axes: &[Axis], foreach: &Foreach) {
+        let (axis, inner) = axes.split_first().expect("a foreach has a dimension");
+        if !inner.is_empty() {
+            return self.count_up(axis.start, axis.end, 1, Unroll::Auto, |this, index| {
+                this.provide(axis.variable, index);
+                this.rows(inner, foreach);
+            });
+        }
+        let index = self.ir.open_foreach(axis.start, axis.end, self.unroll(foreach.unroll));
+        self.provide(axis.variable, index);
+        self.statements(&foreach.body);
+        self.ir.close();
+    }
+
+    fn tiles(&mut self, axes: &[Axis], is_inside: Value, foreach: &Foreach) {
+        let Some((axis, inner)) = axes.split_first() else {
+            self.ir.open_if(is_inside, BranchHint::Coherent, &[]);
+            self.statements(&foreach.body);
+            self.ir.close();
+            return;
+        };
+        let lane = self.ir.op(Op::LaneIndex, &[]);
+        let row = self.ir.op_int(Op::LShr, lane, inner.iter().map(|axis| i64::from(axis.extent.ilog2())).sum());
+        let offset = self.ir.op_int(Op::And, row, (axis.extent - 1).into());
+        let unroll = self.unroll(foreach.unroll.filter(|_| inner.is_empty()));
+        self.count_up(axis.start, axis.end, axis.extent, unroll, |this, corner| {
+            let index = this.ir.op_with(Op::Add, Flags::NO_SIGNED_WRAP, &[corner, offset]);
+            this.provide(axis.variable, index);
+            let is_before_end = this.ir.op(Op::SLt, &[index, axis.end]);
+            let is_inside = this.ir.op(Op::And, &[is_inside, is_before_end]);
+            this.tiles(inner, is_inside, foreach);
+        });
+    }
+
+    /// Runs `body` for groups of the active lanes, the lowest first. `group` is given a lane and tells which go with it.
+    fn for_groups(
+        &mut self,
+        group: impl FnOnce(&mut Self, Value) -> Option<Value>,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        let active = self.ir.op(Op::Active, &[]);
+        let all = self.ir.op(Op::Ballot, &[active]);
+        let label = self.ir.open_loop(Unroll::Never, &[all], &[]);
+        let waiting = self.ir.params()[0];
+        let lane = self.ir.op(Op::TrailingZeros, &[waiting]);
+        let lane = self.ir.convert(Op::Trunc, lane, ir::Scalar::I32);
+        let lane_index = self.ir.op(Op::LaneIndex, &[]);
+        let mut is_member = self.ir.op(Op::Eq, &[lane_index, lane]);
+        let below = self.ir.op_int(Op::Sub, waiting, 1);
+        let mut rest = self.ir.op(Op::And, &[waiting, below]);
+        if let Some(others) = group(self, lane) {
+            is_member = self.ir.op(Op::Or, &[is_member, others]);
+            let members = self.ir.op(Op::Ballot, &[others]);
+            let outsiders = self.ir.op(Op::Not, &[members]);
+            rest = self.ir.op(Op::And, &[rest, outsiders]);
+        }
+        self.ir.open_if(is_member, BranchHint::Likely, &[]);
+        body(self, lane);
+        self.ir.close();
+        let is_done = self.ir.op_int(Op::Eq, rest, 0);
+        self.ir.exit_if(is_done, label, &[]);
+        self.ir.yield_values(&[rest]);
+        self.ir.close();
+    }
+
+    /// Runs `body` once for each active lane, given as a uniform `i32`, with that lane alone on.
+    pub fn for_each_lane(&mut self, body: impl FnOnce(&mut Self, Value)) {
+        self.for_groups(|_, _| None, body);
+    }
+
+    /// Runs `body` once for each value that active lanes have, with those lanes on. `scalar` is none for pointers.
+    pub fn for_each_value(&mut self, values: Value, scalar: Option<Scalar>, body: impl FnOnce(&mut Self, Value)) {
+        let group = |this: &mut Self, lane| {
+            let value = this.ir.op(Op::Extract, &[values, lane]);
+            Some(this.scalar_binary(Binary::Equal, values, value, scalar))
+        };
+        self.for_groups(group, |this, lane| {
+            let value = this.ir.op(Op::Extract, &[values, lane]);
+            body(this, value);
+        });
+    }
+
+    pub fn foreach_active(&mut self, variable: LocalId, body: &[Statement]) {
+        self.for_each_lane(|this, lane| {
+            let lane = this.ir.convert(Op::SExt, lane, ir::Scalar::I64);
+            this.provide(variable, lane);
+            this.statements(body);
+        });
+    }
+
+    pub fn foreach_unique(&mut self, variable: LocalId, values: &Expr, body: &[Statement]) {
+        let lowered = self.scalar(values);
+        self.for_each_value(lowered, values.ty.scalar(), |this, value| {
+            this.provide(variable, value);
+            this.statements(body);
+        });
+    }
+}

@@ -1,0 +1,223 @@
+//! Addresses, and the loads, stores and copies of whole values.
+
+use abreast_ir::{self as ir, Access, Mode, Op, Unroll, Value, Values};
+
+use super::function::Lowering;
+use super::types::parts;
+use crate::tree::Initialiser;
+use crate::types::{Kind, Rate, Type};
+
+/// Arrays of up to this many scalars are handled without a loop, so that they can be split into variables.
+const STRAIGHT_LENGTH: u32 = 16;
+
+#[derive(Clone)]
+pub struct Address {
+    pub deref: Value,
+    /// Which of the values in `soa<>` data is meant.
+    pub slice: Option<Value>,
+    pub ty: Type,
+}
+
+/// The value of an expression.
+#[derive(Clone)]
+pub enum Operand {
+    /// See [`parts`]. `void` has none.
+    Parts(Values),
+    /// An aggregate, to be read before anything else is evaluated. Its rate is that of the memory, not the expression.
+    Memory(Address),
+    /// An aggregate in memory that nothing else names.
+    Fresh(Address),
+}
+
+/// The lanes that a store writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lanes {
+    Active,
+    /// For memory that is new, at a uniform address.
+    All,
+}
+
+impl Address {
+    pub fn new(deref: Value, ty: &Type) -> Address {
+        Address { deref, slice: None, ty: ty.clone() }
+    }
+
+    /// The address as the value of a pointer.
+    pub fn parts(&self) -> Values {
+        [self.deref].into_iter().chain(self.slice).collect()
+    }
+}
+
+impl Lowering<'_, '_> {
+    pub fn pointing_to(&mut self, pointer: Value, ty: &Type) -> Address {
+        let memory_type = self.unit.memory_type(ty);
+        let is_typed = self.ir.function.as_deref(pointer).is_some_and(|(deref, _)| deref.ty == memory_type);
+        Address::new(if is_typed { pointer } else { self.ir.cast(pointer, Mode::Generic, memory_type) }, ty)
+    }
+
+    /// Where a pointer or a slice points.
+    pub fn follow(&mut self, pointer: &[Value], pointee: &Type) -> Address {
+        Address { slice: pointer.get(1).copied(), ..self.pointing_to(pointer[0], pointee) }
+    }
+
+    pub fn temporary(&mut self, ty: &Type) -> Address {
+        let properties = ir::Local { align: self.unit.program.layouts.of(ty).alignment, debug: None };
+        Address::new(self.ir.local_with(self.unit.memory_type(ty), properties), ty)
+    }
+
+    /// The address of a copy of `value` as a `ty`.
+    pub fn copied(&mut self, value: &Operand, ty: &Type) -> Address {
+        if let Operand::Fresh(address) = value
+            && address.ty.matches(ty)
+        {
+            return address.clone();
+        }
+        let copy = self.temporary(ty);
+        self.store(&copy, value, Lanes::All);
+        copy
+    }
+
+    /// One scalar of `soa<>` data has an ordinary address.
+    fn part_of(&mut self, whole: &Address, deref: Value, ty: Type) -> Address {
+        match whole.slice {
+            Some(index) if ty.ir().is_some() => {
+                Address::new(self.ir.element(deref, index), &ty.with_rate(Rate::Uniform))
+            }
+            slice => Address { deref, slice, ty },
+        }
+    }
+
+    /// Of an array or a short vector.
+    pub fn element(&mut self, whole: &Address, index: Value) -> Address {
+        let array =
+            if matches!(whole.ty.kind, Kind::Vector(..)) { self.ir.member(whole.deref, 0) } else { whole.deref };
+        let deref = self.ir.element(array, index);
+        self.part_of(whole, deref, whole.ty.element().expect("the checker saw an array"))
+    }
+
+    /// A member or an element.
+    pub fn part(&mut self, whole: &Address, index: u32) -> Address {
+        if !matches!(whole.ty.kind, Kind::Struct(_)) {
+            let index = self.count(index);
+            return self.element(whole, index);
+        }
+        let deref = self.ir.member(whole.deref, index);
+        self.part_of(whole, deref, whole.ty.part(index as usize).expect("the checker saw this member"))
+    }
+
+    fn count(&mut self, count: u32) -> Value {
+        self.ir.int(if count > i32::MAX as u32 { ir::Type::I64 } else { ir::Type::I32 }, count.into())
+    }
+
+    /// The derefs of the parts of a value that is no aggregate.
+    fn leaves(&mut self, address: &Address) -> Values {
+        match address.ty.kind {
+            Kind::Vector(_, length) => (0..length).map(|index| self.part(address, index).deref).collect(),
+            Kind::Slice(_) => (0..2)
+                .map(|index| {
+                    let member = self.ir.member(address.deref, index);
+                    address.slice.map_or(member, |index| self.ir.element(member, index))
+                })
+                .collect(),
+            _ => Values::from_slice(&[address.deref]),
+        }
+    }
+
+    pub fn load_parts(&mut self, address: &Address) -> Values {
+        self.leaves(address).into_iter().map(|leaf| self.ir.load(leaf)).collect()
+    }
+
+    pub fn load(&mut self, address: Address) -> Operand {
+        if address.ty.is_aggregate() { Operand::Memory(address) } else { Operand::Parts(self.load_parts(&address)) }
+    }
+
+    pub fn store(&mut self, to: &Address, value: &Operand, lanes: Lanes) {
+        match value {
+            Operand::Parts(values) => {
+                let access = Access { all_lanes: lanes == Lanes::All && to.ty.is_varying(), ..Access::default() };
+                self.leaves(to)
+                    .into_iter()
+                    .zip(values)
+                    .for_each(|(leaf, &value)| self.ir.store_with(leaf, value, access));
+            }
+            Operand::Memory(from) | Operand::Fresh(from) => self.for_parts(to, 0, |this, to, part| {
+                let from = part(this, from);
+                let value = this.load(from);
+                this.store(to, &value, lanes);
+            }),
+        }
+    }
+
+    /// Visits the parts of an aggregate from `first` on, each with a way to find the same part of another.
+    fn for_parts(
+        &mut self,
+        whole: &Address,
+        first: u32,
+        mut visit: impl FnMut(&mut Self, &Address, &dyn Fn(&mut Self, &Address) -> Address),
+    ) {
+        let length = whole.ty.length().unwrap_or(0);
+        let longest =
+            whole.ty.element().map_or(u32::MAX, |element| if element.is_aggregate() { 1 } else { STRAIGHT_LENGTH });
+        if length - first <= longest {
+            for index in first..length {
+                let part = self.part(whole, index);
+                visit(self, &part, &|this, other| this.part(other, index));
+            }
+            return;
+        }
+        let end = self.count(length);
+        let start = self.ir.int(self.ir.ty(end), first.into());
+        self.count_up(start, end, 1, Unroll::Auto, |this, index| {
+            let element = this.element(whole, index);
+            visit(this, &element, &|this, other| this.element(other, index));
+        });
+    }
+
+    /// A loop over a uniform range.
+    pub fn count_up(
+        &mut self,
+        start: Value,
+        end: Value,
+        step: u32,
+        unroll: Unroll,
+        body: impl FnOnce(&mut Self, Value),
+    ) {
+        let label = self.ir.open_loop(unroll, &[start], &[]);
+        let index = self.ir.params()[0];
+        let is_done = self.ir.op(Op::SLe, &[end, index]);
+        self.ir.exit_if(is_done, label, &[]);
+        body(self, index);
+        let step = self.ir.int(self.ir.ty(index), step.into());
+        let next = self.ir.op_with(Op::Add, ir::Flags::NO_SIGNED_WRAP, &[index, step]);
+        self.ir.yield_values(&[next]);
+        self.ir.close();
+    }
+
+    pub fn zeros(&mut self, ty: &Type) -> Values {
+        parts(ty).into_iter().map(|scalar| self.ir.int(scalar, 0)).collect()
+    }
+
+    fn clear(&mut self, address: &Address, lanes: Lanes) {
+        if address.ty.is_aggregate() {
+            return self.for_parts(address, 0, |this, part, _| this.clear(part, lanes));
+        }
+        let zeros = Operand::Parts(self.zeros(&address.ty));
+        self.store(address, &zeros, lanes);
+    }
+
+    pub fn initialise(&mut self, address: &Address, initialiser: &Initialiser, lanes: Lanes) {
+        match initialiser {
+            Initialiser::Value(value) => {
+                let value = self.operand(value);
+                self.store(address, &value, lanes);
+            }
+            Initialiser::List(given) => {
+                for (index, initialiser) in (0..).zip(given) {
+                    let part = self.part(address, index);
+                    self.initialise(&part, initialiser, lanes);
+                }
+                self.for_parts(address, given.len() as u32, |this, part, _| this.clear(part, lanes));
+            }
+        }
+    }
+}
