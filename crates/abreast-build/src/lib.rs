@@ -1,0 +1,157 @@
+//! Compiles ISPC files from a build script, links them into the crate, and writes their Rust bindings.
+//!
+//! ```no_run
+//! // build.rs
+//! abreast_build::Build::new().file("src/blur.ispc").compile("kernels");
+//! ```
+//!
+//! ```text
+//! // src/lib.rs: a module for each file, here `blur`.
+//! include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+//! ```
+//!
+//! This runs an installed compiler: the one that the variable `ABREAST` names, or else `abreast` on the `PATH`.
+//! Neither the build script nor the finished program links LLVM. A crate whose kernels `launch` tasks also needs
+//! `use abreast_runtime as _;`.
+
+#![warn(missing_docs)]
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fmt, fs};
+
+/// The files of one static library, and how to compile them.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    files: Vec<PathBuf>,
+    targets: Vec<String>,
+    flags: Vec<OsString>,
+}
+
+/// Why a build failed.
+#[derive(Debug)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Build {
+    /// A build of no files.
+    pub fn new() -> Build {
+        Build::default()
+    }
+
+    /// Adds a source file. Its bindings are a module named after it.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Build {
+        self.files.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// Adds a folder for `#include` to search.
+    pub fn include(&mut self, folder: impl AsRef<Path>) -> &mut Build {
+        self.flag("-I").flag(folder.as_ref())
+    }
+
+    /// Defines a macro.
+    pub fn define(&mut self, name: &str, body: &str) -> &mut Build {
+        self.flag(format!("-D{name}={body}"))
+    }
+
+    /// Adds a target such as `avx2-i32x8`. Without any, the code has one for each major instruction set that cargo's
+    /// target may meet, and chooses at run time.
+    pub fn target(&mut self, name: &str) -> &mut Build {
+        self.targets.push(name.to_owned());
+        self
+    }
+
+    /// Adds any argument of the command line. The code is optimised in every profile unless one says `-O0`.
+    pub fn flag(&mut self, flag: impl Into<OsString>) -> &mut Build {
+        self.flags.push(flag.into());
+        self
+    }
+
+    /// Compiles the files to the library `name`, and writes their bindings to `$OUT_DIR/name.rs`.
+    /// On failure, prints why and ends the build script.
+    pub fn compile(&self, name: &str) {
+        if let Err(error) = self.try_compile(name) {
+            eprintln!("{error}");
+            std::process::exit(1);
+        }
+    }
+
+    /// As [`Build::compile`], but returns the failure.
+    pub fn try_compile(&self, name: &str) -> Result<(), Error> {
+        println!("cargo::rerun-if-env-changed=ABREAST");
+        let folder = PathBuf::from(cargo_variable("OUT_DIR")?);
+        let (mut library, mut bindings) = (cc::Build::new(), String::new());
+        for (index, file) in self.files.iter().enumerate() {
+            let object = folder.join(format!("{name}-{index}.o"));
+            let module = self.compile_file(file, &object)?;
+            bindings += &format!("pub mod r#{} {{\n{module}}}\n", module_name(file));
+            library.object(object);
+        }
+        library.try_compile(name).map_err(|error| Error(error.to_string()))?;
+        let path = folder.join(format!("{name}.rs"));
+        fs::write(&path, bindings).map_err(|error| Error(format!("cannot write `{}`: {error}", path.display())))
+    }
+
+    /// Returns the file's bindings.
+    fn compile_file(&self, file: &Path, object: &Path) -> Result<String, Error> {
+        let (depfile, bindings) = (object.with_extension("d"), object.with_extension("rs"));
+        let mut command = self.command()?;
+        command.arg(file).arg("-o").arg(object).arg("-MMM").arg(&depfile).arg("--rust-bindings").arg(&bindings);
+        let output = command.output().map_err(|error| {
+            let program = command.get_program().display();
+            Error(format!("cannot run `{program}`: {error}; install abreast, or set ABREAST to its path"))
+        })?;
+        let messages = String::from_utf8_lossy(&output.stderr);
+        if !output.status.success() {
+            return Err(Error(format!("{messages}cannot compile `{}`", file.display())));
+        }
+        messages.lines().filter(|line| !line.is_empty()).for_each(|line| println!("cargo::warning={line}"));
+        read(&depfile)?.lines().for_each(|path| println!("cargo::rerun-if-changed={path}"));
+        read(&bindings)
+    }
+
+    fn command(&self) -> Result<Command, Error> {
+        let (arch, os) = (cargo_variable("CARGO_CFG_TARGET_ARCH")?, cargo_variable("CARGO_CFG_TARGET_OS")?);
+        let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+        let targets = if self.targets.is_empty() { default_targets(&arch, &features) } else { self.targets.join(",") };
+        let mut command = Command::new(env::var_os("ABREAST").unwrap_or("abreast".into()));
+        command.args(["--pic", "--single-object", "--arch", &arch.replace('_', "-"), "--target-os", &os]);
+        command.args(["--target", &targets]);
+        command.args(env::var("DEBUG").is_ok_and(|debug| debug != "false").then_some("-g")).args(&self.flags);
+        Ok(command)
+    }
+}
+
+/// Leaves out the instruction sets below those that the Rust code already takes for granted.
+fn default_targets(arch: &str, features: &str) -> String {
+    if arch == "aarch64" {
+        return "neon-i32x4".to_owned();
+    }
+    let ladder =
+        [("sse2", "sse2-i32x4"), ("sse4.2", "sse4.2-i32x4"), ("avx2", "avx2-i32x8"), ("avx512vl", "avx512skx-x16")];
+    let lowest = ladder.iter().rposition(|(feature, _)| features.split(',').any(|it| it == *feature)).unwrap_or(0);
+    ladder[lowest..].iter().map(|&(_, target)| target).collect::<Vec<_>>().join(",")
+}
+
+fn module_name(file: &Path) -> String {
+    let stem =
+        file.file_stem().unwrap_or_default().to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+    if stem.starts_with(|first: char| first.is_ascii_alphabetic()) { stem } else { format!("file_{stem}") }
+}
+
+fn cargo_variable(name: &str) -> Result<String, Error> {
+    env::var(name).map_err(|error| Error(format!("{name}: {error}; abreast-build is for build scripts")))
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    fs::read_to_string(path).map_err(|error| Error(format!("cannot read `{}`: {error}", path.display())))
+}

@@ -1,0 +1,115 @@
+//! Reads the arguments, from the command line, `ISPC_ARGS` and `@FILE`s, by the table of flags.
+
+use std::collections::VecDeque;
+use std::fs::File;
+
+use abreast_base::{SourceMap, limits};
+
+use crate::flags::{self, Flag, Form};
+use crate::invocation::{Command, Invocation};
+
+pub fn read(invocation: &mut Invocation) -> Result<(), String> {
+    let mut arguments = gather()?;
+    if arguments.pop_front_if(|first| first == "run").is_some() {
+        invocation.command = Command::Run;
+    }
+    while let Some(argument) = arguments.pop_front()
+        && !matches!(invocation.command, Command::Print(_))
+    {
+        if argument.starts_with('-') && argument != "-" {
+            apply_flag(&argument, &mut arguments, invocation)?;
+        } else if let Some(first) = invocation.input.replace(argument.clone()) {
+            return Err(format!("two input files, `{first}` and `{argument}`; compile one at a time"));
+        }
+    }
+    Ok(())
+}
+
+/// Every argument, with each `@FILE` replaced by what it holds.
+fn gather() -> Result<VecDeque<String>, String> {
+    let not_unicode = |argument: std::ffi::OsString| format!("the argument `{}` is not UTF-8", argument.display());
+    let given = std::env::args_os().skip(1).map(|argument| argument.into_string().map_err(not_unicode));
+    let mut pending = given.collect::<Result<VecDeque<_>, _>>()?;
+    pending.extend(split(&std::env::var_os("ISPC_ARGS").unwrap_or_default().into_string().map_err(not_unicode)?));
+
+    let (mut arguments, mut files) = (VecDeque::new(), 0);
+    while let Some(argument) = pending.pop_front() {
+        let Some(path) = argument.strip_prefix('@') else {
+            arguments.extend(Some(argument).filter(|it| !it.is_empty()));
+            continue;
+        };
+        files += 1;
+        if files > limits::ARGUMENT_FILES {
+            let limit = limits::ARGUMENT_FILES;
+            return Err(format!("`@{path}` passes the limit of {limit} argument files; does it name itself?"));
+        }
+        let text = File::open(path).and_then(SourceMap::read_text);
+        let text = text.map_err(|error| format!("cannot read the arguments in `{path}`: {error}"))?;
+        split(&text).into_iter().rev().for_each(|argument| pending.push_front(argument));
+    }
+    Ok(arguments)
+}
+
+/// Splits at white space outside quotes. A backslash escapes only a quote or a space, so Windows paths stay whole.
+fn split(text: &str) -> Vec<String> {
+    let mut words = vec![String::new()];
+    let mut quote = None;
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        let last = words.len() - 1;
+        match character {
+            '\\' => words[last].push(characters.next_if(|next| matches!(next, '"' | '\'' | ' ')).unwrap_or('\\')),
+            _ if quote == Some(character) => quote = None,
+            '"' | '\'' if quote.is_none() => quote = Some(character),
+            _ if quote.is_none() && character.is_ascii_whitespace() => words.push(String::new()),
+            _ => words[last].push(character),
+        }
+    }
+    words
+}
+
+fn apply_flag(argument: &str, rest: &mut VecDeque<String>, invocation: &mut Invocation) -> Result<(), String> {
+    let Some((flag, name, attached)) = find(argument) else {
+        let name = argument.split('=').next().unwrap_or(argument);
+        let names = flags::all().flat_map(|flag| flag.names).map(|name| name.to_string());
+        return Err(format!("unknown option `{name}`{}", suggestion(name, names)));
+    };
+    let value = match (flag.form, attached) {
+        (Form::Switch, Some(_)) => return Err(format!("`{name}` takes no value")),
+        (Form::Switch | Form::Optional(_), attached) => attached.unwrap_or("").to_owned(),
+        (_, Some(value)) => value.to_owned(),
+        (Form::Value(what) | Form::Prefix(what), None) => {
+            rest.pop_front().ok_or_else(|| format!("`{name}` needs a value: {what}"))?
+        }
+    };
+    if flag.is_for_run() && invocation.command != Command::Run {
+        return Err(format!("`{name}` is an option of `abreast run`"));
+    }
+    (flag.apply)(invocation, &value).map_err(|problem| format!("`{name}`: {problem}"))
+}
+
+/// The flag that an argument is, the name by which it is called, and the value attached to it.
+fn find(argument: &str) -> Option<(&'static Flag, &'static str, Option<&str>)> {
+    let named = || flags::all().flat_map(|flag| flag.names.iter().map(move |&name| (flag, name)));
+    let whole = named().find(|&(_, name)| name == argument).map(|(flag, name)| (flag, name, None));
+    whole.or_else(|| {
+        named().find_map(|(flag, name)| {
+            let rest = argument.strip_prefix(name)?;
+            let value = match flag.form {
+                Form::Prefix(_) => rest,
+                _ => rest.strip_prefix(if name.contains('=') { ['=', ':'] } else { ['='; 2] })?,
+            };
+            Some((flag, name, Some(value)))
+        })
+    })
+}
+
+/// The end of a message about an unknown word.
+pub fn suggestion(word: &str, known: impl Iterator<Item = String>) -> String {
+    let nearest =
+        known.map(|name| (strsim::damerau_levenshtein(word, &name), name)).min_by_key(|(distance, _)| *distance);
+    match nearest {
+        Some((distance, name)) if distance <= word.len() / 3 => format!("; did you mean `{name}`?"),
+        _ => "; see `--help`".to_owned(),
+    }
+}

@@ -1,0 +1,92 @@
+//! What the arguments ask for.
+
+use std::path::PathBuf;
+
+use abreast::{Emit, Options, Source, Target};
+use abreast_target::{Arch, Cpu, Os, Request};
+
+use crate::arguments::suggestion;
+use crate::report::Reporter;
+
+#[derive(Default, PartialEq)]
+pub enum Command {
+    #[default]
+    Compile,
+    Run,
+    /// `--help` and its kin.
+    Print(String),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum DepfileFormat {
+    MakeRule,
+    List,
+}
+
+#[derive(Default)]
+pub struct Invocation {
+    pub command: Command,
+    pub input: Option<String>,
+    /// Complete but for what [`Invocation::options`] adds.
+    pub options: Options,
+    pub reporter: Reporter,
+    pub time_passes: bool,
+
+    pub target_names: Vec<String>,
+    pub arch: Option<Arch>,
+    pub os: Option<Os>,
+    pub cpu: Option<Cpu>,
+    pub avoid_zmm: bool,
+
+    pub output: Option<PathBuf>,
+    pub header: Option<PathBuf>,
+    pub rust_bindings: Option<PathBuf>,
+    /// `-dD` or `-dM`, which imply `-E`.
+    pub macro_listing: Option<Emit>,
+    pub depfile_format: Option<DepfileFormat>,
+    pub depfile: Option<PathBuf>,
+    pub depfile_target: Option<String>,
+
+    pub entry: Option<String>,
+    pub threads: Option<usize>,
+    pub interpret: bool,
+    pub check: bool,
+}
+
+impl Invocation {
+    /// Whether an output is wanted that needs only the front end.
+    pub fn wants_declarations(&self) -> bool {
+        self.header.is_some() || self.rust_bindings.is_some() || self.depfile_format.is_some()
+    }
+
+    pub fn source(&self) -> Result<Source, String> {
+        let input = self.input.as_deref().ok_or("no input file; `-` is standard input, and `--help` says more")?;
+        let source = if input == "-" { Source::read("<stdin>", std::io::stdin()) } else { Source::file(input) };
+        source.map_err(|error| format!("cannot read `{input}`: {error}"))
+    }
+
+    pub fn options(&self) -> Result<Options, String> {
+        let mut options = self.options.clone();
+        options.targets = match &self.target_names[..] {
+            [] => vec![self.target(None)?],
+            names => names.iter().map(|name| self.target(Some(name))).collect::<Result<_, _>>()?,
+        };
+        options.emit = self.macro_listing.unwrap_or(options.emit);
+        options.header_name = self.header.clone().unwrap_or_default();
+        options.colour = self.reporter.uses_colour();
+        Ok(options)
+    }
+
+    fn target(&self, name: Option<&str>) -> Result<Target, String> {
+        match Target::resolve(Request { name, arch: self.arch, os: self.os, cpu: self.cpu }) {
+            Ok(mut target) => {
+                target.avoid_zmm = self.avoid_zmm;
+                Ok(target)
+            }
+            Err(abreast_target::Error::UnknownTarget(name)) => {
+                Err(format!("unknown target `{name}`{}", suggestion(&name, abreast_target::target_names())))
+            }
+            Err(error) => Err(error.to_string()),
+        }
+    }
+}

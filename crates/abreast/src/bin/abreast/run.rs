@@ -1,0 +1,25 @@
+//! `abreast run FILE`.
+
+use abreast_base::limits;
+
+use crate::invocation::Invocation;
+use crate::report::Failure;
+
+pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
+    if invocation.output.is_some() || invocation.wants_declarations() {
+        return Err(String::from("`abreast run` writes no object, header or depfile").into());
+    }
+    let options = invocation.options()?;
+    let source = invocation.source()?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(invocation.threads.unwrap_or(0));
+    pool.stack_size(limits::RUN_STACK_BYTES)
+        .build_global()
+        .map_err(|error| format!("cannot start threads: {error}"))?;
+    crate::faults::stop_on_closed_pipe();
+
+    let entry = invocation.entry.as_deref().unwrap_or("run");
+    let program = abreast::load(&source, &options)?;
+    invocation.reporter.success(&program.report, invocation.time_passes);
+    // In the pool, the program has a large stack, and its thread shares in the tasks.
+    Ok(rayon::scope(|_| program.run(entry))?)
+}

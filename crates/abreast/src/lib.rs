@@ -1,0 +1,45 @@
+//! Compiles ISPC programs and Vulkan compute shaders to native SIMD code.
+//!
+//! [`compile`] gives an object file and a C header; [`load`] gives code that can be called in this process.
+//! Both may be used from several threads at once. Neither prints anything: errors and warnings are values.
+//!
+//! ```
+//! use abreast::{Options, Source, Target};
+//!
+//! let source = Source::text(
+//!     "scale.ispc",
+//!     "export void scale(uniform float x[], uniform int n) { foreach (i = 0 ... n) x[i] *= 2; }",
+//! );
+//! let mut options = Options::default();
+//! options.targets.push(Target::from_name("avx2-i32x8")?);
+//! let compilation = abreast::compile(&source, &options)?;
+//! assert!(compilation.header.contains("void scale("));
+//! assert!(!compilation.code.is_empty());
+//!
+//! let error = abreast::compile(&Source::text("wrong.ispc", "int f() { return y; }"), &options).unwrap_err();
+//! assert_eq!(error.diagnostics[0].place.as_ref().unwrap().column, 18);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod bindings;
+mod compile;
+mod diagnostic;
+mod ispc;
+mod load;
+mod options;
+mod pipeline;
+mod source;
+
+pub use abreast_base::Severity;
+pub use abreast_ispc::MathLib;
+pub use abreast_llvm::{CodeModel, DebugInfo, FastMath, OptLevel, Options as CodeOptions, Pic, StackProtector};
+pub use abreast_target::Target;
+
+pub use compile::{Compilation, Variant, compile, variant_path};
+pub use diagnostic::{Diagnostic, Error, Note, Place};
+pub use load::{Program, load};
+pub use options::{Emit, Options, Warnings};
+pub use pipeline::{Report, pass_names};
+pub use source::Source;

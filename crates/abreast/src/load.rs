@@ -1,0 +1,91 @@
+//! Compiling into this process's memory.
+
+use std::ffi::c_void;
+
+use abreast_base::{SourceMap, Span};
+use abreast_ir::Module;
+use abreast_llvm::{Address, Jit};
+
+use crate::pipeline::{Job, for_each_target};
+use crate::{Diagnostic, Error, Options, Report, Source};
+
+/// Compiled code in memory. Its tasks run on rayon's thread pool, and `print` writes to C's standard output.
+pub struct Program {
+    jit: Jit,
+    sources: SourceMap,
+    colour: bool,
+    /// The warnings, dumps and times.
+    pub report: Report,
+}
+
+/// Compiles an ISPC program for one target, which this CPU must be able to run.
+///
+/// The program is native code that nothing checks: it is to be trusted as a C library would be.
+///
+/// ```
+/// use abreast::{Options, Source};
+///
+/// let source = Source::text("square.ispc", "export uniform int square(uniform int x) { return x * x; }");
+/// let program = abreast::load(&source, &Options::default())?;
+/// // SAFETY: this is the function's signature, and `program` outlives the call.
+/// let square: extern "C" fn(i32) -> i32 = unsafe { std::mem::transmute(program.address("square").unwrap()) };
+/// assert_eq!(square(7), 49);
+/// # Ok::<(), abreast::Error>(())
+/// ```
+pub fn load(source: &Source, options: &Options) -> Result<Program, Error> {
+    let (job, jit) = for_one_target(source, options, |job| {
+        job.require_host()?;
+        let mut module = job.compile_ispc()?.module;
+        job.lower(&mut module)?;
+        job.jit(&module)
+    })?;
+    Ok(Program { report: Report::of([&job])?, jit, sources: job.sources, colour: options.colour })
+}
+
+impl Program {
+    /// The address of an exported function, which is valid while this program lives.
+    pub fn address(&self, name: &str) -> Option<*const c_void> {
+        self.jit.address(name).map(|address| address.as_ptr().cast())
+    }
+
+    /// Calls `export void NAME()`. Fails if there is no such function with that signature.
+    pub fn run(&self, name: &str) -> Result<(), Error> {
+        let resolve = |error| Error { diagnostics: vec![Diagnostic::resolve(&error, &self.sources, self.colour)] };
+        self.jit.run(name).map_err(resolve)
+    }
+}
+
+/// As `for_each_target`, for work that makes sense for only one.
+pub(crate) fn for_one_target<'a, T: Send>(
+    source: &'a Source,
+    options: &'a Options,
+    work: impl Fn(&mut Job<'a>) -> Option<T> + Sync,
+) -> Result<(Job<'a>, T), Error> {
+    if options.targets.len() > 1 {
+        return Err(Error::new("a program runs on one target at a time", options.colour));
+    }
+    Ok(for_each_target(source, options, work)?.remove(0))
+}
+
+impl Job<'_> {
+    pub(crate) fn require_host(&mut self) -> Option<()> {
+        let target = self.target;
+        if !target.runs_on_host() {
+            let message = format!("this machine cannot run `{target}` for {} on {}", target.os, target.arch);
+            let help = format!("its best target is `{}`; `--interpret` runs any", crate::Target::host());
+            self.diagnostics.push(abreast_base::Diagnostic::error(Span::NONE, message).with_help(help));
+        }
+        target.runs_on_host().then_some(())
+    }
+
+    /// Loads a module in gang form, linked with the task system.
+    pub(crate) fn jit(&mut self, module: &Module) -> Option<Jit> {
+        let task_system = [
+            ("ISPCAlloc", Address::of(abreast_runtime::ISPCAlloc as *const ())),
+            ("ISPCLaunch", Address::of(abreast_runtime::ISPCLaunch as *const ())),
+            ("ISPCSync", Address::of(abreast_runtime::ISPCSync as *const ())),
+        ];
+        let jit = Jit::new(self.unit(module), &self.code_options(), &task_system);
+        self.end_llvm(jit)
+    }
+}

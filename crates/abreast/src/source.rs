@@ -1,0 +1,45 @@
+//! What is compiled.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use abreast_base::{FileId, SourceMap};
+
+/// The text of a program, and its name. The name's extension tells the language, and its folder is where
+/// `#include "file"` looks first.
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Source {
+    /// Reads a file.
+    pub fn file(path: impl AsRef<Path>) -> io::Result<Source> {
+        Source::read(path.as_ref(), std::fs::File::open(&path)?)
+    }
+
+    /// Reads a stream to its end.
+    pub fn read(name: impl Into<PathBuf>, reader: impl io::Read) -> io::Result<Source> {
+        Ok(Source { path: name.into(), bytes: SourceMap::read_bytes(reader)? })
+    }
+
+    /// A program that is in memory.
+    pub fn text(name: impl Into<PathBuf>, text: impl Into<Vec<u8>>) -> Source {
+        Source { path: name.into(), bytes: text.into() }
+    }
+
+    /// The name, as given.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Whether the extension is that of SPIR-V, GLSL or WGSL. Anything else is ISPC.
+    pub fn is_shader(&self) -> bool {
+        self.path.extension().is_some_and(|found| ["spv", "comp", "frag", "glsl", "wgsl"].iter().any(|it| found == *it))
+    }
+
+    pub(crate) fn add_to(&self, sources: &mut SourceMap) -> io::Result<FileId> {
+        sources.read(self.path.to_string_lossy(), &self.bytes[..])
+    }
+}
