@@ -8,17 +8,18 @@
 
 // For each operation: its builtin, and its meaning.
 #define ATOMIC JOIN(ATOMIC_, NAME)
-#define ATOMIC_add JOIN(JOIN(__builtin_atomic_, JOIN(PREFIX_, KIND)), add)
-#define ATOMIC_subtract JOIN(JOIN(__builtin_atomic_, JOIN(PREFIX_, KIND)), sub)
+#define ATOMIC_add BY_KIND(atomic_, add)
+#define ATOMIC_subtract BY_KIND(atomic_, sub)
 #define ATOMIC_min BY_KIND(atomic_, min)
 #define ATOMIC_max BY_KIND(atomic_, max)
 #define ATOMIC_and __builtin_atomic_and
 #define ATOMIC_or __builtin_atomic_or
 #define ATOMIC_xor __builtin_atomic_xor
 #define ATOMIC_swap __builtin_atomic_swap
-#define PREFIX_s
-#define PREFIX_u
-#define PREFIX_f f
+#define __builtin_atomic_sadd __builtin_atomic_add
+#define __builtin_atomic_uadd __builtin_atomic_add
+#define __builtin_atomic_ssub __builtin_atomic_sub
+#define __builtin_atomic_usub __builtin_atomic_sub
 
 #define UPDATE JOIN(UPDATE_, NAME)
 #define UPDATE_add(a, b) ((a) + (b))
