@@ -1,0 +1,174 @@
+//! What may be read in lanes that are off: by a shuffle or a print, or by code that turns every lane on.
+//!
+//! SSA values and blend-free stores are right only in the active lanes, so these reads need real, masked memory.
+
+use abreast_ir::{Deref, Func, Function, Inst, InstKind, Op, Region, Step, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use super::{Joins, Shapes};
+
+#[derive(Default)]
+pub struct IdleLanes {
+    values: EntitySet<Value>,
+    /// The roots of the memory whose idle lanes are read.
+    roots: EntitySet<Value>,
+    /// Whether that includes memory that came from elsewhere, or whatever a callee reads.
+    foreign: bool,
+    /// Whether a caller's idle lanes can matter to this function.
+    reaches_caller: bool,
+}
+
+impl IdleLanes {
+    /// `callee_reads` gives [`IdleLanes::reaches_caller`] of other functions.
+    pub fn of(function: &Function, shapes: &Shapes, callee_reads: &dyn Fn(Func) -> bool) -> IdleLanes {
+        let mut finder = Finder {
+            function,
+            shapes,
+            callee_reads,
+            found: IdleLanes::default(),
+            pending: Vec::new(),
+            whole_stores: SecondaryMap::new(),
+            level: SecondaryMap::new(),
+        };
+        if let Some(body) = function.body {
+            finder.seed_region(body, !function.signature.takes_mask, 0);
+            finder.spread();
+            let takes_read_value = function[body].params.iter().any(|&it| finder.found.values.contains(it));
+            finder.found.reaches_caller = takes_read_value || finder.found.foreign;
+        }
+        finder.found
+    }
+
+    pub fn reads(&self, value: Value) -> bool {
+        self.values.contains(value)
+    }
+
+    /// Whether the idle lanes of a local may be read, given whether its address is known elsewhere.
+    pub fn reads_local(&self, local: Value, escapes: bool) -> bool {
+        self.roots.contains(local) || (escapes && self.foreign)
+    }
+
+    pub fn reaches_caller(&self) -> bool {
+        self.reaches_caller
+    }
+}
+
+struct Finder<'a> {
+    function: &'a Function,
+    shapes: &'a Shapes,
+    callee_reads: &'a dyn Fn(Func) -> bool,
+    found: IdleLanes,
+    pending: Vec<Value>,
+    /// The values stored to all lanes of each root.
+    whole_stores: SecondaryMap<Value, Vec<Value>>,
+    /// How many times lanes were turned on around each value's definition.
+    level: SecondaryMap<Value, u32>,
+}
+
+impl Finder<'_> {
+    fn seed_region(&mut self, region: Region, mut all_on: bool, level: u32) {
+        let function = self.function;
+        for &param in &function[region].params {
+            self.level[param] = level;
+        }
+        for &inst in &function[region].insts {
+            let data = &function[inst];
+            self.seed(inst, all_on, level);
+            let turns_on = !all_on && matches!(data.kind, InstKind::Unmasked | InstKind::Foreach(_));
+            for &inner in &data.regions {
+                self.seed_region(inner, self.shapes.all_on_inside(function, inst, all_on), level + u32::from(turns_on));
+            }
+            all_on &= !self.shapes.loses_lanes(inst);
+            for &result in &data.results {
+                self.level[result] = level;
+            }
+        }
+    }
+
+    fn seed(&mut self, inst: Inst, all_on: bool, level: u32) {
+        let function = self.function;
+        let data = &function[inst];
+        if level > 0 {
+            self.pending.extend(data.args.iter().filter(|&&arg| self.level[arg] < level));
+        }
+        match &data.kind {
+            InstKind::Load(_) if level > 0 => {
+                let root = function.root(data.args[0]);
+                if self.level[root] < level || !function.is_local(root) {
+                    self.pending.push(data.results[0]);
+                }
+            }
+            InstKind::Store(access) if access.all_lanes => {
+                self.whole_stores[function.root(data.args[0])].push(data.args[1]);
+            }
+            // Lane memory seen as gang memory shows every lane.
+            InstKind::Deref(deref @ Deref { step: Step::Cast, .. })
+                if !deref.ty.is_per_lane()
+                    && function.as_deref(data.args[0]).is_some_and(|(parent, _)| parent.ty != deref.ty) =>
+            {
+                self.pending.push(data.args[0]);
+            }
+            InstKind::Op(Op::CopyBytes | Op::MoveBytes, _) => self.pending.push(data.args[1]),
+            InstKind::Op(op, _) if op.row().reads_other_lanes() && !all_on => {
+                let data_operands = if *op == Op::Shuffle2 { 2 } else { 1 };
+                self.pending.extend(data.args.iter().take(data_operands));
+            }
+            InstKind::Print(_) if !all_on => self.pending.extend(&data.args),
+            InstKind::Call(callee) if !(self.callee_reads)(*callee) => {}
+            InstKind::Call(_) | InstKind::CallIndirect(_) if !all_on || level > 0 => {
+                self.found.foreign = true;
+                self.pending.extend(&data.args);
+            }
+            _ => {}
+        }
+    }
+
+    fn spread(&mut self) {
+        let function = self.function;
+        if self.pending.is_empty() {
+            return;
+        }
+        let joins = Joins::of(function);
+        while let Some(value) = self.pending.pop() {
+            if function.is_constant(value) || !self.found.values.insert(value) {
+                continue;
+            }
+            self.pending.extend(joins.sources(function, value));
+            let Some(inst) = function.def_inst(value) else { continue };
+            let data = &function[inst];
+            match data.kind {
+                InstKind::Load(_) if self.shapes.is_uniform(value) => {}
+                InstKind::Load(_) => self.read_memory(data.args[0]),
+                InstKind::Deref(_) => {
+                    self.read_memory(value);
+                    self.pending.extend(&data.args);
+                }
+                InstKind::Op(..) if self.shapes.is_uniform(value) => {}
+                InstKind::Op(op, _) if self.ignores_idle_lanes(op, &data.args) => {}
+                InstKind::Op(..) => self.pending.extend(&data.args),
+                _ => {}
+            }
+        }
+    }
+
+    fn read_memory(&mut self, pointer: Value) {
+        let root = self.function.root(pointer);
+        self.found.foreign |= self.function.as_deref(root).is_none();
+        if self.found.roots.insert(root) {
+            self.pending.extend(&self.whole_stores[root]);
+        }
+    }
+
+    /// Recognises the forms in which the library shuts out idle lanes before it looks across the gang.
+    fn ignores_idle_lanes(&self, op: Op, args: &[Value]) -> bool {
+        let is_active = |value| matches!(self.function.as_op(value), Some((Op::Active, _)));
+        match op {
+            Op::Select => is_active(args[0]) && self.shapes.is_uniform(args[2]),
+            Op::And => args.iter().any(|&arg| is_active(arg)),
+            Op::Or => {
+                args.iter().any(|&arg| matches!(self.function.as_op(arg), Some((Op::Not, &[it])) if is_active(it)))
+            }
+            _ => false,
+        }
+    }
+}

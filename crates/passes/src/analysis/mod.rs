@@ -1,0 +1,26 @@
+//! Facts about a function that several passes need. None of these changes the IR.
+
+mod calls;
+mod idle_lanes;
+mod joins;
+mod shapes;
+
+pub use calls::{callees_first, referenced_functions};
+pub use idle_lanes::IdleLanes;
+pub use joins::Joins;
+pub use shapes::{Shape, Shapes};
+
+use abreast_ir::{Function, InstKind, Region};
+
+/// Roughly how many machine instructions a region makes at a width of one register.
+pub fn size(function: &Function, region: Region) -> usize {
+    let mut size = 0;
+    function.walk(region, &mut |inst| {
+        size += match function[inst].kind {
+            InstKind::Deref(_) | InstKind::Yield | InstKind::Block | InstKind::Unmasked => 0,
+            InstKind::Call(_) | InstKind::CallIndirect(_) => 2 + function[inst].args.len(),
+            _ => 1,
+        }
+    });
+    size
+}

@@ -1,0 +1,37 @@
+//! Replaces calls with their callee's body.
+//!
+//! ```text
+//! %y = call @twice(%x)    =>    %y = block { %t = add %x, %x; exit(%t) }
+//! ```
+
+use abreast_ir::{Builder, Func, Function, Inst, InstKind, Module, Type, Values, rewrite};
+
+use crate::clone::Cloner;
+
+/// Inlines the calls for which `choose` says so. `function` is out of the module meanwhile.
+pub fn run(function: &mut Function, module: &Module, mut choose: impl FnMut(&Function, Inst, Func) -> bool) -> bool {
+    rewrite(function, |builder, call| {
+        let InstKind::Call(func) = builder.function[call].kind else { return None };
+        let callee = &module.functions[func];
+        (callee.body.is_some() && choose(builder.function, call, func)).then(|| splice(builder, call, callee))?
+    })
+}
+
+fn splice(builder: &mut Builder, call: Inst, callee: &Function) -> Option<Values> {
+    let body = callee.body?;
+    let args = builder.function[call].args.clone();
+    let types: Vec<Type> = callee.signature.results.iter().map(|result| result.ty).collect();
+    if !callee.signature.takes_mask {
+        builder.open_unmasked(&types);
+    }
+    let block = builder.open_block(&types);
+    let mut cloner = Cloner::for_inlining(callee, block);
+    cloner.bind(&callee[body].params, &args);
+    cloner.splice(builder, body);
+    let results = builder.close();
+    if callee.signature.takes_mask {
+        return Some(results);
+    }
+    builder.yield_values(&results);
+    Some(builder.close())
+}

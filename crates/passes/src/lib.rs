@@ -1,0 +1,36 @@
+//! The optimiser, and widening from lane form to gang form. Internal to abreast: no stable interface.
+//!
+//! One file is one pass, and `pipeline.rs` shows their order. Nothing here knows a source language or LLVM.
+
+pub mod analysis;
+pub mod clone;
+mod dead_code;
+mod inline;
+mod inline_policy;
+mod pipeline;
+mod promote;
+mod relax_masks;
+mod simplify;
+mod split_aggregates;
+mod unroll;
+mod widen;
+
+pub use analysis::{Shape, Shapes};
+pub use pipeline::{Observer, PASSES, compile, inline_all, optimise, tidy};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// False for `-O0`, which keeps variables where a debugger can see them.
+    pub optimise: bool,
+    /// Spend no size on speed, as `-O1` asks.
+    pub small: bool,
+    pub unroll: bool,
+    /// Compute every varying offset in 64 bits, as `--addressing=64` asks.
+    pub wide_offsets: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { optimise: true, small: false, unroll: true, wide_offsets: false }
+    }
+}

@@ -1,0 +1,135 @@
+//! The order of the passes.
+
+use std::mem;
+
+use abreast_ir::{Form, Func, Function, Module};
+use abreast_target::Target;
+use cranelift_entity::EntitySet;
+
+use crate::analysis::{IdleLanes, Shapes, callees_first};
+use crate::inline_policy::InlinePolicy;
+use crate::{Options, dead_code, inline, promote, relax_masks, simplify, split_aggregates, unroll, widen};
+
+/// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
+pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
+
+pub const PASSES: &[&str] = &["optimise", "specialise", "widen", "tidy"];
+
+/// How deep a nest of loops is unrolled.
+const UNROLL_ROUNDS: usize = 4;
+
+/// Takes a module in lane form, with its width fixed, to gang form.
+pub fn compile(module: &mut Module, target: &Target, options: &Options, observe: Observer) {
+    let mut optimiser = Optimiser { options, blind_to_idle_lanes: EntitySet::new() };
+    if options.optimise {
+        optimiser.module(module, false);
+    }
+    observe("optimise", module);
+    if options.optimise {
+        for func in callees_first(module) {
+            with_function(module, func, |function, module| optimiser.specialise(function, module));
+        }
+    }
+    observe("specialise", module);
+    widen::run(module, target, options);
+    observe("widen", module);
+    tidy(module, options);
+    observe("tidy", module);
+}
+
+/// Inlines, splits aggregates, promotes and simplifies a module in lane form, whose width may still be a symbol.
+pub fn optimise(module: &mut Module, options: &Options) {
+    Optimiser { options, blind_to_idle_lanes: EntitySet::new() }.module(module, false);
+}
+
+/// [`optimise`], inlining every call that is not recursive or marked against it.
+pub fn inline_all(module: &mut Module, options: &Options) {
+    Optimiser { options, blind_to_idle_lanes: EntitySet::new() }.module(module, true);
+}
+
+/// Promotes and simplifies a module in gang form.
+pub fn tidy(module: &mut Module, options: &Options) {
+    debug_assert_eq!(module.form, Form::Gang);
+    let keep_named = !options.optimise;
+    for func in module.functions.keys() {
+        with_function(module, func, |function, module| {
+            // Simplifying first exposes the locals behind offsets of zero.
+            simplify::run(function, module);
+            promote::run(function, &Shapes::uniform(), &IdleLanes::default(), keep_named);
+            simplify::run(function, module);
+            dead_code::run(function, keep_named);
+        });
+    }
+}
+
+/// Lends a function apart from its module, which keeps the declaration meanwhile.
+fn with_function(module: &mut Module, func: Func, work: impl FnOnce(&mut Function, &Module)) {
+    if module.functions[func].body.is_some() {
+        let declaration = module.functions[func].declaration();
+        let mut function = mem::replace(&mut module.functions[func], declaration);
+        work(&mut function, module);
+        module.functions[func] = function;
+    }
+}
+
+struct Optimiser<'a> {
+    options: &'a Options,
+    /// The functions that are known not to look at their callers' idle lanes.
+    blind_to_idle_lanes: EntitySet<Func>,
+}
+
+impl Optimiser<'_> {
+    fn module(&mut self, module: &mut Module, inline_everything: bool) {
+        let order = callees_first(module);
+        let mut policy = InlinePolicy::new(module, &order, self.options, inline_everything);
+        for func in order {
+            with_function(module, func, |function, module| {
+                let mut grown = 0;
+                simplify::run(function, module);
+                inline::run(function, module, |_, _, callee| {
+                    policy.accepts(callee, &module.functions[callee], &mut grown)
+                });
+                self.function(function, module);
+                policy.finished(func, function);
+                if !self.idle_lanes(function, &Shapes::in_module(function, module)).reaches_caller() {
+                    self.blind_to_idle_lanes.insert(func);
+                }
+            });
+        }
+    }
+
+    fn idle_lanes(&self, function: &Function, shapes: &Shapes) -> IdleLanes {
+        IdleLanes::of(function, shapes, &|callee| !self.blind_to_idle_lanes.contains(callee))
+    }
+
+    fn function(&self, function: &mut Function, module: &Module) {
+        // The first round frees the pointers and conditions that the second needs.
+        self.scalarise(function, module);
+        self.scalarise(function, module);
+        for _ in 0..UNROLL_ROUNDS {
+            if self.options.small || !self.options.unroll || !unroll::run(function) {
+                break;
+            }
+            simplify::run(function, module);
+            self.scalarise(function, module);
+        }
+    }
+
+    fn scalarise(&self, function: &mut Function, module: &Module) {
+        split_aggregates::run(function, module.layout());
+        let shapes = Shapes::in_module(function, module);
+        relax_masks::drop_known_masks(function, &shapes);
+        let idle = self.idle_lanes(function, &shapes);
+        promote::run(function, &shapes, &idle, false);
+        dead_code::run(function, false);
+        simplify::run(function, module);
+        dead_code::run(function, false);
+    }
+
+    /// What is done once nothing more will be inlined.
+    fn specialise(&self, function: &mut Function, module: &Module) {
+        let shapes = Shapes::in_module(function, module);
+        let idle = self.idle_lanes(function, &shapes);
+        relax_masks::unmask_private_stores(function, &shapes, &idle);
+    }
+}

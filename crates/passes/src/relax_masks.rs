@@ -1,0 +1,89 @@
+//! Drops what masks make needless: an `unmasked` where all lanes are on, and the mask of a store to a local that the
+//! idle lanes will never read, because they were idle when it was declared or have left its scope.
+//!
+//! ```text
+//! if %c { %a = local lanes [8 x f32]; store (element %a, %k), %v }    =>    ... store.all_lanes ...
+//! ```
+
+use abreast_ir::{Function, InstKind, Op, Region, Replacements, Type, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::analysis::{IdleLanes, Shapes};
+
+/// Turns `unmasked` into a block, and `active` into true, where all lanes are on.
+pub fn drop_known_masks(function: &mut Function, shapes: &Shapes) {
+    if let Some(body) = function.body {
+        drop_in(function, shapes, body, !function.signature.takes_mask, &mut Replacements::default());
+    }
+}
+
+fn drop_in(function: &mut Function, shapes: &Shapes, region: Region, mut all_on: bool, known: &mut Replacements) {
+    for inst in function[region].insts.clone() {
+        known.apply(function, inst);
+        let all_on_inside = shapes.all_on_inside(function, inst, all_on);
+        match function[inst].kind {
+            InstKind::Unmasked if all_on => function[inst].kind = InstKind::Block,
+            InstKind::Op(Op::Active, _) if all_on => {
+                known.insert(function.result(inst), function.constant(Type::BOOL, 1))
+            }
+            _ => {}
+        }
+        for inner in function[inst].regions.clone() {
+            drop_in(function, shapes, inner, all_on_inside, known);
+        }
+        all_on &= !shapes.loses_lanes(inst);
+    }
+}
+
+pub fn unmask_private_stores(function: &mut Function, shapes: &Shapes, idle: &IdleLanes) {
+    let Some(body) = function.body else { return };
+    let mut escaped = EntitySet::new();
+    for inst in function.all_insts() {
+        let data = &function[inst];
+        let addresses = usize::from(matches!(data.kind, InstKind::Deref(_) | InstKind::Load(_) | InstKind::Store(_)));
+        let pointers = data.args.iter().skip(addresses).filter(|&&arg| function.ty(arg) == Type::PTR);
+        escaped.extend(pointers.map(|&pointer| function.root(pointer)));
+    }
+    Unmasker { function, shapes, idle, escaped, declared_at: SecondaryMap::new() }.region(body, 0);
+}
+
+struct Unmasker<'a> {
+    function: &'a mut Function,
+    shapes: &'a Shapes,
+    idle: &'a IdleLanes,
+    escaped: EntitySet<Value>,
+    /// For each local, how many constructs around it have lanes waiting or turn lanes on.
+    declared_at: SecondaryMap<Value, Option<u32>>,
+}
+
+impl Unmasker<'_> {
+    fn region(&mut self, region: Region, level: u32) {
+        for inst in self.function[region].insts.clone() {
+            let data = &self.function[inst];
+            match data.kind {
+                InstKind::Deref(_) if self.function.is_local(data.results[0]) => {
+                    self.declared_at[data.results[0]] = Some(level);
+                }
+                InstKind::Store(mut access) if self.may_write_idle_lanes(data.args[0], level) => {
+                    access.all_lanes = true;
+                    self.function[inst].kind = InstKind::Store(access);
+                }
+                ref kind => {
+                    let parts =
+                        self.shapes.is_divergent(inst) || matches!(kind, InstKind::Unmasked | InstKind::Foreach(_));
+                    for inner in data.regions.clone() {
+                        self.region(inner, level + u32::from(parts));
+                    }
+                }
+            }
+        }
+    }
+
+    fn may_write_idle_lanes(&self, address: Value, level: u32) -> bool {
+        let local = self.function.root(address);
+        self.declared_at[local] == Some(level)
+            && self.shapes.is_uniform(address)
+            && self.function.as_deref(address).is_some_and(|(deref, _)| deref.ty.is_per_lane())
+            && !self.idle.reads_local(local, self.escaped.contains(local))
+    }
+}

@@ -1,0 +1,144 @@
+//! Folds constants, applies algebraic rules, shares equal values and tidies control flow, in one forward walk.
+//!
+//! ```text
+//! %a = add %x, 1; %b = add %a, 2; if true { store %p, %b }    =>    %b = add %x, 3; store %p, %b
+//! ```
+
+mod control;
+mod derefs;
+mod rules;
+mod vectors;
+
+use std::mem;
+
+use abreast_ir::{
+    Flags, Form, Function, Inst, InstKind, Layout, Module, Op, Region, Replacements, Span, Type, Value, Values,
+};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Joins;
+
+type Key = (InstKind, Values, Type);
+
+pub fn run(function: &mut Function, module: &Module) {
+    let Some(body) = function.body else { return };
+    let mut simplifier = Simplifier {
+        joins: Joins::of(function),
+        function,
+        form: module.form,
+        width: module.width,
+        layout: module.layout(),
+        replacements: Replacements::default(),
+        known: FxHashMap::default(),
+        learned: Vec::new(),
+        edges: FxHashMap::default(),
+        out: Vec::new(),
+        span: Span::NONE,
+    };
+    simplifier.region(body);
+}
+
+struct Simplifier<'a> {
+    function: &'a mut Function,
+    form: Form,
+    width: Option<u32>,
+    layout: Layout,
+    /// As they were before this run.
+    joins: Joins,
+    replacements: Replacements,
+    /// The pure values in scope, and the order in which they came.
+    known: FxHashMap<Key, Value>,
+    learned: Vec<Key>,
+    /// The exits to each construct that are still there.
+    edges: FxHashMap<Inst, Vec<Inst>>,
+    /// The instructions of the current region so far.
+    out: Vec<Inst>,
+    span: Span,
+}
+
+impl Simplifier<'_> {
+    fn region(&mut self, region: Region) {
+        let (outer, scope) = (mem::take(&mut self.out), self.learned.len());
+        for inst in mem::take(&mut self.function[region].insts) {
+            self.visit(inst);
+        }
+        for key in self.learned.drain(scope..) {
+            self.known.remove(&key);
+        }
+        self.function[region].insts = mem::replace(&mut self.out, outer);
+    }
+
+    fn is_terminated(&self) -> bool {
+        self.out.last().is_some_and(|&last| self.function[last].kind.is_terminator())
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        if self.is_terminated() {
+            return;
+        }
+        self.replacements.apply(self.function, inst);
+        self.span = self.function[inst].span;
+        let data = &self.function[inst];
+        if !data.regions.is_empty() {
+            self.construct(inst);
+        } else if data.kind.is_pure() && data.results.len() == 1 {
+            let result = data.results[0];
+            let value = self.pure(inst);
+            self.replacements.insert(result, value);
+        } else {
+            if let InstKind::Exit(target) = data.kind {
+                self.edges.entry(target).or_default().push(inst);
+            }
+            self.out.push(inst);
+        }
+    }
+
+    /// Places a pure instruction unless a simpler or an equal value is at hand, and gives its value.
+    fn pure(&mut self, inst: Inst) -> Value {
+        let result = self.function.result(inst);
+        let ty = self.function.ty(result);
+        let simpler = match self.function[inst].kind {
+            InstKind::Op(op, flags) => {
+                self.order_operands(inst, op);
+                let args = self.function[inst].args.clone();
+                self.fold(op, &args, ty).or_else(|| self.rewrite_op(op, flags, &args, ty))
+            }
+            InstKind::Deref(_) => self.rewrite_deref(inst),
+            _ => self.rewrite_vector(inst, ty),
+        };
+        if let Some(value) = simpler {
+            return value;
+        }
+        let key = (self.function[inst].kind.clone(), self.function[inst].args.clone(), ty);
+        *self.known.entry(key).or_insert_with_key(|key| {
+            self.learned.push(key.clone());
+            self.out.push(inst);
+            result
+        })
+    }
+
+    /// Puts a constant second, and otherwise the older value first.
+    fn order_operands(&mut self, inst: Inst, op: Op) {
+        if let [a, b] = self.function[inst].args[..]
+            && op.row().commutes
+            && (self.function.is_constant(a), a) > (self.function.is_constant(b), b)
+        {
+            self.function[inst].args.swap(0, 1);
+        }
+    }
+
+    fn make(&mut self, kind: InstKind, args: &[Value], ty: Type) -> Value {
+        let inst = self.function.new_inst(kind, args, &[ty], self.span);
+        self.pure(inst)
+    }
+
+    fn op(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        self.make(InstKind::Op(op, Flags::NONE), args, ty)
+    }
+
+    fn replace_all(&mut self, old: &[Value], new: &[Value]) {
+        for (&old, &new) in old.iter().zip(new) {
+            self.replacements.insert(old, new);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Unrolls short loops with a constant trip count, so that arrays can be split and neighbouring accesses combined.
+//!
+//! ```text
+//! loop (%i = 0) { if %i >= 2 { exit }; A(%i); yield %i + 1 }    =>    block { A(0); A(1); exit }
+//! ```
+
+use abreast_ir::{Builder, Function, Inst, InstKind, Region, Scalar, Type, Unroll, Value, Values, rewrite};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::analysis::size;
+use crate::clone::Cloner;
+
+/// The size that a loop may grow to, unasked and when a pragma asks.
+const UNROLLED_SIZE: usize = 320;
+const REQUESTED_SIZE: usize = 16_000;
+
+/// Takes innermost loops only: the size of an outer one is known once those inside are unrolled and simplified.
+pub fn run(function: &mut Function) -> bool {
+    rewrite(function, |builder, inst| {
+        let function = &*builder.function;
+        let InstKind::Loop(hint) = function[inst].kind else { return None };
+        let body = function[inst].regions[0];
+        let rounds = rounds(function, inst, most_rounds(function, body, hint)?)?;
+        Some(unroll(builder, inst, rounds))
+    })
+}
+
+fn most_rounds(function: &Function, body: Region, hint: Unroll) -> Option<usize> {
+    let mut has_loop = false;
+    function.walk(body, &mut |it| has_loop |= matches!(function[it].kind, InstKind::Loop(_) | InstKind::Foreach(_)));
+    let size = size(function, body).saturating_sub(3).max(1);
+    match hint {
+        Unroll::Auto if !has_loop => Some(1 + UNROLLED_SIZE / size),
+        Unroll::Fully => Some(1 + REQUESTED_SIZE / size),
+        _ => None,
+    }
+}
+
+/// How many times the body starts, found by running its constants until an exit is certain.
+fn rounds(function: &Function, looping: Inst, most: usize) -> Option<usize> {
+    let body = &function[function[looping].regions[0]];
+    let mut carried: Vec<Option<u64>> = function[looping].args.iter().map(|&it| function.as_bits(it)).collect();
+    for round in 1..=most {
+        let mut known: FxHashMap<Value, u64> =
+            body.params.iter().zip(&carried).filter_map(|(&param, &bits)| Some((param, bits?))).collect();
+        if known.is_empty() {
+            return None;
+        }
+        for &inst in &body.insts {
+            let data = &function[inst];
+            let bits = |value: &Value| function.as_bits(*value).or_else(|| known.get(value).copied());
+            match data.kind {
+                InstKind::Op(op, _) if data.results.len() == 1 => {
+                    let types: SmallVec<[Scalar; 4]> = data.args.iter().map(|&it| function.ty(it).scalar).collect();
+                    let operands: Option<SmallVec<[u64; 4]>> = data.args.iter().map(bits).collect();
+                    let result = operands.and_then(|it| op.fold(&types, &it, function.ty(data.results[0]).scalar));
+                    known.extend(result.map(|bits| (data.results[0], bits)));
+                }
+                InstKind::If(_) => {
+                    let taken = bits(&data.args[0]).map(|bits| data.regions[usize::from(bits == 0)]);
+                    if taken.is_some_and(|arm| function[function.terminator(arm)].kind != InstKind::Yield) {
+                        return Some(round);
+                    }
+                }
+                InstKind::Yield => carried = data.args.iter().map(bits).collect(),
+                _ => {}
+            }
+        }
+    }
+    None
+}
+
+fn unroll(builder: &mut Builder, looping: Inst, rounds: usize) -> Values {
+    let data = builder.function[looping].clone();
+    let (body, mut carried) = (data.regions[0], data.args);
+    let types: Vec<Type> = data.results.iter().map(|&result| builder.ty(result)).collect();
+    let block = builder.open_block(&types);
+    for _ in 0..rounds {
+        let mut cloner = Cloner::default();
+        cloner.bind_label(looping, block);
+        cloner.bind(&builder.function[body].params, &carried);
+        let Some(next) = cloner.splice(builder, body) else { break };
+        carried = next;
+    }
+    builder.unreachable();
+    builder.close()
+}

@@ -1,0 +1,288 @@
+//! Constructs and exits under masks.
+//!
+//! An exit that the whole gang takes stays a jump. Where lanes part, an exit adds its lanes and their values to those
+//! waiting at its target, and the gang *leaves* for the end of the innermost construct that has lanes waiting. The
+//! same happens when a test finds the mask empty.
+
+use abreast_ir::{BranchHint, Inst, InstKind, MemType, Op, Region, Scalar, Type, Unroll, Value, Values};
+
+use super::Widener;
+
+/// A construct, or the function, that is being widened.
+pub(super) struct Frame {
+    construct: Option<Inst>,
+    /// The block of gang form whose end stands for this one's.
+    label: Inst,
+    /// Whether lanes may be waiting at that end.
+    waits: bool,
+    /// The locals that collect the results.
+    results: Values,
+    /// The local that collects the lanes that reach the end, if not all that came in do.
+    arrived: Option<Value>,
+    /// The mask just before.
+    outer_mask: Value,
+}
+
+impl Widener<'_> {
+    pub(super) fn all_on(&self) -> bool {
+        self.out.function.as_bits(self.mask) == Some(1)
+    }
+
+    pub(super) fn mask_type(&self) -> Type {
+        Type::vector(Scalar::Bool, self.lanes)
+    }
+
+    fn both(&mut self, a: Value, b: Value) -> Value {
+        match [a, b].map(|it| self.out.function.as_bits(it)) {
+            [Some(1), _] => b,
+            [_, Some(1)] => a,
+            _ => self.out.op(Op::And, &[a, b]),
+        }
+    }
+
+    pub(super) fn variable(&mut self, initial: Value) -> Value {
+        let local = self.out.local(MemType::value(self.out.ty(initial)));
+        self.out.store(local, initial);
+        local
+    }
+
+    pub(super) fn body(&mut self) {
+        let Some(body) = self.source.body else { return };
+        for (&param, widened) in self.source[body].params.iter().zip(self.out.params()) {
+            self.define(param, widened);
+        }
+        let types: Vec<Type> = self.out.function.signature.results.iter().map(|result| result.ty).collect();
+        let results: Values = types.into_iter().map(|ty| self.out.local(MemType::value(ty))).collect();
+        let (label, waits) = (self.out.open_block(&[]), self.shapes.returns_diverge());
+        let outer_mask = self.mask;
+        self.frames.push(Frame { construct: None, label, waits, results: results.clone(), arrived: None, outer_mask });
+        self.region(body);
+        self.out.close();
+        let values: Values = results.into_iter().map(|local| self.out.load(local)).collect();
+        self.out.return_values(&values);
+    }
+
+    /// Widens a region up to its terminator, and that too unless it is a yield, whose values are given.
+    pub(super) fn region(&mut self, region: Region) -> Option<Values> {
+        let source = self.source;
+        let insts = &source[region].insts;
+        let mut mask_is_new = self.maybe_empty;
+        for (position, &inst) in insts.iter().enumerate() {
+            let data = &source[inst];
+            self.out.span = data.span;
+            let has_work = !data.kind.is_terminator();
+            if self.maybe_empty
+                && has_work
+                && (self.needs_a_lane(inst) || (mask_is_new && self.is_worth_skipping(&insts[position..])))
+            {
+                self.leave_if_empty();
+            }
+            mask_is_new = self.shapes.loses_lanes(inst);
+            match &data.kind {
+                InstKind::Op(op, flags) => self.operation(inst, *op, *flags),
+                InstKind::Deref(deref) => self.declare(inst, deref),
+                InstKind::Load(access) => self.load(inst, *access),
+                InstKind::Store(access) => self.store(inst, *access),
+                InstKind::Atomic { op, per_lane } => self.atomic(inst, *op, *per_lane),
+                InstKind::If(hint) if self.shapes.is_divergent(inst) => self.divergent_if(inst, *hint),
+                InstKind::Block | InstKind::Loop(_) | InstKind::If(_) | InstKind::Unmasked => self.construct(inst),
+                InstKind::Foreach(unroll) => self.foreach(inst, *unroll),
+                InstKind::Yield => return Some(data.args.clone()),
+                InstKind::Exit(target) => self.exit(Some(*target), &data.args),
+                InstKind::Return => self.exit(None, &data.args),
+                InstKind::Unreachable if self.maybe_empty => self.leave(),
+                InstKind::Unreachable => self.out.unreachable(),
+                _ => self.call(inst),
+            }
+        }
+        None
+    }
+
+    /// Goes to where lanes are waiting, now that none is left here.
+    fn leave(&mut self) {
+        match self.frames.iter().rfind(|frame| frame.waits) {
+            Some(frame) => self.out.exit(frame.label, &[]),
+            None => self.out.unreachable(),
+        }
+    }
+
+    pub(super) fn leave_if_empty(&mut self) {
+        self.leave_if_empty_with(BranchHint::None);
+    }
+
+    fn leave_if_empty_with(&mut self, hint: BranchHint) {
+        if std::mem::take(&mut self.maybe_empty) {
+            let some = self.out.op(Op::Any, &[self.mask]);
+            self.out.open_if(some, hint, &[]);
+            self.out.open_else();
+            self.leave();
+            self.out.close();
+        }
+    }
+
+    /// Declares the locals of a construct and opens its block.
+    fn open_frame(&mut self, inst: Inst) {
+        let types: Vec<Type> = self.source[inst].results.iter().map(|&result| self.held_type(result)).collect();
+        let results = types.into_iter().map(|ty| self.out.local(MemType::value(ty))).collect();
+        let nobody = self.out.int(self.mask_type(), 0);
+        let arrived = self.shapes.loses_lanes(inst).then(|| self.variable(nobody));
+        let (label, waits) = (self.out.open_block(&[]), self.shapes.is_divergent(inst));
+        self.frames.push(Frame { construct: Some(inst), label, waits, results, arrived, outer_mask: self.mask });
+    }
+
+    fn close_frame(&mut self, inst: Inst, was_maybe_empty: bool) {
+        self.out.close();
+        let frame = self.frames.pop().expect("a frame is open");
+        for (&result, local) in self.source[inst].results.iter().zip(frame.results) {
+            let value = self.out.load(local);
+            self.define(result, value);
+        }
+        self.mask = frame.arrived.map_or(frame.outer_mask, |arrived| self.out.load(arrived));
+        self.maybe_empty = frame.waits && (was_maybe_empty || frame.arrived.is_some());
+    }
+
+    /// Brings the active lanes and their values to the end of the frame at `depth`. `chosen` tells them from those that
+    /// are there already.
+    fn arrive(&mut self, depth: usize, values: &[Value], chosen: Value) {
+        let Frame { construct, waits, arrived, .. } = self.frames[depth];
+        for (position, (&value, local)) in values.iter().zip(self.frames[depth].results.clone()).enumerate() {
+            let mut widened = match construct {
+                Some(construct) => self.in_form_of(value, self.source[construct].results[position]),
+                None => self.passed(value, &self.source.signature.results[position]),
+            };
+            let is_join = construct.is_none_or(|it| self.source[it].kind != InstKind::Unmasked);
+            if waits && is_join {
+                let chosen = if self.out.ty(widened).is_vector() { chosen } else { self.out.op(Op::Any, &[self.mask]) };
+                let earlier = self.out.load(local);
+                widened = self.out.select(chosen, widened, earlier);
+            }
+            self.out.store(local, widened);
+        }
+        if let Some(arrived) = arrived {
+            let earlier = self.out.load(arrived);
+            let lanes = self.out.op(Op::Or, &[earlier, self.mask]);
+            self.out.store(arrived, lanes);
+        }
+    }
+
+    fn exit(&mut self, target: Option<Inst>, values: &[Value]) {
+        let depth = self.frames.iter().rposition(|it| it.construct == target).expect("the target is around the exit");
+        if !self.frames[depth].waits {
+            self.leave_if_empty();
+        }
+        let is_unmasked = |frame: &&Frame| frame.construct.is_some_and(|it| self.source[it].kind == InstKind::Unmasked);
+        let were_on: Values = self.frames[depth + 1..].iter().filter(is_unmasked).map(|it| it.outer_mask).collect();
+        for were_on in were_on {
+            self.mask = self.both(self.mask, were_on);
+        }
+        self.arrive(depth, values, self.mask);
+        if self.frames[depth].waits { self.leave() } else { self.out.exit(self.frames[depth].label, &[]) }
+    }
+
+    /// Widens a region whose yield ends the innermost frame.
+    fn region_to_end(&mut self, region: Region) {
+        if let Some(values) = self.region(region) {
+            let depth = self.frames.len() - 1;
+            if !self.frames[depth].waits {
+                self.leave_if_empty();
+            }
+            if self.frames[depth].construct.is_some_and(|it| self.source[it].kind == InstKind::Unmasked) {
+                self.mask = self.both(self.mask, self.frames[depth].outer_mask);
+            }
+            self.arrive(depth, &values, self.mask);
+        }
+    }
+
+    /// Any construct that the gang enters as one.
+    fn construct(&mut self, inst: Inst) {
+        let data = &self.source[inst];
+        let (mask, was_maybe_empty) = (self.mask, self.maybe_empty);
+        self.open_frame(inst);
+        match data.kind {
+            InstKind::Loop(unroll) => self.rounds(inst, unroll),
+            InstKind::If(hint) => {
+                let condition = self.held(data.args[0]);
+                self.out.open_if(condition, if hint == BranchHint::Coherent { BranchHint::None } else { hint }, &[]);
+                self.region_to_end(data.regions[0]);
+                self.out.open_else();
+                (self.mask, self.maybe_empty) = (mask, false);
+                self.region_to_end(data.regions[1]);
+                self.out.close();
+            }
+            ref kind => {
+                if *kind == InstKind::Unmasked {
+                    self.mask = self.out.int(self.mask_type(), 1);
+                }
+                self.region_to_end(data.regions[0]);
+            }
+        }
+        self.close_frame(inst, was_maybe_empty);
+    }
+
+    /// Lanes that have left go on computing: nothing reads their carried values, so none is blended.
+    fn rounds(&mut self, inst: Inst, unroll: Unroll) {
+        let data = &self.source[inst];
+        let params = &self.source[data.regions[0]].params;
+        let shrinks = self.shapes.is_divergent(inst) || self.shapes.loses_lanes(inst);
+        let carried = |widener: &mut Self, values: &[Value]| {
+            let mut carried: Values =
+                values.iter().zip(params).map(|(&it, &param)| widener.in_form_of(it, param)).collect();
+            carried.extend(shrinks.then_some(widener.mask));
+            carried
+        };
+        let initial = carried(self, &data.args);
+        self.out.open_loop(unroll, &initial, &[]);
+        let widened = self.out.params();
+        for (&param, &widened) in params.iter().zip(&widened) {
+            self.define(param, widened);
+        }
+        self.mask = *widened.get(params.len()).unwrap_or(&self.mask);
+        if let Some(values) = self.region(data.regions[0]) {
+            self.leave_if_empty();
+            let next = carried(self, &values);
+            self.out.yield_values(&next);
+        }
+        self.out.close();
+        self.out.unreachable();
+    }
+
+    fn divergent_if(&mut self, inst: Inst, hint: BranchHint) {
+        let data = &self.source[inst];
+        let (mask, was_maybe_empty) = (self.mask, self.maybe_empty);
+        let condition = self.vector(data.args[0]);
+        let inverse = self.out.op(Op::Not, &[condition]);
+        let mut arms = [(data.regions[0], condition, BranchHint::Rare), (data.regions[1], inverse, BranchHint::Likely)];
+        // An empty arm first: its values need no blend, and the other's blend can be skipped with it.
+        if self.source[data.regions[1]].insts.len() == 1 {
+            arms.reverse();
+        }
+        self.open_frame(inst);
+        let depth = self.frames.len() - 1;
+        for (region, chosen, rare_if) in arms {
+            (self.mask, self.maybe_empty) = (self.both(mask, chosen), true);
+            self.frames[depth].label = self.out.open_block(&[]);
+            if hint == rare_if && self.source[region].insts.len() > 1 {
+                self.leave_if_empty_with(BranchHint::Rare);
+            }
+            if let Some(values) = self.region(region) {
+                self.arrive(depth, &values, chosen);
+            }
+            self.out.close();
+        }
+        self.close_frame(inst, was_maybe_empty);
+    }
+
+    pub(super) fn for_each_active_lane(&mut self, body: impl FnOnce(&mut Self, Value)) {
+        let bits = self.out.op(Op::Ballot, &[self.mask]);
+        let label = self.out.open_loop(Unroll::Never, &[bits], &[]);
+        let left = self.out.params()[0];
+        let done = self.out.op_int(Op::Eq, left, 0);
+        self.out.exit_if(done, label, &[]);
+        let lane = self.lowest_lane(left);
+        body(self, lane);
+        let below = self.out.op_int(Op::Add, left, -1);
+        let left = self.out.op(Op::And, &[left, below]);
+        self.out.yield_values(&[left]);
+        self.out.close();
+    }
+}

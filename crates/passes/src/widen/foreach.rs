@@ -1,0 +1,80 @@
+//! `foreach`: whole gangs with all lanes on, then one masked gang for the rest.
+
+use abreast_ir::{BranchHint, Flags, Inst, Op, Scalar, Type, Unroll, Value};
+
+use super::Widener;
+use super::cost::size_with_callees;
+
+/// A body above this size gets one masked copy: its masks cost little beside its work, and a second copy much.
+const COPIED_SIZE: usize = 4000;
+
+impl Widener<'_> {
+    pub(super) fn foreach(&mut self, inst: Inst, unroll: Unroll) {
+        let data = &self.source[inst];
+        let (mask, width) = (self.mask, self.lanes);
+        let (start, end) = (self.scalar(data.args[0]), self.scalar(data.args[1]));
+        let end = self.out.op(Op::SMax, &[start, end]);
+        let count =
+            self.source.as_int(data.args[1]).zip(self.source.as_int(data.args[0])).map(|(end, start)| end - start);
+        let has_tail = count.is_none_or(|count| count % i64::from(width) != 0);
+        let size = size_with_callees(self.source, data.regions[0], &self.versions.sizes);
+        if has_tail && (!self.options.optimise || size > COPIED_SIZE) {
+            self.masked_gangs(inst, start, end);
+        } else {
+            let rest = self.whole_gangs(inst, start, end, unroll);
+            if has_tail {
+                let some_left = self.out.op(Op::Ne, &[rest, end]);
+                self.out.open_if(some_left, BranchHint::None, &[]);
+                self.masked_gang(inst, rest, end);
+                self.out.close();
+            }
+        }
+        (self.mask, self.maybe_empty) = (mask, false);
+    }
+
+    fn gang(&mut self, inst: Inst, first: Value, mask: Value) {
+        let body = self.source[inst].regions[0];
+        self.define(self.source[body].params[0], first);
+        (self.mask, self.maybe_empty) = (mask, false);
+        self.region(body);
+    }
+
+    /// Gives the first index that is left.
+    fn whole_gangs(&mut self, inst: Inst, start: Value, end: Value, unroll: Unroll) -> Value {
+        let count = self.out.op(Op::Sub, &[end, start]);
+        let left_over = self.out.op_int(Op::And, count, i64::from(self.lanes) - 1);
+        let stop = self.out.op(Op::Sub, &[end, left_over]);
+        let label = self.out.open_loop(unroll, &[start], &[]);
+        let first = self.out.params()[0];
+        let done = self.out.op(Op::SLe, &[stop, first]);
+        self.out.exit_if(done, label, &[]);
+        let everyone = self.out.int(self.mask_type(), 1);
+        self.gang(inst, first, everyone);
+        let step = self.out.int(Type::I32, self.lanes.into());
+        let next = self.out.op_with(Op::Add, Flags::NO_SIGNED_WRAP, &[first, step]);
+        self.out.yield_values(&[next]);
+        self.out.close();
+        stop
+    }
+
+    /// Gives how many lanes were on.
+    fn masked_gang(&mut self, inst: Inst, first: Value, end: Value) -> Value {
+        let left = self.out.op(Op::Sub, &[end, first]);
+        let count = self.out.op_int(Op::UMin, left, self.lanes.into());
+        let (lanes, limit) = (self.lane_steps(Scalar::I32, 1), self.out.splat(count, self.lanes));
+        let mask = self.out.op(Op::SLt, &[lanes, limit]);
+        self.gang(inst, first, mask);
+        count
+    }
+
+    fn masked_gangs(&mut self, inst: Inst, start: Value, end: Value) {
+        let label = self.out.open_loop(Unroll::Never, &[start], &[]);
+        let first = self.out.params()[0];
+        let done = self.out.op(Op::Eq, &[first, end]);
+        self.out.exit_if(done, label, &[]);
+        let count = self.masked_gang(inst, first, end);
+        let next = self.out.op(Op::Add, &[first, count]);
+        self.out.yield_values(&[next]);
+        self.out.close();
+    }
+}

@@ -1,0 +1,127 @@
+//! Turns lane form into gang form: varying values become vectors, and divergent control flow becomes masks.
+//!
+//! ```text
+//! if %c { store (element %a, %i), %v }    =>    %m = and %mask, %c; store (ptr_add %a, 4 * %i0), %v, %m
+//! ```
+//!
+//! Whatever flows along an edge goes through a new local, which promotion turns back into SSA.
+
+mod address;
+mod control;
+mod cost;
+mod foreach;
+mod memory;
+mod values;
+
+use abreast_ir::{
+    Address, Builder, Form, Func, Function, Layout, Linkage, Module, Param, Scalar, Signature, Type, Value,
+};
+use abreast_target::Target;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use crate::Options;
+use crate::analysis::Shapes;
+
+/// Widens what the outside can reach, and drops the rest.
+pub fn run(module: &mut Module, target: &Target, options: &Options) {
+    let mut versions = Versions { sizes: cost::sizes_with_callees(module), ..Versions::default() };
+    for (func, function) in &module.functions {
+        if function.linkage != Linkage::Internal && function.body.is_some() {
+            versions.request(module, func, false);
+        }
+    }
+    let mut globals = module.globals.clone();
+    for relocation in globals.values_mut().flat_map(|it| &mut it.initialiser).flat_map(|it| &mut it.relocations) {
+        if let Address::Function(func) = &mut relocation.address {
+            *func = versions.request(module, *func, false);
+        }
+    }
+    while let Some((func, version, all_on)) = versions.pending.pop() {
+        let (source, mut function) = (&module.functions[func], versions.functions[version].declaration());
+        let shapes = Shapes::in_module(source, module);
+        let mut out = Builder::define(&mut function);
+        let layout = module.layout();
+        let everyone = out.int(Type::vector(Scalar::Bool, layout.width), 1);
+        let mask = if source.signature.takes_mask && !all_on { out.params().pop() } else { None };
+        let mut widener = Widener {
+            module,
+            source,
+            shapes: &shapes,
+            target,
+            options,
+            layout,
+            versions: &mut versions,
+            out,
+            lanes: layout.width,
+            values: SecondaryMap::new(),
+            mask: mask.unwrap_or(everyone),
+            maybe_empty: false,
+            frames: Vec::new(),
+        };
+        widener.body();
+        versions.functions[version] = function;
+    }
+    (module.functions, module.globals, module.form) = (versions.functions, globals, Form::Gang);
+}
+
+/// The functions in gang form. One that takes a mask may have a second version, for callers with all lanes on.
+#[derive(Default)]
+struct Versions {
+    functions: PrimaryMap<Func, Function>,
+    ids: FxHashMap<(Func, bool), Func>,
+    /// The source, the version, and whether all lanes are on, of those that still need a body.
+    pending: Vec<(Func, Func, bool)>,
+    /// Of each function in lane form.
+    sizes: SecondaryMap<Func, usize>,
+}
+
+impl Versions {
+    fn request(&mut self, module: &Module, func: Func, all_on: bool) -> Func {
+        let source = &module.functions[func];
+        let all_on = all_on && source.signature.takes_mask && source.body.is_some();
+        *self.ids.entry((func, all_on)).or_insert_with(|| {
+            let mut function = source.declaration();
+            if all_on {
+                function.source_name.get_or_insert_with(|| source.name.clone());
+                function.name += ".all_on";
+                function.linkage = Linkage::Internal;
+                function.signature.takes_mask = false;
+            }
+            function.signature = widen_signature(&function.signature, module.layout().width);
+            let version = self.functions.push(function);
+            self.pending.extend(source.body.map(|_| (func, version, all_on)));
+            version
+        })
+    }
+}
+
+fn widen_signature(signature: &Signature, width: u32) -> Signature {
+    let widen = |param: &Param| if param.varying { Param::uniform(param.ty.with_lanes(width)) } else { *param };
+    let mask = signature.takes_mask.then(|| Param::uniform(Type::vector(Scalar::Bool, width)));
+    Signature {
+        params: signature.params.iter().map(widen).chain(mask).collect(),
+        results: signature.results.iter().map(widen).collect(),
+        ..signature.clone()
+    }
+}
+
+struct Widener<'a> {
+    module: &'a Module,
+    source: &'a Function,
+    shapes: &'a Shapes,
+    target: &'a Target,
+    options: &'a Options,
+    layout: Layout,
+    versions: &'a mut Versions,
+    out: Builder<'a>,
+    /// The width, or a multiple of it where gangs are interleaved.
+    lanes: u32,
+    /// A vector for a varying value, and otherwise the scalar of lane 0. Derefs are made where they are used.
+    values: SecondaryMap<Value, Option<Value>>,
+    /// The constant true when all lanes are known to be on.
+    mask: Value,
+    /// Whether the mask has lost lanes since it was last tested.
+    maybe_empty: bool,
+    frames: Vec<control::Frame>,
+}
