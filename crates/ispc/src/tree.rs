@@ -256,6 +256,16 @@ impl Expr {
         Expr::new(ExprKind::Constant(Constant::Integer(value.into())), ty, span)
     }
 
+    /// The same value, which no longer counts as a literal when overloads are chosen.
+    pub fn computed(self) -> Expr {
+        let (ty, span) = (self.ty.clone(), self.span);
+        if matches!(self.kind, ExprKind::Constant(_)) {
+            Expr::new(ExprKind::Convert(Box::new(self)), ty, span)
+        } else {
+            self
+        }
+    }
+
     /// The type in memory at this address.
     pub fn pointee(&self) -> &Type {
         self.ty.pointee().expect("an address has a pointer type")

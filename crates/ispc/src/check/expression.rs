@@ -109,13 +109,13 @@ impl Checker<'_> {
         }
         let value = self.load_for(operand, &ty)?;
         let ty = ty.bind(value.ty.rate);
-        Ok(self.cast(Expr { span, ..value }, &ty)?.into())
+        Ok(self.cast(Expr { span, ..value }, &ty)?.computed().into())
     }
 
     fn size_of(&mut self, ty: &Type, span: Span) -> Result<Operand> {
         let size = self.require_size(ty.referent(), "the operand of `sizeof`", span)?;
         let scalar = if size > u32::MAX.into() { Scalar::Uint64 } else { self.size_type() };
-        Ok(Expr::integer(size, Type::uniform(scalar), span).into())
+        Ok(Expr::integer(size, Type::uniform(scalar), span).computed().into())
     }
 
     fn allocation(&mut self, new: &ast::New, span: Span) -> Result<Expr> {

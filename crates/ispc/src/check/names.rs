@@ -153,7 +153,7 @@ impl Checker<'_> {
         let target = self.options.target;
         match name.as_str() {
             "programCount" => {
-                Some(Entity::Value(Expr::integer(target.width, Type::uniform(Scalar::Int32), Span::NONE)))
+                Some(Entity::Value(Expr::integer(target.width, Type::uniform(Scalar::Int32), Span::NONE).computed()))
             }
             "programIndex" => value(ExprKind::LaneIndex, Type::varying(Scalar::Int32)),
             "__mask" => value(ExprKind::Builtin(Builtin::MASK, Vec::new()), Type::varying(Scalar::Bool)),

@@ -12,20 +12,22 @@ use super::template::Argument;
 use crate::Result;
 use crate::syntax::ast::Name;
 use crate::tree::{Expr, ExprKind, FunctionId};
-use crate::types::{Kind, Rate, Signature, Type};
+use crate::types::{Kind, Rate, Scalar, Signature, Type};
 
 /// The costs of passing an argument, which add up over a call. With these, the choices are ispc's.
 mod cost {
-    pub const ADDED_CONST: u32 = 1;
+    /// The factor for an argument that is no literal or enumerator.
+    pub const NOT_LITERAL: u64 = 512;
+    pub const ADDED_CONST: u64 = 1;
     /// A reference passed by value, or another operand passed by reference.
-    pub const REFERENCE: u32 = 2;
-    pub const WIDENING: u32 = 8;
-    pub const TO_VARYING: u32 = 16;
-    pub const CONVERSION: u32 = 64;
-    pub const WIDENING_TO_VARYING: u32 = 128;
-    pub const CONVERSION_TO_VARYING: u32 = 192;
+    pub const REFERENCE: u64 = 2;
+    pub const WIDENING: u64 = 8;
+    pub const TO_VARYING: u64 = 16;
+    pub const CONVERSION: u64 = 64;
+    pub const WIDENING_TO_VARYING: u64 = 128;
+    pub const CONVERSION_TO_VARYING: u64 = 192;
     /// A `const` reference to a converted copy. ispc refuses that, so it loses to anything that ispc accepts.
-    pub const CONVERTED_COPY: u32 = 1 << 16;
+    pub const CONVERTED_COPY: u64 = 1 << 32;
 }
 
 const CANDIDATES_SHOWN: usize = 8;
@@ -45,9 +47,25 @@ pub struct Candidate {
 }
 
 /// The least wins: by cost, then the user's before the library's, then the more specific before the more general.
-type Rank = (u32, bool, usize);
+type Rank = (u64, bool, usize);
 
-fn conversion_cost(from: &Type, to: &Type, is_null: bool) -> Option<u32> {
+fn is_literal(argument: &Operand) -> bool {
+    matches!(argument, Operand::Value(Expr { kind: ExprKind::Constant(_), .. }))
+}
+
+/// Whether a value is computed from constants and `const` variables alone.
+fn is_const(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Constant(_) | ExprKind::LaneIndex => true,
+        ExprKind::Load(address) => address.pointee().is_const,
+        ExprKind::Convert(operand) | ExprKind::Unary(_, operand) => is_const(operand),
+        ExprKind::Binary(operator, left, right) => is_const(left) && (operator.is_shift() || is_const(right)),
+        ExprKind::Conditional(operands) => operands[1..].iter().all(is_const),
+        _ => false,
+    }
+}
+
+fn conversion_cost(from: &Type, to: &Type, is_null: bool) -> Option<u64> {
     if from.matches(to) {
         let changes_const = from.pointee().zip(to.pointee()).is_some_and(|(ours, theirs)| ours != theirs);
         return Some(if changes_const { cost::ADDED_CONST } else { 0 });
@@ -98,11 +116,13 @@ impl Checker<'_> {
         if !(required..=parameters.len()).contains(&arguments.len()) {
             return None;
         }
-        let costs = arguments.iter().zip(parameters).map(|(argument, parameter)| self.cost(argument, parameter));
-        Some((costs.sum::<Option<u32>>()?, in_library, generality))
+        let costs = arguments.iter().zip(parameters).map(|(argument, parameter)| {
+            Some(self.cost(argument, parameter)? * if is_literal(argument) { 1 } else { cost::NOT_LITERAL })
+        });
+        Some((costs.sum::<Option<u64>>()?, in_library, generality))
     }
 
-    fn cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u32> {
+    fn cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u64> {
         let is_reference = matches!(argument, Operand::Place(place) if place.origin == Origin::Reference);
         let indirection = if is_reference == parameter.is_reference() { 0 } else { cost::REFERENCE };
         let Kind::Reference(referent) = &parameter.kind else {
@@ -112,7 +132,7 @@ impl Checker<'_> {
         if !refers_to(referent, &ty) {
             return Some(cost::CONVERTED_COPY + self.value_cost(argument, referent).filter(|_| referent.is_const)?);
         }
-        let is_const = ty.is_const || matches!(argument, Operand::Value(Expr { kind: ExprKind::Constant(_), .. }));
+        let is_const = ty.is_const || is_literal(argument);
         match (is_const, referent.is_const) {
             (true, false) => None,
             (false, true) => Some(indirection + cost::ADDED_CONST),
@@ -120,7 +140,7 @@ impl Checker<'_> {
         }
     }
 
-    fn value_cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u32> {
+    fn value_cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u64> {
         let (ty, is_null) = match argument {
             Operand::Value(value) => (value.ty.clone(), parameter.pointee().is_some() && self.is_null(value)),
             Operand::Place(place) => match &place.address.pointee().kind {
@@ -132,7 +152,10 @@ impl Checker<'_> {
                 (function_pointer(candidate.signature), false)
             }
         };
-        conversion_cost(&ty, parameter, is_null)
+        let cost = conversion_cost(&ty, parameter, is_null)?;
+        // Between `f(x, c)` as two floats and as two integers, this makes the `const` one give way.
+        let is_const = ty.is_const || matches!(argument, Operand::Value(value) if is_const(value));
+        Some(if cost == 0 && is_const { cost::ADDED_CONST } else { cost })
     }
 
     /// The candidates that share the best rank.
@@ -157,7 +180,12 @@ impl Checker<'_> {
     pub(super) fn resolve(&mut self, overloads: &Overloads, arguments: &[Operand], span: Span) -> Result<FunctionId> {
         let best = self.best_candidates(overloads, arguments);
         match (&best[..], &overloads.callees[..]) {
-            ([only], _) => return self.select(only, span),
+            ([only], callees) => {
+                if callees.len() > 1 {
+                    self.warn_of_truncation(overloads.name, &only.signature, arguments);
+                }
+                return self.select(only, span);
+            }
             // Passing the arguments will tell what is wrong with them.
             ([], &[Callee::Function(only)]) if overloads.template_arguments.is_none() => return Ok(only),
             _ => {}
@@ -172,6 +200,22 @@ impl Checker<'_> {
         };
         let error = self.with_candidates(Diagnostic::error(span, message), &shown);
         self.report(error)
+    }
+
+    /// `max(x, -1)` takes integers even if `x` is a varying float: that costs less than converting `-1`.
+    fn warn_of_truncation(&mut self, name: Name, chosen: &Signature, arguments: &[Operand]) {
+        let has = |ty: &Type, test: fn(Scalar) -> bool| ty.scalar().is_some_and(test);
+        if !chosen.parameters.windows(2).all(|pair| pair[0] == pair[1]) || chosen.parameters.len() < 2 {
+            return;
+        }
+        for (argument, parameter) in arguments.iter().zip(&chosen.parameters) {
+            if has(&argument.ty(), Scalar::is_float) && has(parameter, Scalar::is_integer) && !is_literal(argument) {
+                self.warn(
+                    argument.span(),
+                    format!("this is truncated, since the `{}` that fits best takes `{parameter}`", name.text),
+                );
+            }
+        }
     }
 
     fn with_candidates(&self, mut error: Diagnostic, callees: &[Callee]) -> Diagnostic {

@@ -94,6 +94,10 @@ impl Parser<'_> {
                 }
                 _ if base.is_some() => break,
                 _ if has_sign && !self.starts_type(0) => base = Some(Base::Scalar(Scalar::Int32)),
+                _ if qualifiers != Qualifiers::default() && self.starts_declarator_without_type() => {
+                    self.diagnostics.warning(self.peek().span, "no type is given, so `int` is assumed");
+                    base = Some(Base::Scalar(Scalar::Int32));
+                }
                 _ => {
                     base = Some(self.base()?);
                     if self.eat(Punct::Lt) {
@@ -105,6 +109,15 @@ impl Parser<'_> {
         }
         let base = base.ok_or(Reported)?;
         Ok(Specifiers { base, vector_length, qualifiers, soa_width, attributes, span: self.since(start) })
+    }
+
+    /// As in `const uniform count = 4;`.
+    fn starts_declarator_without_type(&self) -> bool {
+        let ends_name = matches!(
+            self.peek_at(1).kind,
+            Kind::Punct(Punct::Eq | Punct::Semicolon | Punct::Comma | Punct::LBracket | Punct::LParen)
+        );
+        self.at(Kind::Name) && !self.starts_type(0) && ends_name
     }
 
     /// `qualifier := keyword | 'extern' '"C"'`

@@ -1,6 +1,8 @@
 //! The arithmetic types.
 
 /// In the order of generality: an operator converts its operands to the later of their types.
+///
+/// The manual puts `float16` before `int32`, but ispc and its tests have it here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
     Bool,
@@ -8,9 +10,9 @@ pub enum Scalar {
     Uint8,
     Int16,
     Uint16,
-    Float16,
     Int32,
     Uint32,
+    Float16,
     Float,
     Int64,
     Uint64,
