@@ -44,7 +44,7 @@ impl Report {
 
 /// The names that [`Options::dump_after`] takes, in the order of their first runs.
 pub fn pass_names() -> Vec<&'static str> {
-    [&[Job::FRONT_END][..]].concat()
+    [&[Job::FRONT_END][..], abreast_passes::PASSES].concat()
 }
 
 /// The compilation of one source for one target. A step that fails reports why, and returns `None`.
@@ -89,15 +89,30 @@ impl<'a> Job<'a> {
         self.end_step(pass);
         if self.options.dump_after.iter().any(|name| name == pass || name == "all") {
             self.report.dumps += &format!("// after {pass}, for {}\n{module}\n", self.target);
-            self.step_start = Instant::now();
         }
+        if cfg!(debug_assertions)
+            && let Err(problem) = abreast_ir::verify(module)
+        {
+            panic!("the IR is wrong after `{pass}`: {problem}");
+        }
+        self.step_start = Instant::now();
     }
 
     /// Takes a module from lane form to legal gang form.
     pub fn lower(&mut self, module: &mut Module) -> Option<()> {
-        let _ = (module, OptLevel::None);
-        self.diagnostics.error(abreast_base::Span::NONE, "the passes that widen a program are not implemented");
-        None
+        let (target, options) = (self.target, self.pass_options());
+        abreast_passes::compile(module, &target, &options, &mut |pass, module| self.end_pass(pass, module));
+        Some(())
+    }
+
+    pub fn pass_options(&self) -> abreast_passes::Options {
+        let code = &self.options.code;
+        abreast_passes::Options {
+            optimise: code.opt_level != OptLevel::None,
+            small: code.opt_level == OptLevel::Size,
+            unroll: code.unroll_loops,
+            wide_offsets: self.options.addressing_64,
+        }
     }
 
     pub fn unit<'m>(&'m self, module: &'m Module) -> abreast_llvm::Unit<'m> {
