@@ -40,5 +40,6 @@ pub use memory::{Layout, MemKind, MemType, Member, Mode};
 pub use module::{Address, Form, Func, Global, GlobalData, Initialiser, Module, Relocation};
 pub use ops::Op;
 pub use rewrite::{Replacements, rewrite};
+pub use text::{ParseError, parse};
 pub use types::{Scalar, Type};
 pub use verify::{verify, verify_function};

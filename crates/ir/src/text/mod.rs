@@ -1,4 +1,4 @@
-//! The text form. It keeps everything but spans and debug information, and parses back.
+//! The text form. It keeps everything but spans, roles and debug information, and parses back.
 //!
 //! ```text
 //! module lane width 8 pointer 8
@@ -19,7 +19,12 @@
 //! type of its pointee. `^0` is a label, `$0` a struct type, `?:i32` an unspecified value and `<0, 1>:i32x2` a
 //! constant whose lanes differ. An empty `yield` and an empty `else` are left out, and `//` starts a comment.
 
+mod parse;
+mod parse_inst;
 mod print;
+mod tokens;
 mod words;
 
+pub use parse::parse;
 pub(crate) use print::marked;
+pub use tokens::ParseError;

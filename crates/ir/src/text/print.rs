@@ -97,8 +97,7 @@ impl Printer<'_> {
     fn global(&mut self, global: &GlobalData) {
         let (name, ty) = (symbol(&global.name), self.mem_type(&global.ty));
         let declaration = format!("var {name}: {} {ty} align {}", global.mode.word(), global.align);
-        let role = global.role.as_ref().map(|role| format!("role {}", quoted(format!("{role:?}").as_bytes())));
-        let mut line = join([global.linkage.word(), &declaration, &role.unwrap_or_default()]);
+        let mut line = join([global.linkage.word(), &declaration]);
         if let Some(initialiser) = &global.initialiser {
             line += " = \"";
             line.extend(initialiser.bytes.iter().map(|byte| format!("{byte:02x}")));
@@ -111,6 +110,7 @@ impl Printer<'_> {
                 line += &format!(", {}: {address}", relocation.offset);
             }
         }
+        line.extend(global.role.iter().map(|role| format!(" // {role:?}")));
         self.line(0, &line);
     }
 

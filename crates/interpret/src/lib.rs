@@ -1,0 +1,31 @@
+//! The meaning of the IR, and the checked mode. Internal to abreast: no stable interface.
+//!
+//! A [`Machine`] runs a verified module of either form, a gang at a time and in lock-step. It has an address space of
+//! its own in which objects lie far apart, so a stray access is always a [`Fault`]. It also knows which bits of values
+//! and of memory were never initialised; with [`Options::check`] it is a fault for those to be observed.
+
+mod access;
+mod control;
+mod datum;
+mod fault;
+mod library;
+mod machine;
+mod memory;
+mod operation;
+mod print;
+mod workgroup;
+
+use std::io::Write;
+
+use abreast_ir::Module;
+
+pub use fault::{Fault, FaultKind};
+pub use machine::{Machine, Options};
+pub use workgroup::Start;
+
+/// Calls the function `entry`, which has no parameters. What it prints goes to `out` and `error`.
+pub fn run(module: &Module, entry: &str, options: Options, out: &mut dyn Write, error: &mut dyn Write) -> Result<(), Fault> {
+    let missing = || Fault::new(FaultKind::Unsupported, format!("the program has no function `{entry}`"));
+    let entry = module.find_function(entry).ok_or_else(missing)?;
+    Machine::new(module, options, out, error)?.call(entry, &[]).map(drop)
+}
