@@ -1,0 +1,138 @@
+//! A test file: its commands, and what each must give.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostics::{self, Diagnostic};
+use crate::patterns::{self, Pattern};
+use crate::process::{ABREAST, Outcome, runs_here, same_lines};
+
+/// For a file with an expected output and no `RUN` line.
+const DEFAULT_RUNS: &[&str] = &[
+    "--target=avx2-i32x8 --check",
+    "--target=sse2-i32x4 -O2",
+    "--target=avx2-i32x8 -O0",
+    "--target=avx2-i32x16 -O2",
+    "--target=avx512skx-x16 -O2",
+    "--target=neon-i32x4 -O0",
+    "--target=neon-i32x8 -O2",
+];
+
+const DEFAULT_COMPILE: &str = "--target=avx2-i32x8";
+
+const C_MAIN: &str = "void run(void);\nint main(void) { run(); return 0; }\n";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Action {
+    Run,
+    Link,
+    Compile,
+}
+
+struct Command {
+    action: Action,
+    flags: String,
+    patterns: Vec<Pattern>,
+}
+
+pub struct Case {
+    path: PathBuf,
+    flags: String,
+    commands: Vec<Command>,
+    output: Option<String>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Case {
+    pub fn read(path: &Path) -> Result<Case, String> {
+        let source = String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
+        let output = fs::read_to_string(path.with_extension("expected")).ok();
+        let diagnostics = diagnostics::expected(&source)?;
+        let mut case = Case { path: path.into(), flags: String::new(), commands: Vec::new(), output, diagnostics };
+        case.read_directives(&source)?;
+        if case.output.is_some() && case.commands.iter().all(|command| command.action != Action::Run) {
+            DEFAULT_RUNS.iter().for_each(|flags| case.add(Action::Run, flags));
+        } else if case.commands.is_empty() {
+            case.add(Action::Compile, DEFAULT_COMPILE);
+        }
+        let has_patterns = case.commands.iter().any(|command| !command.patterns.is_empty());
+        let asserts = has_patterns || case.output.is_some() || !case.diagnostics.is_empty();
+        asserts.then_some(case).ok_or("the test has no `.expected` file, no `CHECK` and no `//~` comment".into())
+    }
+
+    fn add(&mut self, action: Action, flags: &str) {
+        self.commands.push(Command { action, flags: flags.into(), patterns: Vec::new() });
+    }
+
+    /// A run of patterns applies to the run of commands before it.
+    fn read_directives(&mut self, source: &str) -> Result<(), String> {
+        let mut first = 0;
+        for (keyword, text) in source.lines().filter_map(|line| line.trim().strip_prefix("// ")?.split_once(':')) {
+            if self.commands.last().is_some_and(|last| !last.patterns.is_empty())
+                && matches!(keyword, "RUN" | "LINK" | "COMPILE")
+            {
+                first = self.commands.len();
+            }
+            match keyword {
+                "RUN" => self.add(Action::Run, text),
+                "LINK" => self.add(Action::Link, text),
+                "COMPILE" => self.add(Action::Compile, text),
+                "FLAGS" => self.flags += text,
+                _ if keyword.starts_with("CHECK") => {
+                    let pattern = Pattern::new(keyword, text).filter(|_| !self.commands.is_empty());
+                    let pattern = pattern.ok_or(format!("`{keyword}:{text}` is malformed, or follows no command"))?;
+                    self.commands[first..].iter_mut().for_each(|command| command.patterns.push(pattern.clone()));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub fn run(&self) -> Result<(), String> {
+        self.commands.iter().try_for_each(|command| {
+            self.run_command(command)
+                .map_err(|cause| format!("{:?} with {}: {cause}", command.action, command.flags.trim()))
+        })
+    }
+
+    fn run_command(&self, command: &Command) -> Result<(), String> {
+        let file = self.path.file_name().unwrap().to_str().unwrap();
+        let args: Vec<&str> =
+            [file].into_iter().chain(command.flags.split_whitespace()).chain(self.flags.split_whitespace()).collect();
+        let has = |prefix: &str| args.iter().any(|arg| arg.starts_with(prefix));
+        let is_native = command.action != Action::Compile && !has("--interpret") && !has("--check");
+        if is_native && !args.iter().filter_map(|arg| arg.strip_prefix("--target=")).all(runs_here) {
+            return Ok(());
+        }
+        let outcome = match command.action {
+            Action::Run => self.abreast(&[&["run"], &args])?,
+            Action::Link => self.link_and_run(&args)?,
+            Action::Compile if has("--dump-after") => self.abreast(&[&args, &["--emit-ir", "-o", "/dev/null"]])?,
+            Action::Compile if has("--emit-") || has("-E") => self.abreast(&[&args, &["-o", "-"]])?,
+            Action::Compile => self.abreast(&[&args, &["--emit-asm", "-o", "-"]])?,
+        };
+        if let Some(expected) = self.output.as_ref().filter(|_| command.action != Action::Compile) {
+            same_lines(expected, &outcome.stdout)?;
+        }
+        patterns::check(&command.patterns, &(outcome.stdout + &outcome.stderr))
+    }
+
+    fn abreast(&self, args: &[&[&str]]) -> Result<Outcome, String> {
+        // Warnings quote the source, in which patterns might match.
+        let quiet = self.diagnostics.iter().all(|it| it.severity == "error").then_some("--woff");
+        let outcome = Outcome::of(self.path.parent().unwrap(), ABREAST, &[&args.concat(), quiet.as_slice()].concat());
+        diagnostics::check(&self.diagnostics, &outcome.stderr)?;
+        outcome.exited(self.diagnostics.iter().any(|it| it.severity == "error").into())
+    }
+
+    /// Links with the C file of the same name, or with a `main` that calls `run`.
+    fn link_and_run(&self, args: &[&str]) -> Result<Outcome, String> {
+        let scratch = tempfile::tempdir().unwrap();
+        let (folder, object) = (scratch.path(), scratch.path().join("test.o"));
+        self.abreast(&[args, &["--pic", "-o", object.to_str().unwrap()]])?;
+        fs::write(folder.join("main.c"), fs::read(self.path.with_extension("c")).unwrap_or(C_MAIN.into())).unwrap();
+        Outcome::of(folder, "cc", &["main.c", "test.o", "-lm", "-pthread", "-o", "test"]).exited(0)?;
+        Outcome::of(folder, "./test", &[]).exited(0)
+    }
+}

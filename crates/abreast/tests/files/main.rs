@@ -1,0 +1,32 @@
+//! Runs every `.ispc` and `.ir` file under the top-level `tests/` folder as a test. docs/testing.md gives the format.
+
+mod case;
+mod diagnostics;
+mod patterns;
+mod process;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+
+fn main() -> ExitCode {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
+    let mut trials = Vec::new();
+    for path in test_files(&root) {
+        let name = path.strip_prefix(&root).unwrap().display().to_string();
+        trials.push(Trial::test(name, move || Ok(case::Case::read(&path)?.run()?)));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn test_files(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let is_test = |path: &PathBuf| path.extension().is_some_and(|it| it == "ispc" || it == "ir");
+    paths
+        .into_iter()
+        .flat_map(|path| if path.is_dir() { test_files(&path) } else { vec![path] })
+        .filter(is_test)
+        .collect()
+}
