@@ -43,7 +43,7 @@ fn vector(vector: &Vector) -> String {
 
 /// An empty array of this stands before a varying member.
 fn aligner(bytes: u32) -> String {
-    struct_head(&format!("Align{bytes}"), bytes) + ";\n"
+    struct_head(&format!("Align{bytes}"), bytes) + "(u8);\n"
 }
 
 /// Constants, since ISPC may give an enum any value.

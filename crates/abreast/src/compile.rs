@@ -71,7 +71,7 @@ fn preprocess(source: &Source, options: &Options) -> Result<Compilation, Error> 
 
 fn compile_ispc(source: &Source, options: &Options) -> Result<Compilation, Error> {
     let finished = for_each_target(source, options, |job| {
-        let mut compiled = job.compile_ispc()?;
+        let mut compiled = job.front_end()?;
         let code = job.lower_and_emit(&mut compiled.module)?;
         let name = match options.targets.len() {
             ..=1 => options.header_name.clone(),

@@ -1,7 +1,7 @@
 //! Compiles ISPC programs and Vulkan compute shaders to native SIMD code.
 //!
-//! [`compile`] gives an object file and a C header; [`load`] gives code that can be called in this process.
-//! Both may be used from several threads at once. Neither prints anything: errors and warnings are values.
+//! [`compile`] gives an object file and a C header; [`load`] gives code that can be called in this process; [`interpret`] runs a program with checks.
+//! All may be used from several threads at once. Errors and warnings are values.
 //!
 //! ```
 //! use abreast::{Options, Source, Target};
@@ -26,7 +26,8 @@
 mod bindings;
 mod compile;
 mod diagnostic;
-mod ispc;
+mod front_end;
+mod interpret;
 mod load;
 mod options;
 mod pipeline;
@@ -39,6 +40,7 @@ pub use abreast_target::Target;
 
 pub use compile::{Compilation, Variant, compile, variant_path};
 pub use diagnostic::{Diagnostic, Error, Note, Place};
+pub use interpret::{Interpretation, interpret};
 pub use load::{Program, load};
 pub use options::{Emit, Options, Warnings};
 pub use pipeline::{Report, pass_names};

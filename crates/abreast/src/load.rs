@@ -35,7 +35,7 @@ pub struct Program {
 pub fn load(source: &Source, options: &Options) -> Result<Program, Error> {
     let (job, jit) = for_one_target(source, options, |job| {
         job.require_host()?;
-        let mut module = job.compile_ispc()?.module;
+        let mut module = job.front_end()?.module;
         job.lower(&mut module)?;
         job.jit(&module)
     })?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use abreast_base::{Diagnostics, SourceMap, limits};
-use abreast_ir::Module;
+use abreast_ir::{Form, Module};
 use rustc_hash::FxHashSet;
 
 use crate::{CodeOptions, Diagnostic, Emit, Error, OptLevel, Options, Severity, Source, Target, Warnings};
@@ -57,6 +57,9 @@ pub(crate) struct Job<'a> {
     /// Kept apart, because as in ispc its warnings never fail a build.
     pub preprocessor_diagnostics: Diagnostics,
     pub included: Vec<PathBuf>,
+    /// The pass after which a copy of the module is put in `kept`.
+    pub pass_to_keep: Option<&'a str>,
+    pub kept: Option<Module>,
     report: Report,
     step_start: Instant,
 }
@@ -73,6 +76,8 @@ impl<'a> Job<'a> {
             diagnostics: Diagnostics::default(),
             preprocessor_diagnostics: Diagnostics::default(),
             included: Vec::new(),
+            pass_to_keep: None,
+            kept: None,
             report: Report::default(),
             step_start: Instant::now(),
         }
@@ -90,6 +95,9 @@ impl<'a> Job<'a> {
         if self.options.dump_after.iter().any(|name| name == pass || name == "all") {
             self.report.dumps += &format!("// after {pass}, for {}\n{module}\n", self.target);
         }
+        if self.pass_to_keep == Some(pass) {
+            self.kept = Some(module.clone());
+        }
         if cfg!(debug_assertions)
             && let Err(problem) = abreast_ir::verify(module)
         {
@@ -98,10 +106,12 @@ impl<'a> Job<'a> {
         self.step_start = Instant::now();
     }
 
-    /// Takes a module from lane form to legal gang form.
+    /// Takes a module of either form to legal gang form.
     pub fn lower(&mut self, module: &mut Module) -> Option<()> {
         let (target, options) = (self.target, self.pass_options());
-        abreast_passes::compile(module, &target, &options, &mut |pass, module| self.end_pass(pass, module));
+        if module.form == Form::Lane {
+            abreast_passes::compile(module, &target, &options, &mut |pass, module| self.end_pass(pass, module));
+        }
         Some(())
     }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use abreast_base::{FileId, SourceMap};
+use abreast_base::SourceMap;
 
 /// The text of a program, and its name. The name's extension tells the language, and its folder is where
 /// `#include "file"` looks first.
@@ -34,12 +34,8 @@ impl Source {
         &self.path
     }
 
-    /// Whether the extension is that of SPIR-V, GLSL or WGSL. Anything else is ISPC.
+    /// Whether the extension is that of SPIR-V, GLSL or WGSL. `.ir` is abreast's own IR, and anything else is ISPC.
     pub fn is_shader(&self) -> bool {
         self.path.extension().is_some_and(|found| ["spv", "comp", "frag", "glsl", "wgsl"].iter().any(|it| found == *it))
-    }
-
-    pub(crate) fn add_to(&self, sources: &mut SourceMap) -> io::Result<FileId> {
-        sources.read(self.path.to_string_lossy(), &self.bytes[..])
     }
 }

@@ -29,6 +29,13 @@ impl SourceFile {
         })
     }
 
+    /// The span of a line, counted from 1, without its end; `Span::NONE` if there is no such line.
+    pub fn line_span(&self, line: usize) -> Span {
+        let Some(offset) = self.line_starts().get(line.wrapping_sub(1)) else { return Span::NONE };
+        let start = self.start + offset;
+        Span { start, end: start + self.line_at(start).0.len() as u32 }
+    }
+
     /// The line, counted from 0, that holds a position in the map.
     fn line_index(&self, position: u32) -> usize {
         self.line_starts().partition_point(|&start| start <= position - self.start) - 1

@@ -19,6 +19,8 @@ fn a_program_prints_the_same_in_memory_interpreted_and_linked() {
         "abreast run p.ispc --target=generic-i32x4",
         "abreast run p.ispc --target=neon-i32x4 --interpret",
         "abreast run p.ispc --target=sse2-i32x4 --check",
+        "abreast run p.ispc --target=sse2-i32x4 --interpret-after=widen",
+        "abreast p.ispc --target=generic-i32x4 --emit-ir -o p.ir && abreast run p.ir --target=generic-i32x4",
         "abreast p.ispc --target=generic-i32x4 --pic -o p.o && cc main.c p.o && ./a.out",
     ] {
         assert_eq!(folder.run(line), "[0,1,2,3]\n[0,5,10,15]\n", "{line}");
@@ -37,7 +39,7 @@ fn run_calls_the_entry_and_its_tasks() {
         }"#;
     let folder = Folder::with(&[("t.ispc", source)]);
     assert_eq!(folder.run("abreast run t.ispc --entry squares --threads 3"), "328350\n");
-    folder.fails("abreast run t.ispc", "`run`");
+    folder.fails("abreast run t.ispc", "no `export void run()`");
 }
 
 #[test]

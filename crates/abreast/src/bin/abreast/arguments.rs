@@ -70,7 +70,7 @@ fn split(text: &str) -> Vec<String> {
 
 fn apply_flag(argument: &str, rest: &mut VecDeque<String>, invocation: &mut Invocation) -> Result<(), String> {
     let Some((flag, name, attached)) = find(argument) else {
-        let name = argument.split('=').next().unwrap_or(argument);
+        let name = argument.split_once('=').map(|(name, _)| name).filter(|&name| name != "--opt").unwrap_or(argument);
         let names = flags::all().flat_map(|flag| flag.names).map(|name| name.to_string());
         return Err(format!("unknown option `{name}`{}", suggestion(name, names)));
     };

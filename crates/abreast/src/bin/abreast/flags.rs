@@ -218,11 +218,13 @@ static RUN: Group = Group {
     title: "abreast run",
     is_for_run: true,
     flags: flags! {
-        "--entry", Value("NAME"), "Call `export void NAME()`, not `run`", |it, name| it.entry = Some(name.into());
+        "--entry", Value("NAME"), "Call `export void NAME()`, not `run`", |it, name| it.interpretation.entry = name.into();
         "--threads", Value("COUNT"), "Threads for tasks and workgroups (default: one a core)",
             |it, count| it.threads = Some(number(count)?);
         "--interpret", Switch, "Interpret the program, at the width of any target", |it, _| it.interpret = true;
-        "--check", Switch, "Interpret it, and stop at the first undefined behaviour", |it, _| it.check = true;
+        "--check", Switch, "Interpret it, and stop at the first undefined behaviour", |it, _| (it.interpret, it.interpretation.check) = (true, true);
+    "--interpret-after", Value("PASS"), "Interpret it as this pass leaves it",
+        |it, pass| (it.interpret, it.interpretation.after_pass) = (true, Some(pass.into()));
     },
 };
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use abreast::{Emit, Options, Source, Target};
+use abreast::{Emit, Interpretation, Options, Source, Target};
 use abreast_target::{Arch, Cpu, Os, Request};
 
 use crate::arguments::suggestion;
@@ -47,10 +47,10 @@ pub struct Invocation {
     pub depfile: Option<PathBuf>,
     pub depfile_target: Option<String>,
 
-    pub entry: Option<String>,
     pub threads: Option<usize>,
     pub interpret: bool,
-    pub check: bool,
+    /// Its entry is that of native runs too.
+    pub interpretation: Interpretation,
 }
 
 impl Invocation {

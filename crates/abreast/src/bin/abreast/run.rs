@@ -3,6 +3,7 @@
 use abreast_base::limits;
 
 use crate::invocation::Invocation;
+use crate::outputs;
 use crate::report::Failure;
 
 pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
@@ -17,9 +18,13 @@ pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
         .map_err(|error| format!("cannot start threads: {error}"))?;
     crate::faults::stop_on_closed_pipe();
 
-    let entry = invocation.entry.as_deref().unwrap_or("run");
+    if invocation.interpret {
+        let report = abreast::interpret(&source, &options, &invocation.interpretation, std::io::stdout())?;
+        invocation.reporter.success(&report, invocation.time_passes);
+        return Ok(outputs::print(b"")?);
+    }
     let program = abreast::load(&source, &options)?;
     invocation.reporter.success(&program.report, invocation.time_passes);
     // In the pool, the program has a large stack, and its thread shares in the tasks.
-    Ok(rayon::scope(|_| program.run(entry))?)
+    Ok(rayon::scope(|_| program.run(&invocation.interpretation.entry))?)
 }

@@ -1,0 +1,77 @@
+//! Running a program in the interpreter.
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use abreast_base::Span;
+use abreast_ir::Module;
+
+use crate::load::for_one_target;
+use crate::pipeline::Job;
+use crate::{Error, Options, Report, Source};
+
+/// How to interpret. Start from [`Interpretation::default`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Interpretation {
+    /// The exported function to call, which has no parameters. By default, `run`.
+    pub entry: String,
+    /// Also stops where an uninitialised value is observed, and at races.
+    pub check: bool,
+    /// Interprets the IR as this pass leaves it, not as the front end does. See [`pass_names`](crate::pass_names).
+    pub after_pass: Option<String>,
+}
+
+impl Default for Interpretation {
+    fn default() -> Interpretation {
+        Interpretation { entry: "run".into(), check: false, after_pass: None }
+    }
+}
+
+/// Interprets an ISPC program at the width of any one target, whether or not this CPU has its instructions.
+/// What it prints goes to `output`; a failed `assert` writes to standard error.
+/// A fault, such as an access out of bounds, is an error that gives the line and the lane.
+///
+/// ```
+/// use abreast::{Interpretation, Options, Source, Target};
+///
+/// let source = Source::text("lanes.ispc", r#"export void run() { print("%", programIndex); }"#);
+/// let mut options = Options::default();
+/// options.targets.push(Target::from_name("neon-i32x4")?);
+/// let mut output = Vec::new();
+/// abreast::interpret(&source, &options, &Interpretation::default(), &mut output)?;
+/// assert_eq!(output, b"[0,1,2,3]");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn interpret(
+    source: &Source,
+    options: &Options,
+    how: &Interpretation,
+    output: impl Write + Send,
+) -> Result<Report, Error> {
+    let output = Mutex::new(output);
+    let (job, ()) = for_one_target(source, options, |job| {
+        let module = job.module_after(how.after_pass.as_deref().unwrap_or(Job::FRONT_END))?;
+        let options = abreast_interpret::Options { check: how.check, ..Default::default() };
+        let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
+        let result = abreast_interpret::run(&module, &how.entry, options, &mut *output, &mut std::io::stderr());
+        job.end_step("interpret");
+        result.map_err(|fault| job.diagnostics.push(*fault.diagnostic)).ok()
+    })?;
+    Report::of([&job])
+}
+
+impl<'a> Job<'a> {
+    fn module_after(&mut self, pass: &'a str) -> Option<Module> {
+        let mut module = self.front_end()?.module;
+        if pass == Job::FRONT_END {
+            return Some(module);
+        }
+        self.pass_to_keep = Some(pass);
+        self.lower(&mut module)?;
+        if self.kept.is_none() {
+            self.diagnostics.error(Span::NONE, format!("no pass `{pass}` ran; `--help` lists the passes"));
+        }
+        self.kept.take()
+    }
+}
