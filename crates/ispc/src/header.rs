@@ -87,14 +87,17 @@ fn write_declarations(text: &mut String, interfaces: &[&Interface]) -> Result {
     writeln!(text, "\n{IF_EXTERN_C}\nextern \"C\" {{\n#endif")?;
     let mut written = rustc_hash::FxHashSet::default();
     for function in interfaces.iter().flat_map(|interface| &interface.functions).filter(|it| written.insert(&it.name)) {
-        let [cpp, c] = [Language::Cpp, Language::C].map(|language| prototype(function, language, interfaces.len() > 1));
-        if cpp == c {
-            writeln!(text, "    extern {c};")?;
-        } else {
-            writeln!(text, "#ifdef __cplusplus\n    extern {cpp};\n#else\n    extern {c};\n#endif")?;
-        }
+        write_for_both(text, |language| format!("extern {}", prototype(function, language, interfaces.len() > 1)))?;
     }
     writeln!(text, "{IF_EXTERN_C}\n}} /* extern \"C\" */\n#endif")
+}
+
+/// Writes a declaration twice if it differs between the languages.
+fn write_for_both(text: &mut String, declaration: impl Fn(Language) -> String) -> Result {
+    match [Language::Cpp, Language::C].map(declaration) {
+        [cpp, c] if cpp == c => writeln!(text, "    {c};"),
+        [cpp, c] => writeln!(text, "#ifdef __cplusplus\n    {cpp};\n#else\n    {c};\n#endif"),
+    }
 }
 
 fn write_guard(text: &mut String, kind: &str, name: &str) -> Result {
@@ -129,7 +132,7 @@ fn write_struct(text: &mut String, definition: &Struct) -> Result {
     }
     for member in members {
         let alignment = member.alignment.map(|bytes| format!("__ISPC_ALIGN__({bytes}) ")).unwrap_or_default();
-        writeln!(text, "    {alignment}{};", declare(&member.ty, &member.name, Language::C))?;
+        write_for_both(text, |language| format!("{alignment}{}", declare(&member.ty, &member.name, language)))?;
     }
     writeln!(text, "}};\n#endif")
 }

@@ -204,10 +204,13 @@ impl Checker<'_> {
         Ok(StatementKind::ForeachUnique(variable, values, body))
     }
 
-    pub(super) fn unmasked(&mut self, statements: &[ast::Statement]) -> StatementKind {
+    /// As in ispc, the braces open no scope: Embree uses the variables after them.
+    pub(super) fn unmasked(&mut self, syntax: &[ast::Statement], output: &mut Vec<Statement>) -> StatementKind {
         self.context.flow.enclosing.push(Construct::Unmasked);
-        let statements = self.block(statements);
+        let mut statements = Vec::new();
+        syntax.iter().for_each(|statement| _ = self.statement(statement, &mut statements));
         self.context.flow.enclosing.pop();
+        output.extend(statements.iter().filter_map(Statement::bare_declaration));
         StatementKind::Unmasked(statements)
     }
 

@@ -237,11 +237,11 @@ impl Checker<'_> {
                 return self.report(error.with_help("C can pass only `uniform` values"));
             }
             let mut inner = ty.referent().innermost();
-            while let Some(pointee) = inner.pointee() {
+            while let Kind::Pointer(pointee) = &inner.kind {
                 inner = pointee.innermost();
             }
-            if inner.is_soa() {
-                return self.error(*span, "an exported function cannot take `soa<>` data");
+            if matches!(inner.kind, Kind::Slice(_)) {
+                return self.error(*span, "C has no pointers into `soa<>` data; take a reference");
             }
             if inner.is_varying() {
                 self.warn(

@@ -34,11 +34,10 @@ impl Checker<'_> {
                 let operand = self.operand(expr)?;
                 Ok(Initialiser::Value(self.pass(operand, ty)?))
             }
-            (ast::Initialiser::List(_, span), _) if ty.is_reference() || ty.is_soa() => {
+            (ast::Initialiser::List(_, span), _) if ty.is_reference() => {
                 self.error(*span, format!("a list cannot initialise `{ty}`"))
             }
-            (ast::Initialiser::List(parts, span), Kind::Array(..) | Kind::Vector(..) | Kind::Struct(_)) => {
-                let length = ty.length().unwrap_or(0);
+            (ast::Initialiser::List(parts, span), _) if let Some(length) = ty.length() => {
                 if parts.len() > length as usize {
                     return self.error(*span, format!("`{ty}` takes at most {length} values, not {}", parts.len()));
                 }

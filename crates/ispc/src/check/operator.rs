@@ -50,6 +50,10 @@ impl Checker<'_> {
     pub(super) fn unary(&mut self, operator: Unary, operand: &ast::Expr, span: Span) -> Result<Operand> {
         let operand = self.operand(operand)?;
         if is_struct(&operand) {
+            // Unary `+` cannot be overloaded, and changes nothing.
+            if operator == Unary::Plus {
+                return self.load(operand).map(Operand::Value);
+            }
             return self.call_operator(operator.symbol(), vec![operand], span);
         }
         let mut value = self.load(operand)?;
@@ -140,10 +144,10 @@ impl Checker<'_> {
     }
 
     fn pointer_arithmetic(&mut self, operator: Binary, left: Expr, right: Expr, span: Span) -> Result<Expr> {
-        let is_integer = |expr: &Expr| expr.ty.scalar().is_some_and(Scalar::is_integer);
+        let is_number = |expr: &Expr| expr.ty.scalar().is_some();
         match operator {
-            Binary::Add if is_integer(&left) => return self.pointer_arithmetic(operator, right, left, span),
-            Binary::Add | Binary::Subtract if is_integer(&right) => {
+            Binary::Add if is_number(&left) => return self.pointer_arithmetic(operator, right, left, span),
+            Binary::Add | Binary::Subtract if is_number(&right) => {
                 let offset = self.index_value(right)?;
                 return self.offset_pointer(operator, left, offset, span);
             }
@@ -251,8 +255,13 @@ impl Checker<'_> {
         yields_old: bool,
         span: Span,
     ) -> Result<Operand> {
-        let is_offset =
-            matches!(operator, Binary::Add | Binary::Subtract) && operand.ty.scalar().is_some_and(Scalar::is_integer);
+        // Arithmetic on a `bool` is that of one bit.
+        let operator = match (ty.component(), operator) {
+            (Some(Scalar::Bool), Binary::Add | Binary::Subtract) => Binary::Xor,
+            (Some(Scalar::Bool), Binary::Multiply) => Binary::And,
+            _ => operator,
+        };
+        let is_offset = matches!(operator, Binary::Add | Binary::Subtract) && operand.ty.scalar().is_some();
         let operand = if ty.pointee().is_some() && is_offset {
             self.require_stride(&ty, span)?;
             let offset = self.index_value(operand)?;

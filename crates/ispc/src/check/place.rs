@@ -55,6 +55,13 @@ impl Operand {
         Operand::Place(Place { address, origin })
     }
 
+    /// The variable or member at `address`, or what it refers to if it is a reference.
+    fn named(address: Expr, origin: Origin) -> Operand {
+        let Kind::Reference(referent) = &address.pointee().kind else { return Operand::at(address, origin) };
+        let (ty, span) = ((**referent).clone().address(address.ty.rate), address.span);
+        Operand::at(Expr::new(ExprKind::Load(Box::new(address)), ty, span), Origin::Reference)
+    }
+
     pub fn span(&self) -> Span {
         match self {
             Operand::Value(expr) | Operand::Place(Place { address: expr, .. }) => expr.span,
@@ -105,12 +112,7 @@ fn element_address(base: Expr, element: Type, index: Expr, span: Span) -> Expr {
 
 impl Checker<'_> {
     pub(super) fn variable(&self, address: ExprKind, ty: &Type, span: Span) -> Operand {
-        let address = Expr::new(address, ty.clone().address(Rate::Uniform), span);
-        if !ty.is_reference() {
-            return Operand::at(address, Origin::Object);
-        }
-        let target = ty.referent().clone().address(Rate::Uniform);
-        Operand::at(Expr::new(ExprKind::Load(Box::new(address)), target, span), Origin::Reference)
+        Operand::named(Expr::new(address, ty.clone().address(Rate::Uniform), span), Origin::Object)
     }
 
     pub(super) fn load(&mut self, operand: Operand) -> Result<Expr> {
@@ -133,6 +135,12 @@ impl Checker<'_> {
             return self.decay(place.address, element);
         }
         let ty = self.whole_type(&place)?;
+        let is_gather =
+            place.address.ty.is_varying() && matches!(place.address.kind, ExprKind::Element(..) | ExprKind::Binary(..));
+        if let Some(member) = ty.body().and_then(|body| body.uniform_member).filter(|_| is_gather) {
+            return self
+                .error(span, format!("lanes cannot each load their own `{ty}`: its member `{member}` is uniform"));
+        }
         Ok(Expr::new(ExprKind::Load(Box::new(place.address)), ty, span))
     }
 
@@ -155,10 +163,7 @@ impl Checker<'_> {
         if !ty.is_complete() {
             self.require_size(&ty, "this", span)?;
         }
-        if let Some(member) = ty.body().and_then(|body| body.uniform_member).filter(|_| place.address.ty.is_varying()) {
-            let message = format!("lanes cannot each take their own `{ty}`, since its member `{member}` is uniform");
-            return self.error(span, message);
-        }
+
         Ok(ty)
     }
 
@@ -276,7 +281,7 @@ impl Checker<'_> {
             return self.report(suggest(error, name.text, body.members.iter().map(|member| member.name)));
         };
         let ty = part_address(&address.ty, ty.member(&body.members[index]), address.ty.rate);
-        Ok(Operand::at(Expr::new(ExprKind::Member(Box::new(address), index), ty, span), origin.of_part()))
+        Ok(Operand::named(Expr::new(ExprKind::Member(Box::new(address), index), ty, span), origin.of_part()))
     }
 
     /// `v.x`, or a swizzle such as `v.zyx`.

@@ -78,8 +78,8 @@ impl Checker<'_> {
             let error = Diagnostic::error(span, format!("the struct already has a member `{name}`"));
             return self.report(error.with_note(body.members[earlier].span, "first declared here"));
         }
-        if ty.is_reference() {
-            return self.error(span, "a member cannot be a reference; use a pointer");
+        if body.members.is_empty() && matches!(ty.kind, Kind::Array(_, None)) {
+            return self.error(span, "an array without a size must follow another member");
         }
         let sized = if let Kind::Array(element, None) = &ty.kind { element } else { ty };
         self.require_size(sized, &format!("the member `{name}`"), span)?;

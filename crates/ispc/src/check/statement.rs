@@ -62,7 +62,7 @@ impl Checker<'_> {
             Syntax::ForeachUnique(name, values, body) => {
                 self.scoped(|checker| checker.foreach_unique(*name, values, body))?
             }
-            Syntax::Unmasked(statements) => self.unmasked(statements),
+            Syntax::Unmasked(statements) => self.unmasked(statements, output),
             Syntax::Break => self.exit_break(span)?,
             Syntax::Continue => self.exit_continue(span)?,
             Syntax::Goto(name) => self.goto(*name)?,

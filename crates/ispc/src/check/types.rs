@@ -259,8 +259,9 @@ impl Checker<'_> {
         for Attribute { name, argument } in attributes {
             match (name.text.as_str(), argument) {
                 ("address_space", Some(space)) => {
-                    if self.integer_constant(space, "an address space")? != 0 {
-                        return self.error(name.span, "address spaces are for GPU targets, which are not supported");
+                    // On a CPU they are all the same memory.
+                    if !(0..=4).contains(&self.integer_constant(space, "an address space")?) {
+                        return self.error(space.span, "an address space must be from 0 to 4");
                     }
                 }
                 ("memory", Some(ast::Expr { kind: ExprKind::String(effect), .. })) => {

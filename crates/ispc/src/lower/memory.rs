@@ -198,7 +198,7 @@ impl Lowering<'_, '_> {
     }
 
     fn clear(&mut self, address: &Address, lanes: Lanes) {
-        if address.ty.is_aggregate() {
+        if address.ty.is_aggregate() || address.ty.is_soa() && address.ty.length().is_some() {
             return self.for_parts(address, 0, |this, part, _| this.clear(part, lanes));
         }
         let zeros = Operand::Parts(self.zeros(&address.ty));

@@ -8,6 +8,7 @@ mod call;
 mod debug;
 mod expression;
 mod foreach;
+mod forward;
 mod function;
 mod heap;
 mod memory;
@@ -20,6 +21,7 @@ use abreast_ir::{self as ir, Func, GlobalData, Inlining, Linkage, MemType, Mode,
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use self::forward::{MaskUse, forward};
 use self::function::Entry;
 use crate::Options;
 use crate::constant::{Data, Object};
@@ -56,9 +58,15 @@ pub fn lower(program: &Program, options: &Options, wanted: &[FunctionId]) -> (Mo
     };
     lowering.declare_visible();
     let wanted = wanted.iter().map(|&function| lowering.function(function, Entry::Ispc)).collect();
+    let mut mask_use = MaskUse::new(program);
     loop {
         if let Some((func, function)) = lowering.unbuilt_functions.pop() {
-            lowering.module.functions[func] = function::build(&mut lowering, func, function);
+            lowering.module.functions[func] = match lowering.functions.get(&(function, Entry::Exported)) {
+                Some(&exported) if exported != func && mask_use.ignores_mask(function) => {
+                    forward(&lowering.module, func, exported)
+                }
+                _ => function::build(&mut lowering, func, function),
+            };
         } else if let Some((global, data)) = lowering.unbuilt_globals.pop() {
             lowering.module.globals[global].initialiser = Some(lowering.initialiser(data));
         } else {

@@ -115,7 +115,7 @@ impl Parser<'_> {
     fn starts_declarator_without_type(&self) -> bool {
         let ends_name = matches!(
             self.peek_at(1).kind,
-            Kind::Punct(Punct::Eq | Punct::Semicolon | Punct::Comma | Punct::LBracket | Punct::LParen)
+            Kind::Punct(Punct::Eq | Punct::Semicolon | Punct::Comma | Punct::LBracket | Punct::LParen | Punct::RParen)
         );
         self.at(Kind::Name) && !self.starts_type(0) && ends_name
     }

@@ -60,7 +60,7 @@ impl Parser<'_> {
             Kind::Punct(Punct::LBrace) => Ok(StatementKind::Block(self.scoped(Parser::block)?)),
             Kind::Qualifier(Qualifier::Unmasked) if self.peek_at(1).kind == Punct::LBrace.into() => {
                 self.advance();
-                Ok(StatementKind::Unmasked(self.scoped(Parser::block)?))
+                Ok(StatementKind::Unmasked(self.block()?))
             }
             Kind::Keyword(Keyword::If | Keyword::CoherentIf) => self.branch(),
             Kind::Keyword(Keyword::Switch) => {

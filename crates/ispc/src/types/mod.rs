@@ -302,20 +302,22 @@ impl Type {
         self.body().map_or_else(Vec::new, |body| body.members.iter().map(|member| self.member(member)).collect())
     }
 
-    /// The element of an array or a short vector.
+    /// The element of an array, of a short vector, or of a scalar in `soa<>` data.
     pub fn element(&self) -> Option<Type> {
         match &self.kind {
             Kind::Array(element, _) => Some((**element).clone()),
             Kind::Vector(scalar, _) => Some(Type { kind: Kind::Scalar(*scalar), ..self.clone() }),
+            Kind::Scalar(_) | Kind::Enum(_) | Kind::Pointer(_) if self.is_soa() => Some(self.with_rate(Rate::Uniform)),
             _ => None,
         }
     }
 
     /// The number of members or elements; none for other types and for arrays of unknown size.
     pub fn length(&self) -> Option<u32> {
-        match &self.kind {
-            Kind::Array(_, length) => *length,
-            Kind::Vector(_, length) => Some(*length),
+        match (&self.kind, self.rate) {
+            (Kind::Array(_, length), _) => *length,
+            (Kind::Vector(_, length), _) => Some(*length),
+            (Kind::Scalar(_) | Kind::Enum(_) | Kind::Pointer(_), Rate::Soa(width)) => Some(width),
             _ => self.body().map(|body| body.members.len() as u32),
         }
     }
