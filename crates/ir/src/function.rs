@@ -8,7 +8,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Deref, InstKind, Op, Step, Type};
+use crate::{Deref, InstKind, Op, Record, Step, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Value(u32);
@@ -71,11 +71,13 @@ pub struct Param {
     pub extension: Extension,
     /// What is written through this pointer during the call is reached through no other.
     pub no_alias: bool,
+    /// This pointer stands for a struct that C passes by value.
+    pub record: Option<Record>,
 }
 
 impl Param {
     pub fn uniform(ty: impl Into<Type>) -> Param {
-        Param { ty: ty.into(), varying: false, extension: Extension::None, no_alias: false }
+        Param { ty: ty.into(), varying: false, extension: Extension::None, no_alias: false, record: None }
     }
 
     pub fn varying(ty: impl Into<Type>) -> Param {

@@ -20,6 +20,7 @@ mod inst;
 mod memory;
 mod module;
 pub mod ops;
+mod record;
 mod rewrite;
 pub mod shader;
 mod text;
@@ -39,6 +40,7 @@ pub use inst::{
 pub use memory::{Layout, MemKind, MemType, Member, Mode};
 pub use module::{Address, Form, Func, Global, GlobalData, Initialiser, Module, Relocation};
 pub use ops::Op;
+pub use record::Record;
 pub use rewrite::{Replacements, rewrite};
 pub use text::{ParseError, parse};
 pub use types::{Scalar, Type};

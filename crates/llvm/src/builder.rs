@@ -328,6 +328,12 @@ impl<'c, 'm> Builder<'c, 'm> {
         self.field(built(pair).into(), 0)
     }
 
+    /// Copies bytes by `llvm.memcpy` or `llvm.memmove`.
+    pub fn copy(&self, intrinsic: &str, to: Value<'c>, from: Value<'c>, count: Value<'c>) {
+        let overloads = [to, from, count].map(|operand| operand.get_type());
+        self.call_intrinsic(intrinsic, &overloads, &[to, from, count, self.bool(false)]);
+    }
+
     pub fn fence(&self) {
         built(self.inner.build_fence(SEQUENTIAL, false, ""));
     }

@@ -1,9 +1,14 @@
 //! Tests of the library and the command line as their users meet them.
 
+mod assembly;
 mod cmake;
 mod command_line;
+mod debugging;
+mod dispatch;
 mod inputs;
 mod library;
 mod machine;
+mod platforms;
 mod rust;
+mod structs;
 mod support;

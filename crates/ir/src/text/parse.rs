@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::tokens::{NEWLINE, Parsed, Tokens, hex_byte};
 use crate::{
     Address, Func, Function, Global, GlobalData, Initialiser, Inlining, Inst, Linkage, MemType, Member, Module, Param,
-    ParseError, Relocation, Scalar, Signature, Type, Value,
+    ParseError, Record, Relocation, Scalar, Signature, Type, Value,
 };
 
 /// More than any target's registers hold.
@@ -135,7 +135,11 @@ impl<'t> Parser<'t> {
         self.tokens.read("a type", |token| {
             let (name, lanes) = token.split_once('x').unwrap_or((token, "1"));
             let scalar = Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)?;
-            lanes.parse().ok().filter(|lanes| (1..=VECTOR_LANES).contains(lanes)).map(|lanes| Type::vector(scalar, lanes))
+            lanes
+                .parse()
+                .ok()
+                .filter(|lanes| (1..=VECTOR_LANES).contains(lanes))
+                .map(|lanes| Type::vector(scalar, lanes))
         })
     }
 
@@ -218,9 +222,21 @@ impl<'t> Parser<'t> {
         Ok(Signature { params, results, takes_mask: self.tokens.eat("masked"), convention: self.tokens.word()? })
     }
 
-    /// `varying? type extension noalias?`
+    /// `varying? type extension noalias? record`
     fn param(&mut self) -> Parsed<Param> {
         let (varying, ty) = (self.tokens.eat("varying"), self.ty()?);
-        Ok(Param { ty, varying, extension: self.tokens.word()?, no_alias: self.tokens.eat("noalias") })
+        let (extension, no_alias) = (self.tokens.word()?, self.tokens.eat("noalias"));
+        Ok(Param { ty, varying, extension, no_alias, record: self.record()? })
+    }
+
+    /// `(record result? size N align N members N word word only-float)?`, where `?` stands for no scalar
+    fn record(&mut self) -> Parsed<Option<Record>> {
+        if !self.tokens.eat("record") {
+            return Ok(None);
+        }
+        let (is_result, bytes) = (self.tokens.eat("result"), self.tokens.labelled("size")?);
+        let (align, member_align) = (self.tokens.labelled("align")?, self.tokens.labelled("members")?);
+        let mut scalar = || if self.tokens.eat("?") { Ok(None) } else { self.ty().map(|ty| Some(ty.scalar)) };
+        Ok(Some(Record { is_result, bytes, align, member_align, words: [scalar()?, scalar()?], only_float: scalar()? }))
     }
 }

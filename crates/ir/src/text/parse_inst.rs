@@ -66,7 +66,8 @@ impl<'t> Parser<'t> {
             InstKind::If(_) => {
                 let then = self.region(function, &params, depth + 1)?;
                 let has_else = self.tokens.eat("else");
-                let otherwise = if has_else { self.region(function, &[], depth + 1)? } else { function.new_region(&[]) };
+                let otherwise =
+                    if has_else { self.region(function, &[], depth + 1)? } else { function.new_region(&[]) };
                 end_with_yield(function, otherwise);
                 function[inst].regions.extend([then, otherwise]);
             }
@@ -93,10 +94,14 @@ impl<'t> Parser<'t> {
     fn operand(&mut self, function: &mut Function) -> Parsed<Value> {
         let is_number = |token: &str| token.starts_with(|it: char| it.is_ascii_digit() || it == '-').then_some(());
         let numbers = match self.tokens.peek() {
-            name if name.starts_with('%') => return self.tokens.read("a defined value", |_| self.values.get(name).copied()),
+            name if name.starts_with('%') => {
+                return self.tokens.read("a defined value", |_| self.values.get(name).copied());
+            }
             "true" | "false" => return Ok(function.constant(Type::BOOL, (self.tokens.take() == "true").into())),
             _ if self.tokens.eat("?") => None,
-            _ if self.tokens.eat("<") => Some(self.list(">", |it| it.tokens.read("a number", |token| is_number(token).map(|()| token)))?),
+            _ if self.tokens.eat("<") => {
+                Some(self.list(">", |it| it.tokens.read("a number", |token| is_number(token).map(|()| token)))?)
+            }
             token => Some(self.tokens.read("an operand", |_| is_number(token).map(|()| vec![token]))?),
         };
         self.tokens.expect(":")?;
@@ -125,11 +130,19 @@ impl<'t> Parser<'t> {
             "atomic" => InstKind::Atomic { op: self.tokens.word()?, per_lane: self.tokens.eat("per_lane") },
             "call" => InstKind::Call(self.func()?),
             "call_indirect" => InstKind::CallIndirect(self.signature(&mut Vec::new())?.into()),
-            "print" => InstKind::Print(Print { stream: self.tokens.word()?, pieces: self.bracketed(Self::piece)? }.into()),
+            "print" => {
+                InstKind::Print(Print { stream: self.tokens.word()?, pieces: self.bracketed(Self::piece)? }.into())
+            }
             "gather" => InstKind::Gather { scale: self.tokens.labelled("scale")? },
             "scatter" => InstKind::Scatter { scale: self.tokens.labelled("scale")? },
-            "strided_load" => InstKind::StridedLoad { offset: self.tokens.labelled("offset")?, stride: self.tokens.labelled("stride")? },
-            "strided_store" => InstKind::StridedStore { offset: self.tokens.labelled("offset")?, stride: self.tokens.labelled("stride")? },
+            "strided_load" => InstKind::StridedLoad {
+                offset: self.tokens.labelled("offset")?,
+                stride: self.tokens.labelled("stride")?,
+            },
+            "strided_store" => InstKind::StridedStore {
+                offset: self.tokens.labelled("offset")?,
+                stride: self.tokens.labelled("stride")?,
+            },
             "splat" => InstKind::Splat,
             "permute" => InstKind::Permute(self.bracketed(Self::lane)?.into()),
             "reinterpret" => InstKind::Reinterpret,
@@ -145,7 +158,10 @@ impl<'t> Parser<'t> {
             "unreachable" => InstKind::Unreachable,
             name => {
                 let op = Op::from_name(name).map_or_else(|| before.expected("an instruction"), Ok)?;
-                InstKind::Op(op, std::iter::from_fn(|| self.tokens.optional_word()).fold(Flags::NONE, |all, flag| all | flag))
+                InstKind::Op(
+                    op,
+                    std::iter::from_fn(|| self.tokens.optional_word()).fold(Flags::NONE, |all, flag| all | flag),
+                )
             }
         })
     }
@@ -176,7 +192,11 @@ impl<'t> Parser<'t> {
     }
 
     fn access(&mut self) -> Parsed<Access> {
-        Ok(Access { align: self.align()?, streaming: self.tokens.eat("streaming"), all_lanes: self.tokens.eat("all_lanes") })
+        Ok(Access {
+            align: self.align()?,
+            streaming: self.tokens.eat("streaming"),
+            all_lanes: self.tokens.eat("all_lanes"),
+        })
     }
 
     fn unroll(&mut self) -> Parsed<Unroll> {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::words::{Word, is_name_byte};
 use crate::{
     Access, Address, Deref, Flags, Func, Function, Global, GlobalData, Inst, InstKind, MemKind, MemType, Module, Param,
-    Print, PrintPiece, Region, Scalar, Signature, Step, Type, Unroll, Value, ValueDef,
+    Print, PrintPiece, Record, Region, Scalar, Signature, Step, Type, Unroll, Value, ValueDef,
 };
 
 /// Deeper regions are indented no further, so that the text stays linear in the size of the IR.
@@ -286,7 +286,8 @@ fn number(scalar: Scalar, bits: u64) -> String {
 fn signature(signature: &Signature, names: &[String]) -> String {
     let param = |param: &Param| {
         let ty = param.ty.to_string();
-        join([flag(param.varying, "varying"), &ty, param.extension.word(), flag(param.no_alias, "noalias")])
+        let record = param.record.map(record_text).unwrap_or_default();
+        join([flag(param.varying, "varying"), &ty, param.extension.word(), flag(param.no_alias, "noalias"), &record])
     };
     let named = |(index, it)| names.get(index).map_or(param(it), |name: &String| format!("{name}: {}", param(it)));
     let mut text = format!("({})", list(signature.params.iter().enumerate().map(named)));
@@ -294,6 +295,11 @@ fn signature(signature: &Signature, names: &[String]) -> String {
         text += &format!(" -> ({})", list(signature.results.iter().map(param)));
     }
     join([&text, flag(signature.takes_mask, "masked"), signature.convention.word()])
+}
+
+fn record_text(Record { is_result, bytes, align, member_align, words, only_float }: Record) -> String {
+    let scalars = join([words[0], words[1], only_float].map(|scalar| scalar.map_or("?", Scalar::name)));
+    join(["record", flag(is_result, "result"), &format!("size {bytes} align {align} members {member_align}"), &scalars])
 }
 
 fn align_text(align: u32) -> String {

@@ -142,7 +142,9 @@ impl<'t> Tokens<'t> {
     pub fn word<T: Word>(&mut self) -> Parsed<T> {
         match self.optional_word().or(T::WORDS.iter().find(|(_, word)| word.is_empty()).map(|(choice, _)| *choice)) {
             Some(choice) => Ok(choice),
-            None => self.expected(&T::WORDS.iter().map(|(_, word)| format!("`{word}`")).collect::<Vec<_>>().join(" or ")),
+            None => {
+                self.expected(&T::WORDS.iter().map(|(_, word)| format!("`{word}`")).collect::<Vec<_>>().join(" or "))
+            }
         }
     }
 }

@@ -256,7 +256,10 @@ impl Checker<'_> {
     fn check_c_signature(&mut self, function: &Function) -> Result<()> {
         let parameters = function.parameters.iter().map(|parameter| (&parameter.ty, parameter.span));
         for (ty, span) in parameters.chain([(&function.signature.result, function.span)]) {
-            if matches!(ty.kind, Kind::Struct(_) | Kind::Vector(..) | Kind::Slice(_)) {
+            // `__vectorcall` and `__regcall` have rules of their own for structs.
+            let is_plain_c = !(function.traits.is_vectorcall || function.traits.is_regcall || self.options.vectorcall);
+            let is_record = matches!(ty.kind, Kind::Struct(_) | Kind::Vector(..));
+            if is_record && (ty.has_lanes() || !is_plain_c) || matches!(ty.kind, Kind::Slice(_)) {
                 let error = Diagnostic::error(span, format!("`{ty}` cannot pass by value between C and ISPC"));
                 return self.report(error.with_help("use a pointer or a reference"));
             }

@@ -4,7 +4,7 @@ use abreast_ir::{self as ir, Func, InstKind, Linkage, Param, Value, Values};
 
 use super::function::{Entry, Lowering};
 use super::memory::{Lanes, Operand};
-use super::types::{self, returns_in_memory};
+use super::types::returns_in_memory;
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Signature, Type};
 
@@ -27,7 +27,10 @@ impl Lowering<'_, '_> {
                 let lowered = self.unit.signature_of(&self.unit.program.functions[id], Entry::Ispc);
                 Callee { target: Target::Direct(self.unit.function(id, Entry::Ispc)), signature: lowered }
             }
-            _ => Callee { target: Target::Indirect(self.scalar(callee)), signature: types::signature(signature) },
+            _ => Callee {
+                target: Target::Indirect(self.scalar(callee)),
+                signature: self.unit.signature(signature, Entry::Ispc),
+            },
         };
         let arguments = self.arguments(arguments);
         match lowered.target {
@@ -49,8 +52,9 @@ impl Lowering<'_, '_> {
         let result = returns_in_memory(&signature.result).then(|| self.temporary(&signature.result));
         let mut values: Values = result.iter().map(|result| result.deref).collect();
         for (argument, ty) in arguments.iter().zip(&signature.parameters) {
+            let is_record = callee.signature.params.get(values.len()).is_some_and(|param| param.record.is_some());
             match argument {
-                Operand::Parts(parts) => values.extend_from_slice(parts),
+                Operand::Parts(parts) if !is_record => values.extend_from_slice(parts),
                 aggregate => values.push(self.copied(aggregate, ty).deref),
             }
         }
@@ -71,7 +75,8 @@ impl Lowering<'_, '_> {
         });
         let shared: Vec<Operand> = shared.collect();
         self.for_each_value(pointers, None, |this, pointer| {
-            let callee = Callee { target: Target::Indirect(pointer), signature: types::signature(signature) };
+            let callee =
+                Callee { target: Target::Indirect(pointer), signature: this.unit.signature(signature, Entry::Ispc) };
             let value = this.call_once(&callee, signature, &shared);
             if let Some(result) = &result {
                 this.store(result, &value, Lanes::Active);

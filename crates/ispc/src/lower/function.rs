@@ -64,7 +64,8 @@ impl Lowering<'_, '_> {
             self.result = values.next().map(|pointer| self.pointing_to(pointer, &signature.result));
         }
         for (local, ty) in self.body.locals.keys().zip(&signature.parameters) {
-            if !ty.is_aggregate() {
+            let params = &self.ir.function.signature.params;
+            if !ty.is_aggregate() && params[params.len() - values.len()].record.is_none() {
                 self.parameter(local, &Operand::Parts(values.by_ref().take(parts(ty).len()).collect()));
             } else if let Some(pointer) = values.next() {
                 let copy = self.pointing_to(pointer, ty);

@@ -106,7 +106,8 @@ impl ModuleLowering<'_> {
             }
             Entry::Ispc => (function.symbol.clone(), Linkage::External),
         };
-        let func = self.declare(name, self.signature_of(function, entry), linkage);
+        let signature = self.signature_of(function, entry);
+        let func = self.declare(name, signature, linkage);
         self.functions.insert((id, entry), func);
         let declaration = &mut self.module.functions[func];
         if declaration.name != function.name.as_str() && !function.traits.is_extern_c {

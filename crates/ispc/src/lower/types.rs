@@ -33,27 +33,45 @@ fn params(ty: &Type) -> impl Iterator<Item = Param> {
     scalars.into_iter().map(move |scalar| Param { varying, extension, ..Param::uniform(scalar) })
 }
 
-/// An aggregate is passed as the address of a copy that the callee may change.
-pub fn signature(signature: &Signature) -> ir::Signature {
-    if signature.convention == Convention::Task {
-        let params =
-            [Param::uniform(ir::Type::PTR)].into_iter().chain(TASK_VARIABLES.map(|_| Param::uniform(ir::Type::I32)));
-        return ir::Signature { params: params.collect(), ..ir::Signature::default() };
-    }
-    let in_memory = returns_in_memory(&signature.result);
-    let result_address = in_memory.then_some(Param { no_alias: true, ..Param::uniform(ir::Type::PTR) });
-    ir::Signature {
-        params: result_address.into_iter().chain(signature.parameters.iter().flat_map(params)).collect(),
-        results: params(&signature.result).filter(|_| !in_memory).collect(),
-        takes_mask: signature.convention == Convention::Masked,
-        convention: ir::Convention::C,
-    }
-}
-
 impl ModuleLowering<'_> {
-    pub(super) fn signature_of(&self, function: &Function, entry: Entry) -> ir::Signature {
-        let (mut lowered, traits) = (signature(&function.signature), &function.traits);
-        lowered.takes_mask &= entry == Entry::Ispc;
+    /// An aggregate is passed as the address of a copy that the callee may change. So is a short vector to C.
+    pub(super) fn signature(&mut self, signature: &Signature, entry: Entry) -> ir::Signature {
+        if signature.convention == Convention::Task {
+            let variables = TASK_VARIABLES.map(|_| Param::uniform(ir::Type::I32));
+            let params = [Param::uniform(ir::Type::PTR)].into_iter().chain(variables).collect();
+            return ir::Signature { params, ..ir::Signature::default() };
+        }
+        let takes_mask = signature.convention == Convention::Masked && entry == Entry::Ispc;
+        let mut lowered = ir::Signature { takes_mask, ..ir::Signature::default() };
+        if returns_in_memory(&signature.result) {
+            let record = self.record(&signature.result, true).filter(|_| !takes_mask);
+            lowered.params.push(Param { no_alias: true, record, ..Param::uniform(ir::Type::PTR) });
+        } else {
+            lowered.results.extend(params(&signature.result));
+        }
+        for ty in &signature.parameters {
+            match self.record(ty, false).filter(|_| !takes_mask) {
+                None => lowered.params.extend(params(ty)),
+                record => lowered.params.push(Param { record, ..Param::uniform(ir::Type::PTR) }),
+            }
+        }
+        lowered
+    }
+
+    /// How C sees a uniform struct or short vector.
+    fn record(&mut self, ty: &Type, is_result: bool) -> Option<ir::Record> {
+        if !matches!(ty.kind, Kind::Struct(_) | Kind::Vector(..)) || ty.has_lanes() {
+            return None;
+        }
+        let layouts = &self.program.layouts;
+        let members = ty.element().map_or_else(|| ty.members().to_vec(), |element| vec![element]);
+        let member_align = members.iter().map(|member| layouts.of(member).alignment).max().unwrap_or(1);
+        let align = layouts.of(ty).alignment;
+        Some(ir::Record::new(&self.memory_type(ty), self.module.layout(), align, member_align, is_result))
+    }
+
+    pub(super) fn signature_of(&mut self, function: &Function, entry: Entry) -> ir::Signature {
+        let (mut lowered, traits) = (self.signature(&function.signature, entry), &function.traits);
         if traits.is_regcall {
             lowered.convention = ir::Convention::RegCall;
         } else if traits.is_vectorcall || entry == Entry::Exported && self.options.vectorcall {

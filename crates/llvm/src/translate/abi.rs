@@ -4,9 +4,10 @@ use abreast_ir::{self as ir, Convention, Extension, Param, Scalar, Signature};
 use abreast_target::{Os, Target};
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::llvm_sys::LLVMCallConv;
-use inkwell::types::FunctionType;
+use inkwell::types::{AnyType, FunctionType};
 use inkwell::values::{CallSiteValue, FunctionValue, InstructionOpcode as Opcode};
 
+use super::records::{self, Passing};
 use crate::builder::{Builder, Type, Value, element_bits, lanes, vector};
 
 impl<'c> Builder<'c, '_> {
@@ -38,9 +39,21 @@ pub struct Abi<'a, 'c> {
 }
 
 impl<'c> Abi<'_, 'c> {
-    pub fn function_type(&self, signature: &Signature) -> FunctionType<'c> {
-        let types = |params: &[Param]| params.iter().map(|param| self.passed_type(param.ty)).collect::<Vec<_>>();
-        self.builder.function_type(&types(&signature.params), self.builder.return_type(&types(&signature.results)))
+    pub fn passings(&self, signature: &Signature) -> Vec<Passing<'c>> {
+        records::classify(self.builder, &self.target, signature)
+    }
+
+    fn function_type(&self, signature: &Signature) -> FunctionType<'c> {
+        let mut params = Vec::new();
+        let mut results: Vec<_> = signature.results.iter().map(|result| self.passed_type(result.ty)).collect();
+        for (param, passing) in signature.params.iter().zip(self.passings(signature)) {
+            match passing {
+                Passing::Value(ty) => params.push(ty),
+                Passing::ResultValue(ty) => results.push(ty),
+                Passing::Direct | Passing::Stack(_) | Passing::ResultAddress => params.push(self.passed_type(param.ty)),
+            }
+        }
+        self.builder.function_type(&params, self.builder.return_type(&results))
     }
 
     /// The function called `name`, declared now unless it has been.
@@ -105,10 +118,27 @@ impl<'c> Abi<'_, 'c> {
     }
 
     fn attributes(&self, signature: &Signature) -> impl Iterator<Item = (AttributeLoc, Attribute)> {
-        let params = (0..).map(AttributeLoc::Param).zip(&signature.params);
+        let builder = self.builder;
+        let params = signature.params.iter().zip(self.passings(signature));
+        let params =
+            (0..).map(AttributeLoc::Param).zip(params.filter(|(_, it)| !matches!(it, Passing::ResultValue(_))));
         let result = signature.results.first().filter(|_| signature.results.len() == 1);
-        let places = params.chain(result.map(|result| (AttributeLoc::Return, result)));
-        places.filter_map(|(place, param)| Some((place, self.builder.flag(self.attribute(place, param)?))))
+        let mut attributes = Vec::new();
+        for (place, (param, passing)) in params.chain(result.map(|it| (AttributeLoc::Return, (it, Passing::Direct)))) {
+            let of_record = |name| {
+                let ty = builder.bytes_type(param.record.map_or(0, |record| record.bytes)).as_any_type_enum();
+                (place, builder.context.create_type_attribute(Attribute::get_named_enum_kind_id(name), ty))
+            };
+            match passing {
+                Passing::Direct => attributes.extend(self.attribute(place, param).map(|it| (place, builder.flag(it)))),
+                Passing::Stack(align) => {
+                    attributes.extend([of_record("byval"), (place, builder.attribute("align", align.into()))]);
+                }
+                Passing::ResultAddress => attributes.push(of_record("sret")),
+                Passing::Value(_) | Passing::ResultValue(_) => {}
+            }
+        }
+        attributes.into_iter()
     }
 
     fn attribute(&self, place: AttributeLoc, param: &Param) -> Option<&'static str> {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Translator;
 use super::print::Printer;
 use super::vectors::Permutation;
-use crate::builder::{Builder, Value, address_of, constant_vector, int};
+use crate::builder::{Builder, Type, Value, address_of, constant_vector, int};
 use crate::{attributes, internal_error};
 
 pub fn define(translator: &mut Translator, func: Func) -> Result<(), Diagnostic> {
@@ -35,6 +35,7 @@ pub fn define(translator: &mut Translator, func: Func) -> Result<(), Diagnostic>
         live_locals: Vec::new(),
         permutations: FxHashMap::default(),
         saved_float_mode: None,
+        returned_record: None,
     };
     body.enter_function(region);
     let result = body.region(region, None);
@@ -56,6 +57,8 @@ pub struct Body<'t, 'a, 'c> {
     pub live_locals: Vec<Value<'c>>,
     pub permutations: FxHashMap<ir::Value, Permutation<'c>>,
     pub saved_float_mode: Option<Value<'c>>,
+    /// The registers in which a struct is returned, and where it is until then.
+    pub returned_record: Option<(Type<'c>, Value<'c>)>,
 }
 
 /// A block that several branches lead to, with a phi for each value that they carry.

@@ -1,17 +1,32 @@
 //! Calls, and the two ends of a function.
 
 use abreast_base::Diagnostic;
-use abreast_ir::{Func, InstData, Linkage, Region, Signature};
+use abreast_ir::{Func, InstData, Linkage, Record, Region, Signature};
 use inkwell::values::{CallSiteValue, InstructionOpcode as Opcode};
 
 use super::body::Body;
+use super::records::Passing;
 use crate::builder::{Value, address_of, int, result};
 use crate::intrinsics;
 
 impl<'c> Body<'_, '_, 'c> {
     pub fn enter_function(&mut self, body: Region) {
-        for (&param, passed) in self.function[body].params.iter().zip(self.declared.get_param_iter()) {
-            self.values[param] = Some(self.translator.abi.receive(passed, self.function.ty(param)));
+        let (signature, abi) = (&self.function.signature, self.translator.abi);
+        let mut passed = self.declared.get_param_iter();
+        let mut next = || passed.next().expect("a parameter");
+        for ((&value, param), passing) in
+            self.function[body].params.iter().zip(&signature.params).zip(abi.passings(signature))
+        {
+            self.values[value] = Some(match (param.record, passing) {
+                (Some(record), Passing::Value(_)) => self.spilled(record, next()),
+                (Some(record), Passing::Stack(align)) if align < record.align => self.copied(record, next()),
+                (Some(record), Passing::ResultValue(ty)) => {
+                    let slot = self.record_slot(record);
+                    self.returned_record = Some((ty, slot));
+                    slot
+                }
+                _ => abi.receive(next(), param.ty),
+            });
         }
         if self.translator.options.reset_ftz_daz && self.function.linkage == Linkage::Exported {
             let saved = self.float_mode();
@@ -22,7 +37,8 @@ impl<'c> Body<'_, '_, 'c> {
     }
 
     pub fn leave_function(&mut self, data: &InstData) {
-        let results: Vec<_> = self.arguments(data).into_iter().map(|value| self.translator.abi.pass(value)).collect();
+        let mut results: Vec<_> = self.arguments(data).into_iter().map(|it| self.translator.abi.pass(it)).collect();
+        results.extend(self.returned_record.map(|(ty, slot)| self.builder.load(ty, slot, 1)));
         if let Some(saved) = self.saved_float_mode {
             self.set_float_mode(saved);
         }
@@ -69,8 +85,23 @@ impl<'c> Body<'_, '_, 'c> {
 
     pub fn call_pointer(&mut self, signature: &Signature, callee: Value<'c>, arguments: &[Value<'c>], data: &InstData) {
         let abi = self.translator.abi;
-        let passed: Vec<_> = arguments.iter().map(|&argument| abi.pass(argument)).collect();
+        let (mut passed, mut returned_record) = (Vec::new(), None);
+        for ((&argument, param), passing) in arguments.iter().zip(&signature.params).zip(abi.passings(signature)) {
+            match (param.record, passing) {
+                (Some(record), Passing::Value(ty)) => {
+                    passed.push(self.builder.load(ty, self.copied(record, argument), 1))
+                }
+                (Some(record), Passing::Stack(align)) if align > record.align => {
+                    passed.push(self.copied(record, argument))
+                }
+                (Some(record), Passing::ResultValue(_)) => returned_record = Some((record, argument)),
+                _ => passed.push(abi.pass(argument)),
+            }
+        }
         let call = abi.call(signature, callee, &passed);
+        if let Some((record, address)) = returned_record {
+            self.copy_record(record, address, self.spilled(record, result(call)));
+        }
         for (&value, returned) in data.results.iter().zip(self.returned_values(call, data)) {
             self.values[value] = Some(abi.receive(returned, self.function.ty(value)));
         }
@@ -90,6 +121,27 @@ impl<'c> Body<'_, '_, 'c> {
             self.values[value] = Some(returned);
         }
         Ok(())
+    }
+
+    /// Room for a struct, and for the whole of any registers that hold it.
+    fn record_slot(&self, record: Record) -> Value<'c> {
+        self.frame_slot(record.bytes.next_multiple_of(16), record.align.max(16))
+    }
+
+    fn spilled(&self, record: Record, registers: Value<'c>) -> Value<'c> {
+        let slot = self.record_slot(record);
+        self.builder.store(slot, registers, 1);
+        slot
+    }
+
+    fn copied(&self, record: Record, address: Value<'c>) -> Value<'c> {
+        let slot = self.record_slot(record);
+        self.copy_record(record, slot, address);
+        slot
+    }
+
+    fn copy_record(&self, record: Record, to: Value<'c>, from: Value<'c>) {
+        self.builder.copy("llvm.memcpy", to, from, int(self.builder.int_type(64), record.bytes as i64));
     }
 
     fn returned_values(&self, call: CallSiteValue<'c>, data: &InstData) -> Vec<Value<'c>> {

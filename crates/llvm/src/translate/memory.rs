@@ -123,14 +123,8 @@ impl<'c> Body<'_, '_, 'c> {
         let size = |value| builder.resize(Opcode::ZExt, value, self.translator.unit.target.pointer_bits());
         let pointer = builder.pointer_type();
         match (op, arguments) {
-            (Op::CopyBytes | Op::MoveBytes, &[to, from, count]) => {
-                let (name, count) = (if op == Op::CopyBytes { "llvm.memcpy" } else { "llvm.memmove" }, size(count));
-                builder.call_intrinsic(
-                    name,
-                    &[pointer, pointer, count.get_type()],
-                    &[to, from, count, builder.bool(false)],
-                );
-            }
+            (Op::CopyBytes, &[to, from, count]) => builder.copy("llvm.memcpy", to, from, size(count)),
+            (Op::MoveBytes, &[to, from, count]) => builder.copy("llvm.memmove", to, from, size(count)),
             (Op::FillBytes, &[to, byte, count]) => {
                 let count = size(count);
                 builder.call_intrinsic(

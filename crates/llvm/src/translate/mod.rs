@@ -8,6 +8,7 @@ mod half;
 mod memory;
 mod ops;
 pub mod print;
+mod records;
 mod variables;
 mod vectors;
 
