@@ -1,0 +1,5 @@
+//! Operations that move values between lanes.
+
+pub mod compress;
+pub mod network;
+pub mod shuffle;

@@ -1,0 +1,122 @@
+//! One view of all the instructions by which each active lane loads or stores an element.
+
+use abreast_ir::{Access, Function, Inst, InstKind, Op, Scalar, Type, Value};
+
+use crate::emit::Emitter;
+
+/// Where each lane's element lies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Spread {
+    Contiguous(Access),
+    /// This many bytes after that of the lane before.
+    Stride(i64),
+    /// At these offsets, with this scale.
+    Offsets(Value, u8),
+}
+
+#[derive(Clone, Copy)]
+pub struct LaneAccess {
+    /// No constant is added to it: that is in `offset`.
+    pub base: Value,
+    pub offset: i64,
+    pub spread: Spread,
+    pub mask: Value,
+    pub ty: Type,
+    /// `None` for a load.
+    pub stored: Option<Value>,
+}
+
+impl LaneAccess {
+    /// `None` for any other instruction, and for a contiguous access with no mask.
+    pub fn of(emit: &Emitter, inst: Inst) -> Option<LaneAccess> {
+        LaneAccess::in_function(emit.function, inst)
+    }
+
+    pub fn in_function(function: &Function, inst: Inst) -> Option<LaneAccess> {
+        use InstKind::{Gather, Load, Scatter, Store, StridedLoad, StridedStore};
+        let data = &function[inst];
+        let (offset, spread, stored) = match (&data.kind, &data.args[..]) {
+            (&Load(access), &[_, _]) => (0, Spread::Contiguous(access), None),
+            (&Store(access), &[_, value, _]) => (0, Spread::Contiguous(access), Some(value)),
+            (&StridedLoad { offset, stride }, _) => (offset, Spread::Stride(stride), None),
+            (&StridedStore { offset, stride }, &[_, value, _]) => (offset, Spread::Stride(stride), Some(value)),
+            (&Gather { scale }, &[_, offsets, _]) => (0, Spread::Offsets(offsets, scale), None),
+            (&Scatter { scale }, &[_, offsets, value, _]) => (0, Spread::Offsets(offsets, scale), Some(value)),
+            _ => return None,
+        };
+        let (base, added) = without_constant(function, data.args[0]);
+        let ty = function.ty(stored.unwrap_or_else(|| data.results[0]));
+        Some(LaneAccess { base, offset: offset.wrapping_add(added), spread, mask: *data.args.last()?, ty, stored })
+    }
+
+    /// `base + offset`.
+    pub fn start(&self, emit: &mut Emitter) -> Value {
+        emit.add_bytes(self.base, self.offset)
+    }
+
+    /// Builds the instruction, and gives what a load loads.
+    pub fn emit(&self, emit: &mut Emitter) -> Option<Value> {
+        let (offset, is_store) = (self.offset, self.stored.is_some());
+        let mut args = vec![if matches!(self.spread, Spread::Stride(_)) { self.base } else { self.start(emit) }];
+        let kind = match self.spread {
+            Spread::Contiguous(access) if is_store => InstKind::Store(access),
+            Spread::Contiguous(access) => InstKind::Load(access),
+            Spread::Stride(stride) if is_store => InstKind::StridedStore { offset, stride },
+            Spread::Stride(stride) => InstKind::StridedLoad { offset, stride },
+            Spread::Offsets(offsets, scale) => {
+                args.push(offsets);
+                if is_store { InstKind::Scatter { scale } } else { InstKind::Gather { scale } }
+            }
+        };
+        args.extend(self.stored);
+        if !matches!(self.spread, Spread::Contiguous(_)) || !emit.is_all_on(self.mask) {
+            args.push(self.mask);
+        }
+        let inst = emit.inst(kind, &args, (!is_store).then_some(self.ty).as_slice());
+        emit.function[inst].results.first().copied()
+    }
+
+    /// Builds a load.
+    pub fn load(&self, emit: &mut Emitter) -> Value {
+        self.emit(emit).expect("a load has a result")
+    }
+
+    /// The same access by `count` of its lanes.
+    pub fn slice(&self, emit: &mut Emitter, start: u32, count: u32) -> LaneAccess {
+        let (stride, spread) = match self.spread {
+            Spread::Contiguous(access) => {
+                (emit.bytes_of(self.ty.scalar).into(), Spread::Contiguous(Access { align: 1, ..access }))
+            }
+            Spread::Stride(stride) => (stride, self.spread),
+            Spread::Offsets(offsets, scale) => (0, Spread::Offsets(emit.slice(offsets, start, count), scale)),
+        };
+        LaneAccess {
+            base: self.base,
+            offset: self.offset.wrapping_add(stride.wrapping_mul(start.into())),
+            spread,
+            mask: emit.slice(self.mask, start, count),
+            ty: self.ty.with_lanes(count),
+            stored: self.stored.map(|value| emit.slice(value, start, count)),
+        }
+    }
+
+    /// A strided access as a gather or a scatter.
+    pub fn with_offsets(&self, emit: &mut Emitter) -> LaneAccess {
+        let Spread::Stride(stride) = self.spread else { return *self };
+        let is_near = stride.checked_mul(self.ty.lanes.into()).is_some_and(|span| i32::try_from(span).is_ok());
+        let ty = self.ty.with_scalar(if is_near { Scalar::I32 } else { Scalar::I64 });
+        let offsets = emit.constant(ty, |lane| stride.wrapping_mul(lane.into()));
+        LaneAccess { spread: Spread::Offsets(offsets, 1), ..*self }
+    }
+}
+
+/// A pointer as another plus a constant number of bytes.
+fn without_constant(function: &Function, mut pointer: Value) -> (Value, i64) {
+    let mut offset = 0i64;
+    while let Some((Op::PtrAdd, &[parent, bytes])) = function.as_op(pointer)
+        && let Some(bytes) = function.as_int(bytes)
+    {
+        (pointer, offset) = (parent, offset.wrapping_add(bytes));
+    }
+    (pointer, offset)
+}

@@ -1,0 +1,150 @@
+//! Records that lie anywhere: neighbouring members as one short access by each lane, and a transpose.
+
+use abreast_ir::{Op, Scalar, Type, Value};
+
+use super::access::LaneAccess;
+use super::gather::Addresses;
+use super::group::{Group, Member};
+use super::strided::{carrier, field, join_members};
+use crate::emit::{Emitter, int_of_bytes};
+use crate::lanes::network::{Network, Pick, Wanted};
+
+/// The most that a lane accesses at once.
+const WINDOW_BYTES: u32 = 16;
+
+/// Loads or stores every member, and gives what is loaded.
+pub fn access(emit: &mut Emitter, group: &Group) -> Vec<Value> {
+    let (mut rest, mut loaded) = (&group.members[..], Vec::new());
+    while let [first, ..] = *rest {
+        let count = (2..=rest.len()).rev().find(|&count| is_window(group, &rest[..count])).unwrap_or(1);
+        let members = rest[..count].iter().map(|&member| Member { index: member.index - first.index, ..member });
+        let window = Group { first: group.access(first).with_offsets(emit), members: members.collect(), ..*group };
+        let values = match (window.extent() * window.element_bytes, first.stored) {
+            _ if count == 1 => window.first.emit(emit).into_iter().collect(),
+            (bytes @ ..=8, None) => load_packed(emit, &window, bytes),
+            (_, None) => load_transposed(emit, &window),
+            (bytes, Some(_)) => {
+                if bytes <= 8 {
+                    store_packed(emit, &window, bytes)
+                } else {
+                    store_transposed(emit, &window)
+                }
+                Vec::new()
+            }
+        };
+        loaded.extend(values.into_iter().map(|value| emit.retype(value, group.first.ty.scalar)));
+        rest = &rest[count..];
+    }
+    loaded
+}
+
+/// Whether one access can reach these members. A load may take in the gaps between them, a store may not.
+fn is_window(group: &Group, members: &[Member]) -> bool {
+    let extent = members[members.len() - 1].index - members[0].index + 1;
+    let bytes = extent * group.element_bytes;
+    let fits = if group.element_bytes >= 4 { bytes <= WINDOW_BYTES } else { matches!(bytes, 2 | 4 | 8) };
+    fits && (group.first.stored.is_none() || extent == members.len() as u32)
+}
+
+/// A window as a gather of one wider element.
+fn load_packed(emit: &mut Emitter, window: &Group, bytes: u32) -> Vec<Value> {
+    let ty = window.first.ty;
+    let packed = LaneAccess { ty: ty.with_scalar(packed_scalar(window, bytes)), ..window.first }.load(emit);
+    if window.element_bytes < 4 {
+        return window
+            .members
+            .iter()
+            .map(|it| field(emit, packed, it.index, int_of_bytes(window.element_bytes)))
+            .collect();
+    }
+    let pairs = emit.as_lanes_of(packed, carrier(emit, ty.scalar));
+    [0, 1].map(|index| emit.pick(pairs, (0..ty.lanes).map(|lane| 2 * lane + index))).into()
+}
+
+fn store_packed(emit: &mut Emitter, window: &Group, bytes: u32) {
+    let (ty, members) = (window.first.ty.with_scalar(packed_scalar(window, bytes)), window.stored());
+    let packed = if window.element_bytes < 4 {
+        (0..).zip(members).fold(emit.int(ty, 0), |packed, (index, member)| {
+            let member = emit.as_int(member);
+            let member = emit.convert(Op::ZExt, member, ty.scalar);
+            let member = emit.op_int(Op::Shl, member, index * 8 * i64::from(window.element_bytes));
+            emit.op(Op::Or, &[packed, member])
+        })
+    } else {
+        let [a, b] = [members[0], members[1]].map(|member| emit.retype(member, Scalar::F32));
+        let pairs = emit.permute(a, b, &(0..ty.lanes).flat_map(|lane| [lane, ty.lanes + lane]).collect::<Vec<_>>());
+        emit.reinterpret(pairs, ty)
+    };
+    LaneAccess { ty, stored: Some(packed), ..window.first }.emit(emit);
+}
+
+/// A pair of words moves as a double, which goes straight between memory and either half of a register.
+fn packed_scalar(window: &Group, bytes: u32) -> Scalar {
+    if window.element_bytes == 4 { Scalar::F64 } else { int_of_bytes(bytes) }
+}
+
+/// How windows are laid out in registers: one in each block.
+struct Square {
+    network: Network,
+    blocks: u32,
+    scalar: Scalar,
+}
+
+impl Square {
+    fn of(emit: &Emitter, window: &Group) -> Square {
+        let ty = window.first.ty;
+        Square {
+            network: Network { block_lanes: WINDOW_BYTES / window.element_bytes, shuffles_any_two: false },
+            blocks: emit.register_for(ty, emit.register_bytes()) / WINDOW_BYTES,
+            scalar: carrier(emit, ty.scalar),
+        }
+    }
+
+    /// One result for each of `lanes`, with that lane of each of the sources.
+    fn transposed(sources: usize, lanes: impl Iterator<Item = u32>) -> Vec<Wanted> {
+        lanes.map(|lane| (0..sources).map(|source| Some(Pick { source, lane })).collect()).collect()
+    }
+}
+
+fn load_transposed(emit: &mut Emitter, window: &Group) -> Vec<Value> {
+    let Square { network, blocks, scalar } = Square::of(emit, window);
+    let (side, lanes) = (network.block_lanes, window.first.ty.lanes);
+    let addresses = Addresses::to_load(emit, &window.first, window.extent() * window.element_bytes);
+    let wanted = Square::transposed(side as usize, window.members.iter().map(|member| member.index));
+    let mut registers = Vec::new();
+    for first in (0..lanes).step_by((side * blocks) as usize) {
+        let load_row = |row| {
+            let load = |block| {
+                let address = addresses.of(emit, first + block * side + row);
+                let record = emit.load_at(address, 0, Type::vector(scalar, window.extent()));
+                emit.fit(record, side)
+            };
+            let records: Vec<Value> = (0..blocks).map(load).collect();
+            emit.concat(&records)
+        };
+        let rows: Vec<Value> = (0..side).map(load_row).collect();
+        registers.push(network.route(emit, &rows, &wanted));
+    }
+    let members = join_members(emit, &registers, lanes);
+    members.into_iter().map(|member| emit.or_zero(window.first.mask, member)).collect()
+}
+
+fn store_transposed(emit: &mut Emitter, window: &Group) {
+    let Square { network, blocks, scalar } = Square::of(emit, window);
+    let side = network.block_lanes;
+    let addresses = Addresses::to_store(emit, &window.first, WINDOW_BYTES);
+    let wanted = Square::transposed(window.members.len(), 0..side);
+    let split = |member| {
+        let member = emit.retype(member, scalar);
+        emit.split(member, side * blocks)
+    };
+    let members: Vec<Vec<Value>> = window.stored().into_iter().map(split).collect();
+    for register in 0..members[0].len() {
+        let rows = network.route(emit, &members.iter().map(|member| member[register]).collect::<Vec<_>>(), &wanted);
+        for lane in 0..side * blocks {
+            let record = emit.slice(rows[(lane % side) as usize], lane - lane % side, window.extent());
+            let address = addresses.of(emit, register as u32 * side * blocks + lane);
+            emit.store_at(address, 0, record);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! What becomes of each operation and type on each target. The first line that fits decides.
+//!
+//! A target that no line names gets the expansions, which are right everywhere.
+
+use abreast_ir::Scalar::{F16, F32, F64, I64};
+use abreast_ir::{Op, Value};
+use abreast_target::Feature::{Avx512, HalfArithmetic, HalfConversion, Neon, Sse2, Sse41, Vnni};
+
+use crate::arithmetic::{divide, dot, float, half};
+use crate::emit::{Emitter, Operation};
+use crate::lanes::{compress, shuffle};
+use crate::system;
+
+/// Builds what stands for the operation's result.
+pub type Rule = fn(&mut Emitter, &Operation) -> Value;
+
+pub enum Action {
+    /// LLVM's own translation is the best there is.
+    Legal,
+    /// A sequence of this target's instructions.
+    Custom(Rule),
+    /// Simpler operations, on any target.
+    Expand(Rule),
+}
+
+pub fn action(emit: &Emitter, operation: &Operation) -> Action {
+    use Action::{Custom, Expand, Legal};
+    use Op::*;
+    let has = |feature| emit.has(feature);
+    let ty = operation.args.first().map_or(operation.result, |&first| emit.ty(first));
+    let (from, to) = (ty.scalar, operation.result.scalar);
+    let divides_by_constant = || emit.function.as_bits(operation.args[1]).is_some();
+    match (operation.op, from) {
+        (Shuffle | Shuffle2, _) => Custom(shuffle::lower),
+        (Compress | Op::Expand, _) if has(Avx512) => Custom(compress::by_instruction),
+        (Compress | Op::Expand, _) => Expand(compress::by_table),
+
+        (SDiv | UDiv | SRem | URem, _) if !ty.is_vector() || from == I64 || divides_by_constant() => Legal,
+        (SDiv | UDiv | SRem | URem, _) => Expand(divide::through_floats),
+        (Dot4, _) if has(Vnni) && ty.is_vector() => Custom(dot::by_vnni),
+        (Dot4 | SDot4 | UDot4, _) => Expand(dot::bytes_as_halves),
+        (Dot2, _) if has(Sse2) && ty.is_vector() => Custom(dot::by_pmaddwd),
+        (Dot2, _) => Expand(dot::halves_as_words),
+
+        (FConvert, F64) if to == F16 && !has(HalfArithmetic) && !has(Neon) => Expand(half::from_double),
+        (FConvert, F32) if to == F16 && !has(HalfConversion) => Expand(half::from_float),
+        (FConvert, F16) if !has(HalfConversion) => Expand(half::widen),
+        (Ldexp | RcpEstimate | RsqrtEstimate | RoundToInt, F16) => Expand(half::promote),
+        (FNeg | FAbs | CopySign, F16) if !has(HalfArithmetic) => Expand(half::on_sign_bit),
+        (FMin | FMax, F16) if !has(HalfArithmetic) => Expand(float::by_comparison),
+        (
+            FAdd | FSub | FMul | FDiv | Fma | MulAdd | Sqrt | Floor | Ceil | FTrunc | RoundEven | FEq | FNe | FLt | FLe
+            | FToS | FToU,
+            F16,
+        ) if !has(HalfArithmetic) => Expand(half::promote),
+        (SToF | UToF, _) if to == F16 && !has(HalfArithmetic) => Expand(half::promote),
+
+        (RcpEstimate | RsqrtEstimate, F32 | F64) if has(Avx512) => Custom(float::estimate_avx512),
+        (RcpEstimate | RsqrtEstimate, F32) if has(Sse2) => Custom(float::estimate_sse),
+        (RcpEstimate | RsqrtEstimate, F32 | F64) if has(Neon) => Custom(float::estimate_neon),
+        (RcpEstimate | RsqrtEstimate, _) => Expand(float::by_division),
+        (Ldexp, _) if has(Avx512) => Custom(float::ldexp_avx512),
+        (Ldexp, _) => Expand(float::ldexp),
+        (Floor | Ceil | FTrunc | RoundEven, _) if !has(Sse41) && !has(Neon) => Expand(float::round),
+
+        (HardwareRandom, _) => Custom(system::hardware_random),
+        _ => Legal,
+    }
+}
