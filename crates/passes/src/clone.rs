@@ -11,6 +11,8 @@ pub struct Cloner<'a> {
     source: Option<&'a Function>,
     values: FxHashMap<Value, Value>,
     labels: FxHashMap<Inst, Inst>,
+    /// Values that other values of the source stand for.
+    substitutes: FxHashMap<Value, Value>,
     /// The block that stands for the source function.
     returns_to: Option<Inst>,
 }
@@ -18,6 +20,10 @@ pub struct Cloner<'a> {
 impl<'a> Cloner<'a> {
     pub fn for_inlining(source: &'a Function, returns_to: Inst) -> Cloner<'a> {
         Cloner { source: Some(source), returns_to: Some(returns_to), ..Cloner::default() }
+    }
+
+    pub fn substituting(substitutes: FxHashMap<Value, Value>) -> Cloner<'a> {
+        Cloner { substitutes, ..Cloner::default() }
     }
 
     pub fn bind(&mut self, old: &[Value], new: &[Value]) {
@@ -29,6 +35,7 @@ impl<'a> Cloner<'a> {
     }
 
     pub fn value(&self, function: &mut Function, old: Value) -> Value {
+        let old = *self.substitutes.get(&old).unwrap_or(&old);
         match (self.values.get(&old), self.source) {
             (Some(&new), _) => new,
             (None, Some(source)) => function.import_constant(source, old),

@@ -4,11 +4,15 @@ use std::mem;
 
 use abreast_ir::{Form, Func, Function, Module};
 use abreast_target::Target;
-use cranelift_entity::EntitySet;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::{IdleLanes, Shapes, callees_first};
 use crate::inline_policy::InlinePolicy;
-use crate::{Options, dead_code, inline, promote, relax_masks, simplify, split_aggregates, unroll, widen};
+use crate::interleave::Interleaving;
+use crate::speculate::Speculation;
+use crate::{
+    Options, dead_code, inline, linear_indices, promote, relax_masks, simplify, split_aggregates, unroll, widen,
+};
 
 /// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
@@ -17,6 +21,8 @@ pub const PASSES: &[&str] = &["optimise", "specialise", "widen", "tidy"];
 
 /// How deep a nest of loops is unrolled.
 const UNROLL_ROUNDS: usize = 4;
+/// How deep the copies for common gangs nest.
+const SPECULATION_ROUNDS: usize = 3;
 
 /// Takes a module in lane form, with its width fixed, to gang form.
 pub fn compile(module: &mut Module, target: &Target, options: &Options, observe: Observer) {
@@ -25,13 +31,16 @@ pub fn compile(module: &mut Module, target: &Target, options: &Options, observe:
         optimiser.module(module, false);
     }
     observe("optimise", module);
+    let mut interleavings = SecondaryMap::with_default(Interleaving::none(target.width));
     if options.optimise {
         for func in callees_first(module) {
-            with_function(module, func, |function, module| optimiser.specialise(function, module));
+            with_function(module, func, |function, module| {
+                interleavings[func] = optimiser.specialise(function, module, target);
+            });
         }
     }
     observe("specialise", module);
-    widen::run(module, target, options);
+    widen::run(module, target, options, &interleavings);
     observe("widen", module);
     tidy(module, options);
     observe("tidy", module);
@@ -127,9 +136,31 @@ impl Optimiser<'_> {
     }
 
     /// What is done once nothing more will be inlined.
-    fn specialise(&self, function: &mut Function, module: &Module) {
-        let shapes = Shapes::in_module(function, module);
+    fn specialise(&self, function: &mut Function, module: &Module, target: &Target) -> Interleaving {
+        let wide_offsets = self.options.wide_offsets;
+        let mut shapes = Shapes::in_module(function, module);
         let idle = self.idle_lanes(function, &shapes);
         relax_masks::unmask_private_stores(function, &shapes, &idle);
+        if self.options.small {
+            return Interleaving::none(target.width);
+        }
+        let interleaving = Interleaving::choose(function, &shapes, target);
+        let mut speculation = Speculation::default();
+        for round in 0..=SPECULATION_ROUNDS {
+            if !wide_offsets && linear_indices::run(function, &shapes) {
+                shapes = self.clean(function, module);
+            }
+            if round == SPECULATION_ROUNDS || !speculation.run(function, &shapes, &interleaving, wide_offsets) {
+                break;
+            }
+            shapes = self.clean(function, module);
+        }
+        interleaving
+    }
+
+    fn clean(&self, function: &mut Function, module: &Module) -> Shapes {
+        simplify::run(function, module);
+        dead_code::run(function, false);
+        Shapes::in_module(function, module)
     }
 }

@@ -29,6 +29,8 @@ struct Held {
 struct Variable {
     ty: Type,
     per_lane: bool,
+    /// Whether a store on one path can reach the lanes on another: in gang memory, or by turning all lanes on.
+    crosses_paths: bool,
     /// How many constructs are around its declaration.
     depth: usize,
 }
@@ -83,7 +85,8 @@ impl Survey {
                     if let (Step::Local(local), Some(ty)) = (&deref.step, deref.ty.as_value())
                         && !(self.keep_named && local.debug.is_some())
                     {
-                        let variable = Variable { ty, per_lane: deref.ty.is_per_lane(), depth: self.open.len() };
+                        let per_lane = deref.ty.is_per_lane();
+                        let variable = Variable { ty, per_lane, crosses_paths: !per_lane, depth: self.open.len() };
                         self.variables.insert(data.results[0], variable);
                     }
                     0
@@ -96,6 +99,9 @@ impl Survey {
                     let around = self.open[variable.depth..].iter().rev();
                     for &construct in around.take_while(|&&construct| self.noted.insert((construct, local))) {
                         self.stored.entry(construct).or_default().push(local);
+                        if matches!(function[construct].kind, InstKind::Unmasked | InstKind::Foreach(_)) {
+                            self.variables.insert(local, Variable { crosses_paths: true, ..variable });
+                        }
                     }
                     1
                 }
@@ -200,10 +206,10 @@ impl Promoter<'_> {
         }
         for (position, &region) in regions.iter().enumerate() {
             for (&local, &state) in stored.iter().zip(&before) {
-                let Variable { ty, per_lane, .. } = self.variables[&local];
+                let Variable { ty, per_lane, crosses_paths, .. } = self.variables[&local];
                 self.states[local] = match kind {
                     InstKind::Foreach(_) => None,
-                    InstKind::If(_) if position == 1 && divergent && !per_lane => None,
+                    InstKind::If(_) if position == 1 && divergent && crosses_paths => None,
                     InstKind::Loop(_) => Some(Held {
                         value: self.function.add_param(region, ty),
                         whole: !per_lane || (all_on_inside && state.is_none_or(|held| held.whole)),
@@ -216,8 +222,8 @@ impl Promoter<'_> {
         let edges = self.edges.remove(&inst).unwrap_or_default();
         let all_on_after = all_on && !self.shapes.loses_lanes(inst);
         for (position, &local) in stored.iter().enumerate() {
-            let Variable { ty, per_lane, .. } = self.variables[&local];
-            let joins = !matches!(kind, InstKind::Foreach(_)) && (per_lane || !divergent);
+            let Variable { ty, crosses_paths, .. } = self.variables[&local];
+            let joins = !(matches!(kind, InstKind::Foreach(_)) || (crosses_paths && divergent));
             let incoming: Option<Vec<Held>> = edges.iter().map(|(_, states)| states[position]).collect();
             self.states[local] = incoming.filter(|_| joins).map(|incoming| {
                 for ((edge, _), held) in edges.iter().zip(&incoming) {

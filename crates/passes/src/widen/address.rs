@@ -43,6 +43,16 @@ impl Widener<'_> {
         self.address(deref, lane_stride as i64)
     }
 
+    /// The index of an access whose lanes differ by that alone, times the size of an element.
+    pub(super) fn lone_index(&self, deref: Value) -> Option<Value> {
+        let ty = &self.source.as_deref(deref)?.0.ty;
+        let mut sum = Sum::default();
+        let root = self.add_path(&mut sum, deref);
+        let [Term { index, signed: true, factor }] = sum.varying[..] else { return None };
+        let is_lone = sum.lane_stride == 0 && self.shapes.is_uniform(root) && !ty.is_per_lane();
+        (is_lone && factor == ty.size(self.layout) as i64).then_some(index)
+    }
+
     /// A deref as a value.
     pub(super) fn pointer(&mut self, deref: Value) -> Value {
         match self.address(deref, 0) {

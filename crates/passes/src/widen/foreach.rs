@@ -1,4 +1,4 @@
-//! `foreach`: whole gangs with all lanes on, then one masked gang for the rest.
+//! `foreach`: whole gangs with all lanes on, interleaved where that pays, then a masked one for the rest.
 
 use abreast_ir::{BranchHint, Flags, Inst, Op, Scalar, Type, Unroll, Value};
 
@@ -16,20 +16,26 @@ impl Widener<'_> {
         let end = self.out.op(Op::SMax, &[start, end]);
         let count =
             self.source.as_int(data.args[1]).zip(self.source.as_int(data.args[0])).map(|(end, start)| end - start);
-        let has_tail = count.is_none_or(|count| count % i64::from(width) != 0);
+        self.lanes = self.interleaving.of(inst);
+        let has_tail = count.is_none_or(|count| count % i64::from(self.lanes) != 0);
         let size = size_with_callees(self.source, data.regions[0], &self.versions.sizes);
-        if has_tail && (!self.options.optimise || size > COPIED_SIZE) {
+        if has_tail && (!self.options.optimise || self.options.small || size > COPIED_SIZE) {
             self.masked_gangs(inst, start, end);
         } else {
             let rest = self.whole_gangs(inst, start, end, unroll);
-            if has_tail {
+            if has_tail && self.lanes > width {
+                self.lanes = width;
+                self.masked_gangs(inst, rest, end);
+            } else if has_tail {
                 let some_left = self.out.op(Op::Ne, &[rest, end]);
                 self.out.open_if(some_left, BranchHint::None, &[]);
-                self.masked_gang(inst, rest, end);
+                let (_, tail) = self.mask_below(rest, end);
+                self.tail_mask = Some(tail);
+                self.gang(inst, rest, tail);
                 self.out.close();
             }
         }
-        (self.mask, self.maybe_empty) = (mask, false);
+        (self.mask, self.maybe_empty, self.lanes) = (mask, false, width);
     }
 
     fn gang(&mut self, inst: Inst, first: Value, mask: Value) {
@@ -57,14 +63,12 @@ impl Widener<'_> {
         stop
     }
 
-    /// Gives how many lanes were on.
-    fn masked_gang(&mut self, inst: Inst, first: Value, end: Value) -> Value {
+    /// How many lanes of the gang at `first` are on, and their mask.
+    fn mask_below(&mut self, first: Value, end: Value) -> (Value, Value) {
         let left = self.out.op(Op::Sub, &[end, first]);
         let count = self.out.op_int(Op::UMin, left, self.lanes.into());
         let (lanes, limit) = (self.lane_steps(Scalar::I32, 1), self.out.splat(count, self.lanes));
-        let mask = self.out.op(Op::SLt, &[lanes, limit]);
-        self.gang(inst, first, mask);
-        count
+        (count, self.out.op(Op::SLt, &[lanes, limit]))
     }
 
     fn masked_gangs(&mut self, inst: Inst, start: Value, end: Value) {
@@ -72,7 +76,8 @@ impl Widener<'_> {
         let first = self.out.params()[0];
         let done = self.out.op(Op::Eq, &[first, end]);
         self.out.exit_if(done, label, &[]);
-        let count = self.masked_gang(inst, first, end);
+        let (count, mask) = self.mask_below(first, end);
+        self.gang(inst, first, mask);
         let next = self.out.op(Op::Add, &[first, count]);
         self.out.yield_values(&[next]);
         self.out.close();

@@ -46,6 +46,9 @@ impl Widener<'_> {
             Address::Strided { base, offset, stride } => {
                 self.out.value(InstKind::StridedLoad { offset, stride }, &[base, self.mask], vector)
             }
+            Address::Scattered { base, offsets, scale } if i64::from(scale) == bytes && self.reads_a_window(deref) => {
+                self.load_window(base, offsets, scale, vector)
+            }
             Address::Scattered { base, offsets, scale } => {
                 self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], vector)
             }
@@ -93,9 +96,7 @@ impl Widener<'_> {
             return self.held(value);
         }
         let (vector, bits) = (self.vector(value), self.out.op(Op::Ballot, &[self.mask]));
-        let zeros = self.out.op(Op::LeadingZeros, &[bits]);
-        let lane = self.out.op_int(Op::Xor, zeros, 63);
-        let lane = self.out.convert(Op::Trunc, lane, Scalar::I32);
+        let lane = self.highest_lane(bits);
         self.out.op(Op::Extract, &[vector, lane])
     }
 

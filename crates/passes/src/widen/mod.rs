@@ -12,6 +12,7 @@ mod cost;
 mod foreach;
 mod memory;
 mod values;
+mod window;
 
 use abreast_ir::{
     Address, Builder, Form, Func, Function, Layout, Linkage, Module, Param, Scalar, Signature, Type, Value,
@@ -22,9 +23,10 @@ use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::analysis::Shapes;
+use crate::interleave::Interleaving;
 
 /// Widens what the outside can reach, and drops the rest.
-pub fn run(module: &mut Module, target: &Target, options: &Options) {
+pub fn run(module: &mut Module, target: &Target, options: &Options, interleavings: &SecondaryMap<Func, Interleaving>) {
     let mut versions = Versions { sizes: cost::sizes_with_callees(module), ..Versions::default() };
     for (func, function) in &module.functions {
         if function.linkage != Linkage::Internal && function.body.is_some() {
@@ -51,6 +53,8 @@ pub fn run(module: &mut Module, target: &Target, options: &Options) {
             target,
             options,
             layout,
+            interleaving: &interleavings[func],
+            tail_mask: None,
             versions: &mut versions,
             out,
             lanes: layout.width,
@@ -113,6 +117,7 @@ struct Widener<'a> {
     target: &'a Target,
     options: &'a Options,
     layout: Layout,
+    interleaving: &'a Interleaving,
     versions: &'a mut Versions,
     out: Builder<'a>,
     /// The width, or a multiple of it where gangs are interleaved.
@@ -121,6 +126,8 @@ struct Widener<'a> {
     values: SecondaryMap<Value, Option<Value>>,
     /// The constant true when all lanes are known to be on.
     mask: Value,
+    /// The mask of the last gang of a `foreach`, in which some lane is off.
+    tail_mask: Option<Value>,
     /// Whether the mask has lost lanes since it was last tested.
     maybe_empty: bool,
     frames: Vec<control::Frame>,

@@ -51,6 +51,12 @@ impl Widener<'_> {
         self.out.convert(Op::Trunc, lane, Scalar::I32)
     }
 
+    pub(super) fn highest_lane(&mut self, bits: Value) -> Value {
+        let zeros = self.out.op(Op::LeadingZeros, &[bits]);
+        let lane = self.out.op_int(Op::Xor, zeros, 63);
+        self.out.convert(Op::Trunc, lane, Scalar::I32)
+    }
+
     /// `stride * lane`
     pub(super) fn lane_steps(&mut self, scalar: Scalar, stride: i64) -> Value {
         let steps = (0..i64::from(self.lanes)).map(|lane| lane.wrapping_mul(stride) as u64);
@@ -126,6 +132,9 @@ impl Widener<'_> {
             (Op::Any | Op::All | Op::Extract | Op::Shuffle, Shape::Uniform) => return self.held(args[0]),
             (Op::Extract, Shape::Linear { .. }) if self.source.as_bits(args[1]) == Some(0) => {
                 return self.held(args[0]);
+            }
+            (Op::All, _) if self.values[args[0]].is_some_and(|it| Some(it) == self.tail_mask) => {
+                return self.out.bool(false);
             }
             _ => {}
         }

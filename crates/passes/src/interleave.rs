@@ -1,0 +1,168 @@
+//! Chooses the `foreach` loops whose gangs run two or four at a time, as one wider vector.
+//!
+//! That pays where an inner loop waits on its own results, and is allowed where no gang can tell: the body looks at no
+//! other lane, and each gang writes only elements of its own that no other reads.
+
+use abreast_ir::{Function, Inst, InstKind, Op, Region, Scalar, Step, Value};
+use abreast_target::Target;
+use cranelift_entity::EntitySet;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::{Shape, Shapes, size};
+
+const MOST_GANGS: u32 = 4;
+/// A ballot has 64 bits.
+const MOST_LANES: u32 = 64;
+const MOST_SIZE: usize = 250;
+/// Vector operations that a core starts in a cycle, and the cycles of a float operation.
+const THROUGHPUT: u32 = 3;
+const FLOAT_LATENCY: u32 = 4;
+
+#[derive(Clone)]
+pub struct Interleaving {
+    pub width: u32,
+    lanes: FxHashMap<Inst, u32>,
+}
+
+impl Interleaving {
+    pub fn none(width: u32) -> Interleaving {
+        Interleaving { width, lanes: FxHashMap::default() }
+    }
+
+    pub fn choose(function: &Function, shapes: &Shapes, target: &Target) -> Interleaving {
+        let mut chosen = Interleaving::none(target.width);
+        for inst in function.all_insts() {
+            if let (InstKind::Foreach(_), &[body]) = (&function[inst].kind, &function[inst].regions[..])
+                && size(function, body) <= MOST_SIZE
+                && gangs_are_independent(function, shapes, body)
+            {
+                let count = function.as_int(function[inst].args[1]).zip(function.as_int(function[inst].args[0]));
+                let most_lanes =
+                    count.map_or(MOST_LANES, |(end, start)| (end - start).clamp(0, MOST_LANES.into()) as u32);
+                let gangs = gangs_worth_running(function, shapes, body, target).min(most_lanes / target.width);
+                chosen.lanes.insert(inst, target.width << gangs.max(1).ilog2());
+            }
+        }
+        chosen
+    }
+
+    /// How many lanes run the body of a `foreach` at once.
+    pub fn of(&self, foreach: Inst) -> u32 {
+        self.lanes.get(&foreach).copied().unwrap_or(self.width)
+    }
+}
+
+fn gangs_are_independent(function: &Function, shapes: &Shapes, body: Region) -> bool {
+    let (mut inside, mut in_loop) = (EntitySet::new(), EntitySet::new());
+    let (mut insts, mut accesses) = (Vec::new(), Vec::new());
+    inside.extend(function[body].params.iter().copied());
+    function.walk(body, &mut |inst| insts.push(inst));
+    for &inst in &insts {
+        let data = &function[inst];
+        let sees_no_other_lane = match &data.kind {
+            InstKind::Op(op, _) => op.row().is_pure() && !op.row().reads_other_lanes(),
+            InstKind::Deref(deref) => !matches!(deref.step, Step::Local(_)),
+            InstKind::Load(_) | InstKind::Store(_) => {
+                accesses.push((data.args[0], matches!(data.kind, InstKind::Store(_))));
+                function.as_deref(data.args[0]).is_some_and(|(deref, _)| !deref.ty.is_per_lane())
+            }
+            InstKind::Loop(_) => {
+                function.walk(data.regions[0], &mut |it| in_loop.extend(function[it].results.iter().copied()));
+                true
+            }
+            kind => matches!(kind, InstKind::Block | InstKind::If(_)) || kind.is_terminator(),
+        };
+        if !sees_no_other_lane || data.args.iter().any(|&arg| !inside.contains(arg) && !shapes.is_uniform(arg)) {
+            return false;
+        }
+        inside.extend(data.results.iter().chain(data.regions.iter().flat_map(|&it| &function[it].params)).copied());
+    }
+    let is_own = |written: Value| {
+        // An offset that differs between gangs could make two of them meet.
+        let place = element_of(function, written);
+        matches!(shapes.get(written), Shape::Linear { .. })
+            && !in_loop.contains(place)
+            && accesses
+                .iter()
+                .all(|&(other, _)| element_of(function, other) == place || are_apart(function, written, other))
+    };
+    accesses.iter().all(|&(address, is_store)| !is_store || is_own(address))
+}
+
+/// The deref that a member is part of.
+fn element_of(function: &Function, mut address: Value) -> Value {
+    while let Some((deref, &[parent])) = function.as_deref(address)
+        && matches!(deref.step, Step::Member(_))
+    {
+        address = parent;
+    }
+    address
+}
+
+fn are_apart(function: &Function, a: Value, b: Value) -> bool {
+    let params = function.body.map_or(&[][..], |body| &function[body].params);
+    let is_whole_object = |root: Value| {
+        let position = params.iter().position(|&param| param == root);
+        function.as_deref(root).is_some() || position.is_some_and(|it| function.signature.params[it].no_alias)
+    };
+    let (a, b) = (function.root(a), function.root(b));
+    a != b && is_whole_object(a) && is_whole_object(b)
+}
+
+/// The fewest that any inner loop wants; 1 if there is none.
+fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
+    let mut wanted = Vec::new();
+    function.walk(body, &mut |inst| {
+        if matches!(function[inst].kind, InstKind::Loop(_)) {
+            wanted.extend(gangs_for_loop(function, shapes, function[inst].regions[0], target));
+        }
+    });
+    wanted.into_iter().min().unwrap_or(1)
+}
+
+/// `None` for a loop with another inside.
+fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> Option<u32> {
+    let registers =
+        |value: Value| (function.ty(value).scalar.bits().max(32) / 8 * target.width).div_ceil(target.register_bytes());
+    let is_varying = |value: &Value| shapes.get(*value) == Shape::Varying;
+    let mut ready_at: FxHashMap<Value, u32> = function[body].params.iter().map(|&param| (param, 0)).collect();
+    let mut live: Vec<Value> = function[body].params.iter().copied().filter(is_varying).collect();
+    let (mut defined, mut insts) = (EntitySet::new(), Vec::new());
+    function.walk(body, &mut |inst| insts.push(inst));
+    let (mut work, mut latency) = (0, 0);
+    for inst in insts {
+        let data = &function[inst];
+        live.extend(data.args.iter().filter(|&it| is_varying(it) && !defined.contains(*it)));
+        defined.extend(data.results.iter().copied());
+        let start = data.args.iter().filter_map(|arg| ready_at.get(arg)).copied().max();
+        let result = data.results.first().copied().filter(is_varying);
+        let (cost, cycles) = match data.kind {
+            InstKind::Loop(_) => return None,
+            InstKind::Yield => {
+                latency = latency.max(start.unwrap_or(0));
+                continue;
+            }
+            InstKind::Exit(_) => {
+                work += 3 + data.args.len() as u32;
+                continue;
+            }
+            InstKind::Load(_) if is_varying(&data.args[0]) => (3 * target.width, 20),
+            InstKind::Op(Op::FDiv | Op::Sqrt, _) => (12, 12),
+            // Most products are fused with the sum after them.
+            InstKind::Op(Op::FMul, _) => (0, FLOAT_LATENCY / 2),
+            InstKind::Op(Op::Mul, _) => (2, 5),
+            InstKind::Op(..) if result.is_some_and(|it| function.ty(it).scalar.is_float()) => (1, FLOAT_LATENCY),
+            _ => (1, 1),
+        };
+        if let Some(result) = result.filter(|&it| function.ty(it).scalar != Scalar::Ptr) {
+            work += cost * registers(result);
+            ready_at.extend(start.map(|start| (result, start + cycles)));
+        }
+    }
+    live.sort();
+    live.dedup();
+    let held: u32 = live.into_iter().map(registers).sum();
+    let by_registers = (target.register_count() - 2) / (held + target.width.div_ceil(target.register_bytes() / 4));
+    let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1));
+    Some(by_latency.next_power_of_two().min(by_registers).min(MOST_GANGS))
+}

@@ -1,0 +1,276 @@
+//! Copies code for the gangs in which indices are contiguous and branches agree, behind one scalar test.
+//!
+//! ```text
+//! %j = smin %i, %last; load a[%j]    =>    if %i0 + 7 <= %last { load a[%i] } else { load a[%j] }
+//! ```
+//!
+//! That covers clamps, remainders and bounds checks, loops that end at a linear index, and `cif`.
+
+mod guards;
+
+use abreast_ir::{BranchHint, Builder, Function, Inst, InstKind, Op, Region, Type, Unroll, Value, Values};
+use cranelift_entity::EntitySet;
+
+use crate::analysis::{Shape, Shapes, size};
+use crate::clone::Cloner;
+use crate::interleave::Interleaving;
+use guards::Guards;
+
+/// The most code that one test may cover, and that a function may grow by.
+const COPIED_SIZE: usize = 1500;
+const GROWTH: usize = 4000;
+
+/// What lasts from one round to the next. A round exposes the shapes that the next one builds on.
+#[derive(Default)]
+pub struct Speculation {
+    /// The originals, which now serve the rare gangs.
+    settled: EntitySet<Inst>,
+    grown: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Context {
+    /// How many lanes run at once.
+    lanes: u32,
+    /// Whether all lanes are on, at least in the copies that widening makes for that case.
+    all_on: bool,
+    in_foreach: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Hope {
+    Contiguous(Value),
+    Decided(Value, bool),
+    /// For a condition that says nothing of itself: the test looks at all its lanes.
+    Coherent(Value),
+}
+
+impl Speculation {
+    pub fn run(&mut self, function: &mut Function, shapes: &Shapes, lanes: &Interleaving, wide_offsets: bool) -> bool {
+        let (Some(body), before) = (function.body, self.grown) else { return false };
+        let context = Context { lanes: lanes.width, all_on: true, in_foreach: false };
+        Speculator { function, shapes, lanes, wide_offsets, state: self }.region(body, context);
+        self.grown > before
+    }
+}
+
+struct Speculator<'a> {
+    function: &'a mut Function,
+    shapes: &'a Shapes,
+    lanes: &'a Interleaving,
+    wide_offsets: bool,
+    state: &'a mut Speculation,
+}
+
+impl<'a> Speculator<'a> {
+    fn region(&mut self, region: Region, mut context: Context) {
+        let insts = std::mem::take(&mut self.function[region].insts);
+        for (position, &inst) in insts.iter().enumerate() {
+            let loses_lanes = self.shapes.loses_lanes(inst);
+            let is_hopeful = self.hope(inst, &mut self.guards_before(&[], context), context).is_some();
+            if is_hopeful && self.copy_rest(region, &insts[position..], context) {
+                return;
+            }
+            if !(is_hopeful && self.copy_one(region, inst, context) || self.peel_loop(region, inst, context)) {
+                let mut inner = context;
+                inner.all_on = self.shapes.all_on_inside(self.function, inst, context.all_on);
+                match self.function[inst].kind {
+                    InstKind::Foreach(_) => {
+                        inner = Context { lanes: self.lanes.of(inst), all_on: true, in_foreach: true }
+                    }
+                    InstKind::Unmasked => inner.in_foreach = false,
+                    _ => {}
+                }
+                for arm in self.function[inst].regions.clone() {
+                    self.region(arm, inner);
+                }
+            }
+            self.function[region].insts.push(inst);
+            context.all_on &= !loses_lanes;
+        }
+    }
+
+    /// Each instruction with those inside it, unless they are more than may be copied.
+    fn flatten(&self, insts: &[Inst]) -> Option<Vec<Inst>> {
+        let mut all = Vec::new();
+        for &inst in insts {
+            all.push(inst);
+            self.function[inst].regions.iter().for_each(|&inner| self.function.walk(inner, &mut |it| all.push(it)));
+            if all.len() > COPIED_SIZE.min(GROWTH.saturating_sub(self.state.grown)) {
+                return None;
+            }
+        }
+        Some(all)
+    }
+
+    fn guards_before(&self, all: &[Inst], context: Context) -> Guards<'a> {
+        let defined = |&inst: &Inst| {
+            let data = &self.function[inst];
+            data.results.iter().chain(data.regions.iter().flat_map(|&inner| &self.function[inner].params))
+        };
+        let mut later = EntitySet::new();
+        later.extend(all.iter().flat_map(defined).copied());
+        Guards::new(self.shapes, later, context.lanes, self.wide_offsets)
+    }
+
+    /// What would make an instruction faster.
+    fn hope(&self, inst: Inst, guards: &mut Guards, context: Context) -> Option<Hope> {
+        let function = &*self.function;
+        let data = &function[inst];
+        let &first = data.args.first().filter(|_| !self.state.settled.contains(inst))?;
+        match data.kind {
+            _ if self.shapes.get(first) != Shape::Varying => None,
+            InstKind::Load(_) | InstKind::Store(_) => guards.stride(function, first).map(|_| Hope::Contiguous(first)),
+            InstKind::If(hint) if context.all_on => {
+                let [then, other] = [0, 1].map(|arm| data.regions[arm]);
+                let stays = |arm| function[function.terminator(arm)].kind == InstKind::Yield;
+                let usual = match hint {
+                    _ if stays(then) != stays(other) => stays(then),
+                    BranchHint::None => size(function, then) >= size(function, other),
+                    hint => hint != BranchHint::Rare,
+                };
+                let gains = !(stays(then) && stays(other)) || self.pays_for_masks(if usual { then } else { other });
+                if gains && guards.can_decide(function, first, usual) {
+                    Some(Hope::Decided(first, usual))
+                } else {
+                    (hint == BranchHint::Coherent && self.pays_for_masks(then)).then_some(Hope::Coherent(first))
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a region would run faster with all lanes on.
+    fn pays_for_masks(&self, region: Region) -> bool {
+        self.function[region].insts.iter().any(|&inst| {
+            let data = &self.function[inst];
+            match data.kind {
+                InstKind::Load(_) => !self.shapes.is_uniform(data.args[0]),
+                InstKind::Store(_) => !self.shapes.is_uniform(data.args[0]) || !self.shapes.is_uniform(data.args[1]),
+                InstKind::Call(_) => true,
+                InstKind::Unmasked | InstKind::Foreach(_) => false,
+                _ => data.regions.iter().any(|&inner| self.pays_for_masks(inner)),
+            }
+        })
+    }
+
+    /// Builds the guards for every hope in `all`, and gives their conjunction with a cloner that relies on it.
+    fn guard(&mut self, region: Region, all: &[Inst], context: Context) -> (Value, Cloner<'static>) {
+        let mut guards = self.guards_before(all, context);
+        let is_testable = |inst, hope: &Hope| inst == all[0] || !matches!(hope, Hope::Coherent(_));
+        let hope = |&inst: &Inst| self.hope(inst, &mut guards, context).filter(|hope| is_testable(inst, hope));
+        let hopes: Vec<Hope> = all.iter().filter_map(hope).collect();
+        let mut out = Builder::at_end(self.function, region);
+        out.span = out.function[all[0]].span;
+        for hope in hopes {
+            match hope {
+                Hope::Contiguous(address) => _ = guards.build(&mut out, address),
+                Hope::Decided(condition, wanted) => guards.decide(&mut out, condition, wanted),
+                Hope::Coherent(condition) => {
+                    guards.tests.push(out.op(Op::All, &[condition]));
+                    guards.hoped.insert(condition, out.bool(true));
+                }
+            }
+        }
+        if context.in_foreach && context.all_on {
+            // False in the tail of a `foreach`, which then needs no second copy.
+            let active = out.op(Op::Active, &[]);
+            guards.tests.push(out.op(Op::All, &[active]));
+        }
+        let always = out.bool(true);
+        let test = guards.tests.iter().fold(always, |all, &test| out.op(Op::And, &[all, test]));
+        self.state.grown += all.len();
+        (test, Cloner::substituting(guards.hoped))
+    }
+
+    /// Ends a region with a test and two copies of the `rest` of it, unless that is too much.
+    fn copy_rest(&mut self, region: Region, rest: &[Inst], context: Context) -> bool {
+        let Some(all) = self.flatten(rest) else { return false };
+        let (test, mut cloner) = self.guard(region, &all, context);
+        let (&last, _) = rest.split_last().expect("a region ends in a terminator");
+        let yields = self.function[last].kind == InstKind::Yield;
+        let types: Vec<Type> =
+            self.function[last].args.iter().filter(|_| yields).map(|&it| self.function.ty(it)).collect();
+        let mut out = Builder::at_end(self.function, region);
+        out.open_if(test, BranchHint::Likely, &types);
+        for &inst in rest {
+            let copy = cloner.inst(out.function, inst);
+            out.append(copy);
+        }
+        out.open_else();
+        rest.iter().for_each(|&inst| out.append(inst));
+        let results = out.close();
+        if yields {
+            out.yield_values(&results)
+        } else {
+            out.unreachable()
+        }
+        self.state.settled.extend(all);
+        true
+    }
+
+    fn copy_one(&mut self, region: Region, inst: Inst, context: Context) -> bool {
+        let Some(all) = self.flatten(&[inst]).filter(|_| !self.shapes.loses_lanes(inst)) else { return false };
+        let (test, mut cloner) = self.guard(region, &all, context);
+        let copies = [cloner.inst(self.function, inst), Cloner::default().inst(self.function, inst)];
+        // The instruction becomes the `if` around its copies, so that its results keep their users.
+        let arms = copies.map(|copy| {
+            let (arm, results) = (self.function.new_region(&[]), self.function[copy].results.clone());
+            let mut out = Builder::at_end(self.function, arm);
+            out.append(copy);
+            out.yield_values(&results);
+            arm
+        });
+        self.function.walk(arms[1], &mut |it| drop(self.state.settled.insert(it)));
+        let data = &mut self.function[inst];
+        (data.kind, data.args) = (InstKind::If(BranchHint::Likely), Values::from_slice(&[test]));
+        data.regions = arms.into();
+        true
+    }
+
+    /// Before a loop that begins with an exit at a linear index, places a copy for the rounds in which no lane takes it.
+    fn peel_loop(&mut self, region: Region, looping: Inst, context: Context) -> bool {
+        let data = self.function[looping].clone();
+        let InstKind::Loop(unroll) = data.kind else { return false };
+        let body = self.function[data.regions[0]].clone();
+        let mut losing = body.insts.iter().filter(|&&inst| self.shapes.loses_lanes(inst));
+        let (Some(&exit), None) = (losing.next(), losing.next()) else { return false };
+        let Some(all) = self.flatten(&body.insts).filter(|_| self.pays_for_masks(data.regions[0])) else {
+            return false;
+        };
+        let is_bare = |&arm: &Region| self.function[arm].insts.len() == 1;
+        let leaves = |&inst: &Inst| self.function[inst].kind == InstKind::Exit(looping);
+        let own_exits = self.flatten(&[exit]).into_iter().flatten().filter(leaves).count();
+        let mut guards = self.guards_before(&all, context);
+        if !self.function[exit].regions.iter().all(is_bare)
+            || all.iter().copied().filter(leaves).count() > own_exits
+            || !matches!(self.hope(exit, &mut guards, context), Some(Hope::Decided(..)))
+        {
+            return false;
+        }
+        // The guards are built in the old body, in terms of its parameters, and are copied with it.
+        let tests = self.function.new_region(&[]);
+        let (test, mut cloner) = self.guard(tests, &all, context);
+        let carried: Vec<Type> = body.params.iter().map(|&param| self.function.ty(param)).collect();
+        let mut out = Builder::at_end(self.function, region);
+        out.span = data.span;
+        let label = out.open_loop(unroll, &data.args, &carried);
+        let params = out.params();
+        cloner.bind(&body.params, &params);
+        cloner.splice(&mut out, tests);
+        let test = cloner.value(out.function, test);
+        out.open_if(test, BranchHint::Likely, &[]);
+        out.open_else();
+        out.exit(label, &params);
+        out.close();
+        for &inst in body.insts.iter().filter(|&&inst| inst != exit) {
+            let copy = cloner.inst(out.function, inst);
+            out.append(copy);
+        }
+        let reached = out.close();
+        self.function[looping].args = reached;
+        self.function[looping].kind = InstKind::Loop(Unroll::Never);
+        self.state.settled.extend(all);
+        true
+    }
+}
