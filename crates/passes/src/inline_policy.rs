@@ -46,7 +46,8 @@ impl InlinePolicy {
         let Some(size) = self.sizes[func] else { return false };
         let is_moved = self.mentions[func] == 1 && callee.linkage == Linkage::Internal;
         let limit = match callee.inlining {
-            _ if self.small => TINY_SIZE,
+            // An entry point is where the work is: a copy of it would save one call.
+            _ if self.small || callee.linkage == Linkage::Exported => TINY_SIZE,
             Inlining::Preferred => PREFERRED_SIZE,
             _ => AUTO_SIZE,
         };

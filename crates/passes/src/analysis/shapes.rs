@@ -196,7 +196,7 @@ impl<F: Fn(Inst, usize) -> bool> Solver<'_, F> {
         let data = &function[inst];
         let params = &function[data.regions[0]].params;
         match data.kind {
-            InstKind::If(_) if !self.shapes.is_uniform(data.args[0]) => drop(self.shapes.divergent.insert(inst)),
+            InstKind::If(_) if !self.shapes.is_uniform(data.args[0]) => _ = self.shapes.divergent.insert(inst),
             InstKind::Loop(_) => self.pass(&data.args, params, false),
             InstKind::Foreach(_) => {
                 let from_zero_up = function.as_int(data.args[0]).is_some_and(|start| start >= 0);

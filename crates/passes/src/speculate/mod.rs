@@ -221,7 +221,7 @@ impl<'a> Speculator<'a> {
             out.yield_values(&results);
             arm
         });
-        self.function.walk(arms[1], &mut |it| drop(self.state.settled.insert(it)));
+        self.function.walk(arms[1], &mut |it| _ = self.state.settled.insert(it));
         let data = &mut self.function[inst];
         (data.kind, data.args) = (InstKind::If(BranchHint::Likely), Values::from_slice(&[test]));
         data.regions = arms.into();
