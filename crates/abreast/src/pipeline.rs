@@ -44,7 +44,7 @@ impl Report {
 
 /// The names that [`Options::dump_after`] takes, in the order of their first runs.
 pub fn pass_names() -> Vec<&'static str> {
-    [&[Job::FRONT_END][..], abreast_passes::PASSES].concat()
+    [&[Job::FRONT_END][..], abreast_passes::PASSES, &[Job::LEGALISE]].concat()
 }
 
 /// The compilation of one source for one target. A step that fails reports why, and returns `None`.
@@ -66,6 +66,7 @@ pub(crate) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub const FRONT_END: &'static str = "front-end";
+    const LEGALISE: &'static str = "legalise";
 
     pub fn new(source: &'a Source, options: &'a Options, target: Target) -> Job<'a> {
         Job {
@@ -112,7 +113,18 @@ impl<'a> Job<'a> {
         if module.form == Form::Lane {
             abreast_passes::compile(module, &target, &options, &mut |pass, module| self.end_pass(pass, module));
         }
+        abreast_legalise::legalise(module, &target, &self.legalise_options());
+        self.end_pass(Job::LEGALISE, module);
         Some(())
+    }
+
+    fn legalise_options(&self) -> abreast_legalise::Options {
+        abreast_legalise::Options {
+            optimise: self.options.code.opt_level != OptLevel::None,
+            disable_gathers: self.options.disable_gathers,
+            disable_scatters: self.options.disable_scatters,
+            exact_accesses: self.options.code.sanitize_address,
+        }
     }
 
     pub fn pass_options(&self) -> abreast_passes::Options {
