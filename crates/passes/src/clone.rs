@@ -30,10 +30,6 @@ impl<'a> Cloner<'a> {
         self.values.extend(old.iter().copied().zip(new.iter().copied()));
     }
 
-    pub fn bind_label(&mut self, old: Inst, new: Inst) {
-        self.labels.insert(old, new);
-    }
-
     pub fn value(&self, function: &mut Function, old: Value) -> Value {
         let old = *self.substitutes.get(&old).unwrap_or(&old);
         match (self.values.get(&old), self.source) {
@@ -69,7 +65,7 @@ impl<'a> Cloner<'a> {
         let copy = function.new_inst(kind, &args, &types, old.span);
         self.bind(&old.results, &function[copy].results);
         if !old.regions.is_empty() {
-            self.bind_label(inst, copy);
+            self.labels.insert(inst, copy);
             function[copy].regions = old.regions.iter().map(|&region| self.region(function, region)).collect();
         }
         copy

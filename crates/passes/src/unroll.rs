@@ -4,7 +4,7 @@
 //! loop (%i = 0) { if %i >= 2 { exit }; A(%i); yield %i + 1 }    =>    block { A(0); A(1); exit }
 //! ```
 
-use abreast_ir::{Builder, Function, Inst, InstKind, Region, Scalar, Type, Unroll, Value, Values, rewrite};
+use abreast_ir::{Builder, Function, Inst, InstKind, Region, Scalar, Unroll, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -17,13 +17,16 @@ const REQUESTED_SIZE: usize = 16_000;
 
 /// Takes innermost loops only: the size of an outer one is known once those inside are unrolled and simplified.
 pub fn run(function: &mut Function) -> bool {
-    rewrite(function, |builder, inst| {
-        let function = &*builder.function;
-        let InstKind::Loop(hint) = function[inst].kind else { return None };
-        let body = function[inst].regions[0];
-        let rounds = rounds(function, inst, most_rounds(function, body, hint)?)?;
-        Some(unroll(builder, inst, rounds))
-    })
+    let mut changed = false;
+    for inst in function.all_insts() {
+        if let (&InstKind::Loop(hint), &[body]) = (&function[inst].kind, &function[inst].regions[..])
+            && let Some(rounds) = most_rounds(function, body, hint).and_then(|most| rounds(function, inst, most))
+        {
+            unroll(function, inst, rounds);
+            changed = true;
+        }
+    }
+    changed
 }
 
 fn most_rounds(function: &Function, body: Region, hint: Unroll) -> Option<usize> {
@@ -71,18 +74,17 @@ fn rounds(function: &Function, looping: Inst, most: usize) -> Option<usize> {
     None
 }
 
-fn unroll(builder: &mut Builder, looping: Inst, rounds: usize) -> Values {
-    let data = builder.function[looping].clone();
-    let (body, mut carried) = (data.regions[0], data.args);
-    let types: Vec<Type> = data.results.iter().map(|&result| builder.ty(result)).collect();
-    let block = builder.open_block(&types);
+/// The loop becomes the block, so that its exits and results stay as they are.
+fn unroll(function: &mut Function, looping: Inst, rounds: usize) {
+    let (body, mut carried) = (function[looping].regions[0], std::mem::take(&mut function[looping].args));
+    let unrolled = function.new_region(&[]);
+    let mut builder = Builder::at_end(function, unrolled);
     for _ in 0..rounds {
         let mut cloner = Cloner::default();
-        cloner.bind_label(looping, block);
         cloner.bind(&builder.function[body].params, &carried);
-        let Some(next) = cloner.splice(builder, body) else { break };
+        let Some(next) = cloner.splice(&mut builder, body) else { break };
         carried = next;
     }
     builder.unreachable();
-    builder.close()
+    (function[looping].kind, function[looping].regions[0]) = (InstKind::Block, unrolled);
 }
