@@ -18,8 +18,9 @@ use crate::types::{Kind, Rate, Scalar, Signature, Type};
 mod cost {
     /// The factor for an argument that is no literal or enumerator.
     pub const NOT_LITERAL: u64 = 512;
-    pub const ADDED_CONST: u64 = 1;
-    /// A reference passed by value, or another operand passed by reference.
+    /// A reference or something `const` passed by value, or a change of `const` behind a pointer.
+    pub const COPY: u64 = 1;
+    /// Each of these: an operand that is no reference passed as one, and `const` added to a reference.
     pub const REFERENCE: u64 = 2;
     pub const WIDENING: u64 = 8;
     pub const TO_VARYING: u64 = 16;
@@ -68,11 +69,11 @@ fn is_const(value: &Expr) -> bool {
 fn conversion_cost(from: &Type, to: &Type, is_null: bool) -> Option<u64> {
     if from.matches(to) {
         let changes_const = from.pointee().zip(to.pointee()).is_some_and(|(ours, theirs)| ours != theirs);
-        return Some(if changes_const { cost::ADDED_CONST } else { 0 });
+        return Some(if changes_const { cost::COPY } else { 0 });
     }
     can_convert(from, to, if is_null { Request::FromNull } else { Request::Implicit }).ok()?;
     if is_null && to.pointee().is_some() {
-        return Some(if from.rate == to.rate { cost::ADDED_CONST } else { cost::REFERENCE });
+        return Some(if from.rate == to.rate { cost::COPY } else { cost::REFERENCE });
     }
     let widens =
         matches!((&from.kind, &to.kind), (Kind::Scalar(ours), Kind::Scalar(theirs)) if ours.widens_to(*theirs));
@@ -124,20 +125,17 @@ impl Checker<'_> {
 
     fn cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u64> {
         let is_reference = matches!(argument, Operand::Place(place) if place.origin == Origin::Reference);
-        let indirection = if is_reference == parameter.is_reference() { 0 } else { cost::REFERENCE };
+
         let Kind::Reference(referent) = &parameter.kind else {
-            return Some(indirection + self.value_cost(argument, parameter)?);
+            return Some(if is_reference { cost::COPY } else { 0 } + self.value_cost(argument, parameter)?);
         };
         let ty = argument.ty();
         if !refers_to(referent, &ty) {
             return Some(cost::CONVERTED_COPY + self.value_cost(argument, referent).filter(|_| referent.is_const)?);
         }
         let is_const = ty.is_const || is_literal(argument);
-        match (is_const, referent.is_const) {
-            (true, false) => None,
-            (false, true) => Some(indirection + cost::ADDED_CONST),
-            _ => Some(indirection),
-        }
+        let changes = u64::from(!is_reference) + u64::from(is_const != referent.is_const);
+        (referent.is_const || !is_const).then_some(changes * cost::REFERENCE)
     }
 
     fn value_cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u64> {
@@ -155,7 +153,7 @@ impl Checker<'_> {
         let cost = conversion_cost(&ty, parameter, is_null)?;
         // Between `f(x, c)` as two floats and as two integers, this makes the `const` one give way.
         let is_const = ty.is_const || matches!(argument, Operand::Value(value) if is_const(value));
-        Some(if cost == 0 && is_const { cost::ADDED_CONST } else { cost })
+        Some(if cost == 0 && is_const { cost::COPY } else { cost })
     }
 
     /// The candidates that share the best rank.

@@ -33,6 +33,9 @@ fn integer(text: &str, radix: u32) -> Number {
         Some(b'G') => (1 << 30, &suffix[1..]),
         _ => (1, suffix),
     };
+    // The manual says that there are no octal numbers, but ispc reads them as C does.
+    let is_octal = radix == 10 && digits.starts_with('0') && !digits.contains(['8', '9']);
+    let radix = if is_octal { 8 } else { radix };
     let value = u64::from_str_radix(digits, radix).ok().and_then(|value| value.checked_mul(scale));
     let value = i128::from(value.ok_or("does not fit in 64 bits")?);
     let length = suffix.strip_prefix(['u', 'U']).or_else(|| suffix.strip_suffix(['u', 'U']));
