@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use abreast_ir::{
     Access, BranchHint, Builder, Flags, Function, Global, GlobalData, Initialiser, Inst, InstKind, Layout, Local,
-    MemType, Member, Mode, Op, Scalar, Step, Type, Value, Values,
+    MemType, Mode, Op, Scalar, Type, Value, Values,
 };
 use abreast_target::{Feature, Target};
 use cranelift_entity::PrimaryMap;
@@ -32,7 +32,6 @@ pub struct Frame {
     /// The declaration of the scratch memory, and the pointer to it.
     scratch: Option<(Inst, Value)>,
     scratch_bytes: u64,
-    /// The size of the widest load that may run past the end of its object.
     pub widest_overrun: u64,
 }
 
@@ -55,32 +54,15 @@ impl<'m> Context<'m> {
         abreast_ir::rewrite(function, |builder, inst| rule(&mut Emitter { builder, context: self }, inst))
     }
 
-    pub fn finish(&mut self, function: &mut Function) {
+    /// Gives the size of the function's widest load that may run past the end of its object.
+    pub fn finish(&mut self, function: &mut Function) -> u64 {
         let frame = std::mem::take(&mut self.frame);
         if let Some((declaration, _)) = frame.scratch
             && let InstKind::Deref(deref) = &mut function[declaration].kind
         {
             deref.ty = bytes(frame.scratch_bytes + SCRATCH_ALIGN);
         }
-        if frame.widest_overrun > 0 {
-            self.pad_variables(function, frame.widest_overrun);
-        }
-    }
-
-    /// LLVM takes it that a load never reads a variable smaller than itself, and would drop the stores to one.
-    fn pad_variables(&mut self, function: &mut Function, size: u64) {
-        let padded = |ty: &MemType| MemType::structure(vec![Member { offset: 0, ty: ty.clone() }], size);
-        for inst in function.all_insts() {
-            let InstKind::Deref(deref) = &mut function[inst].kind else { continue };
-            if let Step::Global(global) = deref.step {
-                let data = &mut self.globals[global];
-                if data.mode != Mode::Constant && data.initialiser.is_some() && data.ty.size(self.layout) < size {
-                    data.ty = padded(&data.ty);
-                }
-            } else if deref.ty.size(self.layout) < size {
-                deref.ty = padded(&deref.ty);
-            }
-        }
+        frame.widest_overrun
     }
 }
 

@@ -12,7 +12,7 @@ mod system;
 mod table;
 mod vectors;
 
-use abreast_ir::{InstKind, Module, Op, Values};
+use abreast_ir::{Inst, InstKind, Module, Op, Values};
 use abreast_target::Target;
 
 use crate::emit::{Context, Emitter, Operation};
@@ -40,7 +40,8 @@ impl Default for Options {
 pub fn legalise(module: &mut Module, target: &Target, options: &Options) {
     let layout = module.layout();
     let mut context = Context::new(*target, *options, layout, &mut module.globals);
-    for function in module.functions.values_mut() {
+    let mut overruns = Vec::new();
+    for (func, function) in &mut module.functions {
         while context.rewrite(function, memory::split_wide_access) {}
         if options.optimise {
             arithmetic::narrow(&mut context, function);
@@ -48,11 +49,12 @@ pub fn legalise(module: &mut Module, target: &Target, options: &Options) {
         }
         // A sequence may use operations that need lowering themselves.
         while context.rewrite(function, lower) {}
-        context.finish(function);
+        overruns.extend(Some((func, context.finish(function))).filter(|&(_, bytes)| bytes > 0));
     }
+    memory::pad_variables(module, &overruns);
 }
 
-fn lower(emit: &mut Emitter, inst: abreast_ir::Inst) -> Option<Values> {
+fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {
     match emit.function[inst].kind {
         InstKind::Op(Op::FlushSubnormals, _) => {
             system::flush_subnormals(emit);

@@ -4,7 +4,7 @@
 
 use abreast_ir::Scalar::{F16, F32, F64, I64};
 use abreast_ir::{Op, Value};
-use abreast_target::Feature::{Avx512, HalfArithmetic, HalfConversion, Neon, Sse2, Sse41, Vnni};
+use abreast_target::Feature::{Avx512, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
 
 use crate::arithmetic::{divide, dot, float, half};
 use crate::emit::{Emitter, Operation};
@@ -42,9 +42,6 @@ pub fn action(emit: &Emitter, operation: &Operation) -> Action {
         (Dot2, _) if has(Sse2) && ty.is_vector() => Custom(dot::by_pmaddwd),
         (Dot2, _) => Expand(dot::halves_as_words),
 
-        (FConvert, F64) if to == F16 && !has(HalfArithmetic) && !has(Neon) => Expand(half::from_double),
-        (FConvert, F32) if to == F16 && !has(HalfConversion) => Expand(half::from_float),
-        (FConvert, F16) if !has(HalfConversion) => Expand(half::widen),
         (Ldexp | RcpEstimate | RsqrtEstimate | RoundToInt, F16) => Expand(half::promote),
         (FNeg | FAbs | CopySign, F16) if !has(HalfArithmetic) => Expand(half::on_sign_bit),
         (FMin | FMax, F16) if !has(HalfArithmetic) => Expand(float::by_comparison),

@@ -5,12 +5,14 @@ mod access;
 mod gather;
 mod group;
 mod masked;
+mod padding;
 mod records;
 mod strided;
 mod tables;
 
 use abreast_ir::{Inst, Values};
 pub use group::combine;
+pub use padding::pad_variables;
 
 use self::access::{LaneAccess, Spread};
 use crate::emit::Emitter;
