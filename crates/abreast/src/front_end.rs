@@ -46,6 +46,7 @@ impl Job<'_> {
         };
         let mut diagnostics = Diagnostics::default();
         let mut output = abreast_preprocess::preprocess(&[file], &options, &mut self.sources, &mut diagnostics);
+        self.preprocessed_end = self.sources.end();
         self.included = std::mem::take(&mut output.included);
         if !self.options.ignore_preprocessor_errors || output.is_cut_short {
             self.preprocessor_diagnostics = diagnostics;

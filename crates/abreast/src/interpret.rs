@@ -61,17 +61,21 @@ pub fn interpret(
     Report::of([&job])
 }
 
-impl<'a> Job<'a> {
-    fn module_after(&mut self, pass: &'a str) -> Option<Module> {
+impl Job<'_> {
+    fn module_after(&mut self, pass: &str) -> Option<Module> {
         let mut module = self.front_end()?.module;
         if pass == Job::FRONT_END {
             return Some(module);
         }
-        self.pass_to_keep = Some(pass);
-        self.lower(&mut module)?;
-        if self.kept.is_none() {
+        let mut kept = None;
+        self.lower_watching(&mut module, |finished, module| {
+            if finished == pass {
+                kept = Some(module.clone());
+            }
+        })?;
+        if kept.is_none() {
             self.diagnostics.error(Span::NONE, format!("no pass `{pass}` ran; `--help` lists the passes"));
         }
-        self.kept.take()
+        kept
     }
 }

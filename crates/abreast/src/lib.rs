@@ -26,12 +26,14 @@
 mod bindings;
 mod compile;
 mod diagnostic;
+mod explain;
 mod front_end;
 mod interpret;
 mod load;
 mod options;
 mod pipeline;
 mod source;
+mod survey;
 
 pub use abreast_base::Severity;
 pub use abreast_ispc::MathLib;
@@ -40,6 +42,7 @@ pub use abreast_target::Target;
 
 pub use compile::{Compilation, Variant, compile, variant_path};
 pub use diagnostic::{Diagnostic, Error, Note, Place};
+pub use explain::explain;
 pub use interpret::{Interpretation, interpret};
 pub use load::{Program, load};
 pub use options::{Emit, Options, Warnings};

@@ -57,16 +57,15 @@ pub(crate) struct Job<'a> {
     /// Kept apart, because as in ispc its warnings never fail a build.
     pub preprocessor_diagnostics: Diagnostics,
     pub included: Vec<PathBuf>,
-    /// The pass after which a copy of the module is put in `kept`.
-    pub pass_to_keep: Option<&'a str>,
-    pub kept: Option<Module>,
+    /// The position in `sources` after all that the preprocessor of ISPC read.
+    pub preprocessed_end: u32,
     report: Report,
     step_start: Instant,
 }
 
 impl<'a> Job<'a> {
     pub const FRONT_END: &'static str = "front-end";
-    const LEGALISE: &'static str = "legalise";
+    pub const LEGALISE: &'static str = "legalise";
 
     pub fn new(source: &'a Source, options: &'a Options, target: Target) -> Job<'a> {
         Job {
@@ -77,8 +76,7 @@ impl<'a> Job<'a> {
             diagnostics: Diagnostics::default(),
             preprocessor_diagnostics: Diagnostics::default(),
             included: Vec::new(),
-            pass_to_keep: None,
-            kept: None,
+            preprocessed_end: 0,
             report: Report::default(),
             step_start: Instant::now(),
         }
@@ -96,9 +94,6 @@ impl<'a> Job<'a> {
         if self.options.dump_after.iter().any(|name| name == pass || name == "all") {
             self.report.dumps += &format!("// after {pass}, for {}\n{module}\n", self.target);
         }
-        if self.pass_to_keep == Some(pass) {
-            self.kept = Some(module.clone());
-        }
         if cfg!(debug_assertions)
             && let Err(problem) = abreast_ir::verify(module)
         {
@@ -109,11 +104,21 @@ impl<'a> Job<'a> {
 
     /// Takes a module of either form to legal gang form.
     pub fn lower(&mut self, module: &mut Module) -> Option<()> {
+        self.lower_watching(module, |_, _| {})
+    }
+
+    /// As [`Job::lower`], showing `watch` the module after each pass.
+    pub fn lower_watching(&mut self, module: &mut Module, mut watch: impl FnMut(&str, &Module)) -> Option<()> {
         let (target, options) = (self.target, self.pass_options());
         if module.form == Form::Lane {
-            abreast_passes::compile(module, &target, &options, &mut |pass, module| self.end_pass(pass, module));
+            abreast_passes::compile(module, &target, &options, &mut |pass, module| {
+                watch(pass, module);
+                self.end_pass(pass, module);
+            });
+            self.warn_of_slow_accesses(module);
         }
         abreast_legalise::legalise(module, &target, &self.legalise_options());
+        watch(Job::LEGALISE, module);
         self.end_pass(Job::LEGALISE, module);
         Some(())
     }

@@ -121,12 +121,16 @@ impl SourceMap {
     }
 
     /// The first free position. A file owns the position just past its text, for its end.
-    fn end(&self) -> u32 {
+    pub fn end(&self) -> u32 {
         self.files.last().map_or(1, |last| last.start + last.text.len() as u32 + 1)
     }
 
     pub fn file(&self, id: FileId) -> &Arc<SourceFile> {
         &self.files[id.0 as usize]
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.iter().map(|file| &**file)
     }
 
     /// The file in which a span starts; none for `Span::NONE`.

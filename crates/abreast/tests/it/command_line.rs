@@ -146,3 +146,38 @@ fn build_scripts_can_read_the_version_and_the_help() {
     let words = folder.run(&format!("abreast --completions=bash > c; cat >> c <<'END'\n{complete}\nEND\nbash c"));
     assert_eq!(words, "sse2-i32x4 sse2-i32x8\n");
 }
+
+const COSTLY: &str = "export void f(uniform float a[], uniform float b[], uniform int at[], uniform int n) {
+    foreach (i = 0 ... n) {
+        float x = b[3 * i];
+        float y = b[at[i]];
+        while (x < y)
+            x *= 2;
+#pragma ignore warning(perf)
+        a[at[i]] = x;
+    }
+}";
+
+#[test]
+fn gathers_are_warned_of() {
+    let folder = Folder::with(&[("k.ispc", COSTLY)]);
+    let text = folder.run("abreast k.ispc -o k.o 2>&1");
+    assert!(
+        text.contains("is a gather") && text.contains("k.ispc:4:") && text.matches("warning:").count() == 1,
+        "{text}"
+    );
+    assert_eq!(folder.run("abreast k.ispc -o k.o --wno-perf --werror 2>&1"), "");
+}
+
+#[test]
+fn explain_says_what_each_line_costs() {
+    let text = Folder::with(&[("k.ispc", COSTLY)]).run("abreast explain k.ispc --target=avx2");
+    for expected in [
+        "b[3 * i];\n       = strided load (12 bytes apart)",
+        "b[at[i]];\n       = vector load, gather",
+        "divergent loop",
+        "= x;\n       = vector load, scatter",
+    ] {
+        assert!(text.contains(expected), "{expected}\n{text}");
+    }
+}

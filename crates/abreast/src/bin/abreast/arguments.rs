@@ -12,6 +12,8 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     let mut arguments = gather()?;
     if arguments.pop_front_if(|first| first == "run").is_some() {
         invocation.command = Command::Run;
+    } else if arguments.pop_front_if(|first| first == "explain").is_some() {
+        invocation.command = Command::Explain;
     }
     while let Some(argument) = arguments.pop_front()
         && !matches!(invocation.command, Command::Print(_))

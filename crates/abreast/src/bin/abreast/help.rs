@@ -6,9 +6,10 @@ use crate::flags::{Flag, Form, GROUPS, Group};
 
 const SUMMARY: &str = "compile ISPC programs and Vulkan shaders to native SIMD code";
 
-const USAGES: [(&str, &str); 2] = [
+const USAGES: [(&str, &str); 3] = [
     ("abreast FILE [OPTION]...", "Compile, as ispc does"),
     ("abreast run FILE [OPTION]...", "Compile in memory and run"),
+    ("abreast explain FILE [OPTION]...", "Show what is costly, and what to change"),
 ];
 
 const EXAMPLES: [&str; 4] = [

@@ -13,6 +13,7 @@ pub enum Command {
     #[default]
     Compile,
     Run,
+    Explain,
     /// `--help` and its kin.
     Print(String),
 }

@@ -1,4 +1,4 @@
-//! The command line: that of `ispc`, and `abreast run`.
+//! The command line: that of `ispc`, `abreast run` and `abreast explain`.
 
 mod arguments;
 mod compile;
@@ -32,6 +32,10 @@ fn execute(invocation: &Invocation) -> Result<(), Failure> {
     match &invocation.command {
         Command::Compile => compile::execute(invocation),
         Command::Run => run::execute(invocation),
+        Command::Explain => {
+            let options = invocation.options()?;
+            Ok(outputs::print(abreast::explain(&invocation.source()?, &options)?.as_bytes())?)
+        }
         Command::Print(text) => Ok(outputs::print(text.as_bytes())?),
     }
 }
