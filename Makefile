@@ -44,7 +44,7 @@ demo: build
 	$(DEMO)/newton $(DEMO)/newton.png
 
 bench: build
-	benches/run.py $(ABREAST) $(if $(ISPC),--against $(ISPC))
+	benches/run.py $(ABREAST) $(if $(ISPC),--against $(ISPC) --tuned avx2 --chart target/speed-up.svg)
 
 dist: build
 	cargo rustc --release --locked -p abreast-runtime --crate-type staticlib
