@@ -1,14 +1,14 @@
 //! Chooses the `foreach` loops whose gangs run two or four at a time, as one wider vector.
 //!
-//! That pays where an inner loop waits on its own results, and is allowed where no gang can tell: the body looks at no
-//! other lane, and each gang writes only elements of its own that no other reads.
+//! That pays where an inner loop waits on its own results, or where the data is narrow. It is allowed where no gang can
+//! tell: the body looks at no other lane, and each gang writes only elements of its own that no other reads.
 
 use abreast_ir::{Function, Inst, InstKind, Op, Region, Scalar, Step, Value};
 use abreast_target::Target;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Shape, Shapes, size};
+use crate::analysis::{Shape, Shapes, are_apart, size};
 
 const MOST_GANGS: u32 = 4;
 /// A ballot has 64 bits.
@@ -99,17 +99,7 @@ fn element_of(function: &Function, mut address: Value) -> Value {
     address
 }
 
-fn are_apart(function: &Function, a: Value, b: Value) -> bool {
-    let params = function.body.map_or(&[][..], |body| &function[body].params);
-    let is_whole_object = |root: Value| {
-        let position = params.iter().position(|&param| param == root);
-        function.as_deref(root).is_some() || position.is_some_and(|it| function.signature.params[it].no_alias)
-    };
-    let (a, b) = (function.root(a), function.root(b));
-    a != b && is_whole_object(a) && is_whole_object(b)
-}
-
-/// The fewest that any inner loop wants; 1 if there is none.
+/// The fewest that any inner loop wants.
 fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
     let mut wanted = Vec::new();
     function.walk(body, &mut |inst| {
@@ -117,7 +107,25 @@ fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, targe
             wanted.extend(gangs_for_loop(function, shapes, function[inst].regions[0], target));
         }
     });
-    wanted.into_iter().min().unwrap_or(1)
+    wanted.into_iter().min().unwrap_or_else(|| gangs_to_fill_registers(function, shapes, body, target))
+}
+
+/// Work on 8- and 16-bit data is narrowed later, and then leaves part of each register empty.
+fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
+    let (mut widest_access, mut widest_value) = (0, 8);
+    function.walk(body, &mut |inst| {
+        let data = &function[inst];
+        let varying = data.results.iter().chain(&data.args).filter(|&&it| shapes.get(it) == Shape::Varying);
+        for ty in varying.map(|&it| function.ty(it).scalar) {
+            widest_value = widest_value.max(ty.bits());
+            // A gather's address counts too.
+            if matches!(data.kind, InstKind::Load(_) | InstKind::Store(_)) || ty.is_float() {
+                widest_access = widest_access.max(ty.bits());
+            }
+        }
+    });
+    let fits = target.register_bytes() * 8 / (target.width * widest_value.min(16));
+    if (1..=16).contains(&widest_access) { fits.min(MOST_GANGS) } else { 1 }
 }
 
 /// `None` for a loop with another inside.
@@ -129,7 +137,7 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     let mut live: Vec<Value> = function[body].params.iter().copied().filter(is_varying).collect();
     let (mut defined, mut insts) = (EntitySet::new(), Vec::new());
     function.walk(body, &mut |inst| insts.push(inst));
-    let (mut work, mut latency) = (0, 0);
+    let (mut work, mut latency, mut waiting) = (0, 0, 0);
     for inst in insts {
         let data = &function[inst];
         live.extend(data.args.iter().filter(|&it| is_varying(it) && !defined.contains(*it)));
@@ -142,8 +150,9 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
                 latency = latency.max(start.unwrap_or(0));
                 continue;
             }
-            InstKind::Exit(_) => {
-                work += 3 + data.args.len() as u32;
+            // Lanes that leave keep a mask and their results in registers.
+            InstKind::If(_) if shapes.loses_lanes(inst) => {
+                (work, waiting) = (work + 4, 2);
                 continue;
             }
             InstKind::Load(_) if is_varying(&data.args[0]) => (3 * target.width, 20),
@@ -162,7 +171,8 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     live.sort();
     live.dedup();
     let held: u32 = live.into_iter().map(registers).sum();
-    let by_registers = (target.register_count() - 2) / (held + target.width.div_ceil(target.register_bytes() / 4));
+    let one = target.width.div_ceil(target.register_bytes() / 4);
+    let by_registers = (target.register_count() - 2) / (held + (1 + waiting) * one);
     let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1));
     Some(by_latency.next_power_of_two().min(by_registers).min(MOST_GANGS))
 }

@@ -9,6 +9,7 @@ mod inline;
 mod inline_policy;
 mod interleave;
 mod linear_indices;
+mod merge_stores;
 mod pipeline;
 mod promote;
 mod relax_masks;

@@ -11,7 +11,8 @@ use crate::inline_policy::InlinePolicy;
 use crate::interleave::Interleaving;
 use crate::speculate::Speculation;
 use crate::{
-    Options, dead_code, inline, linear_indices, promote, relax_masks, simplify, split_aggregates, unroll, widen,
+    Options, dead_code, inline, linear_indices, merge_stores, promote, relax_masks, simplify, split_aggregates, unroll,
+    widen,
 };
 
 /// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
@@ -139,6 +140,9 @@ impl Optimiser<'_> {
     fn specialise(&self, function: &mut Function, module: &Module, target: &Target) -> Interleaving {
         let wide_offsets = self.options.wide_offsets;
         let mut shapes = Shapes::in_module(function, module);
+        if merge_stores::run(function, &shapes) {
+            shapes = self.clean(function, module);
+        }
         let idle = self.idle_lanes(function, &shapes);
         relax_masks::unmask_private_stores(function, &shapes, &idle);
         if self.options.small {

@@ -1,13 +1,17 @@
 //! Facts about a function that several passes need. None of these changes the IR.
 
+mod aliasing;
 mod calls;
 mod idle_lanes;
 mod joins;
+mod ranges;
 mod shapes;
 
+pub use aliasing::{are_apart, are_equal};
 pub use calls::{callees_first, referenced_functions};
 pub use idle_lanes::IdleLanes;
 pub use joins::Joins;
+pub use ranges::range;
 pub use shapes::{Shape, Shapes};
 
 use abreast_ir::{Function, InstKind, Region};

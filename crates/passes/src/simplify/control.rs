@@ -107,7 +107,7 @@ impl Simplifier<'_> {
             return self.dissolve(inst, arms[staying]);
         }
         arms.into_iter().for_each(|arm| self.region(arm));
-        if self.form == Form::Lane && arms.iter().all(|&arm| self.is_short_and_pure(arm)) {
+        if self.module.form == Form::Lane && arms.iter().all(|&arm| self.is_short_and_pure(arm)) {
             self.flatten(inst, condition, arms);
         } else {
             self.finish(inst);

@@ -1,6 +1,7 @@
-//! Derefs: the casts and zero offsets that passing a pointer leaves behind once the call is inlined.
+//! Derefs: the casts and zero offsets that passing a pointer leaves behind once the call is inlined, and loads
+//! of constants.
 
-use abreast_ir::{Deref, Flags, Inst, InstKind, Op, Step, Type, Value};
+use abreast_ir::{Deref, Flags, Global, Inst, InstKind, MemType, Mode, Op, Step, Type, Value};
 
 use super::Simplifier;
 
@@ -35,6 +36,38 @@ impl Simplifier<'_> {
         }
     }
 
+    /// A load from a constant table at a constant place.
+    pub(super) fn fold_load(&mut self, inst: Inst) -> Option<Value> {
+        let data = &self.function[inst];
+        let (InstKind::Load(_), &[address]) = (&data.kind, &data.args[..]) else { return None };
+        let ty = self.function.ty(data.results[0]);
+        self.function.as_deref(address).filter(|(it, _)| it.mode == Mode::Constant && it.ty == MemType::value(ty))?;
+        let (global, offset) = self.place_in_global(address)?;
+        let global = &self.module.globals[global];
+        let initialiser =
+            global.initialiser.as_ref().filter(|it| it.relocations.is_empty() && global.role.is_none())?;
+        let layout = self.module.layout();
+        let end = offset
+            .checked_add(layout.bytes(ty.scalar))
+            .filter(|&end| end <= global.ty.size(layout) && !ty.is_vector())?;
+        let byte = |at: u64| u64::from(initialiser.bytes.get(at as usize).copied().unwrap_or(0));
+        let bits = (offset..end).rev().fold(0, |bits, at| bits << 8 | byte(at));
+        Some(self.function.constant(ty, if ty == Type::BOOL { (bits != 0).into() } else { bits }))
+    }
+
+    fn place_in_global(&self, address: Value) -> Option<(Global, u64)> {
+        let (deref, args) = self.function.as_deref(address)?;
+        let index = match deref.step {
+            Step::Global(global) => return Some((global, 0)),
+            Step::Member(member) => member,
+            Step::Element => self.function.as_int(args[1])?.try_into().ok()?,
+            _ => return None,
+        };
+        let (global, offset) = self.place_in_global(args[0])?;
+        let parent = &self.function.as_deref(args[0])?.0.ty;
+        Some((global, offset.checked_add(parent.offset_of(index, self.module.layout()))?))
+    }
+
     /// Whether the sum of two indices is known to fit their type.
     fn adds_up(&self, first: Value, second: Value) -> bool {
         let small = |index| self.function.as_int(index).is_some_and(|it| it.abs() < 1 << 30);
@@ -44,7 +77,8 @@ impl Simplifier<'_> {
 
     /// Whether stepping by the pointee's size is the same as stepping through `array`.
     fn is_dense(&self, element: &Deref, array: Value) -> bool {
-        let stride_fits = |(array, _): (&Deref, _)| array.ty.stride(self.layout) == element.ty.size(self.layout);
+        let stride_fits =
+            |(array, _): (&Deref, _)| array.ty.stride(self.module.layout()) == element.ty.size(self.module.layout());
         element.step == Step::Offset || self.function.as_deref(array).is_some_and(stride_fits)
     }
 }

@@ -11,9 +11,7 @@ mod vectors;
 
 use std::mem;
 
-use abreast_ir::{
-    Flags, Form, Function, Inst, InstKind, Layout, Module, Op, Region, Replacements, Span, Type, Value, Values,
-};
+use abreast_ir::{Flags, Function, Inst, InstKind, Module, Op, Region, Replacements, Span, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Joins;
@@ -25,9 +23,7 @@ pub fn run(function: &mut Function, module: &Module) {
     let mut simplifier = Simplifier {
         joins: Joins::of(function),
         function,
-        form: module.form,
-        width: module.width,
-        layout: module.layout(),
+        module,
         replacements: Replacements::default(),
         known: FxHashMap::default(),
         learned: Vec::new(),
@@ -40,9 +36,7 @@ pub fn run(function: &mut Function, module: &Module) {
 
 struct Simplifier<'a> {
     function: &'a mut Function,
-    form: Form,
-    width: Option<u32>,
-    layout: Layout,
+    module: &'a Module,
     /// As they were before this run.
     joins: Joins,
     replacements: Replacements,
@@ -85,8 +79,10 @@ impl Simplifier<'_> {
             let result = data.results[0];
             let value = self.pure(inst);
             self.replacements.insert(result, value);
+        } else if let Some(constant) = self.fold_load(inst) {
+            self.replacements.insert(self.function.result(inst), constant);
         } else {
-            if let InstKind::Exit(target) = data.kind {
+            if let InstKind::Exit(target) = self.function[inst].kind {
                 self.edges.entry(target).or_default().push(inst);
             }
             self.out.push(inst);

@@ -10,7 +10,7 @@ use super::Simplifier;
 impl Simplifier<'_> {
     pub(super) fn rewrite_op(&mut self, op: Op, flags: Flags, args: &[Value], ty: Type) -> Option<Value> {
         match *args {
-            [] if op == Width => self.width.map(|width| self.function.constant(ty, width.into())),
+            [] if op == Width => self.module.width.map(|width| self.function.constant(ty, width.into())),
             _ if op.row().reads_other_lanes() => self.rewrite_across_lanes(op, args, ty),
             [a] => self.unary(op, a, ty),
             [a, b] if a == b => self.with_itself(op, a, ty),

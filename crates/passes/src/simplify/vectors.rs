@@ -17,7 +17,7 @@ impl Simplifier<'_> {
         if let Some(bits) = same_in_all.and_then(|bits| op.fold(&types, &bits, ty.scalar)) {
             return Some(self.function.constant(ty, bits));
         }
-        if self.form == Form::Lane {
+        if self.module.form == Form::Lane {
             return None;
         }
         let operands: Vec<Vec<u64>> = args.iter().map(|&arg| function.as_lanes(arg)).collect::<Option<_>>()?;
@@ -44,7 +44,7 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn rewrite_across_lanes(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
-        match (op, self.form) {
+        match (op, self.module.form) {
             (Op::Any | Op::All | Op::Extract, Form::Lane) => Some(args[0]).filter(|&it| self.function.is_constant(it)),
             (Op::Any | Op::All | Op::Extract, Form::Gang) => self.as_splat(args[0]),
             (Op::Shuffle | Op::Shuffle2, Form::Gang) => {

@@ -32,13 +32,16 @@ pub(super) struct Guards<'a> {
     plans: FxHashMap<Value, Option<(i64, Way)>>,
     /// The values that stand for others while all of `tests` hold.
     pub hoped: FxHashMap<Value, Value>,
+    /// The same for the tests' own use: they run where the originals might not have, so overflow cannot be ruled out.
+    tested: FxHashMap<Value, Value>,
+    is_testing: bool,
     pub tests: Vec<Value>,
 }
 
 impl<'a> Guards<'a> {
     pub fn new(shapes: &'a Shapes, later: EntitySet<Value>, lanes: u32, wide_offsets: bool) -> Guards<'a> {
-        let (plans, hoped) = Default::default();
-        Guards { shapes, later, lanes, wide_offsets, plans, hoped, tests: Vec::new() }
+        let (plans, hoped, tested) = Default::default();
+        Guards { shapes, later, lanes, wide_offsets, plans, hoped, tested, is_testing: false, tests: Vec::new() }
     }
 
     /// The stride that a value has under guards; 0 for uniform.
@@ -132,6 +135,8 @@ impl<'a> Guards<'a> {
                     && self.can_decide(function, a, wanted)
                     && self.can_decide(function, b, wanted)
             }
+            // A test of the lane's own number is meant to part the lanes.
+            Some((_, args)) if args.iter().any(|&it| matches!(function.as_op(it), Some((Op::LaneIndex, _)))) => false,
             Some((op @ (Op::Eq | Op::Ne), _)) if (op == Op::Eq) == wanted => false,
             Some((Op::Eq | Op::Ne | Op::SLt | Op::SLe | Op::ULt | Op::ULe, &[a, b]))
                 if function.ty(a).scalar.is_int() =>
@@ -147,7 +152,7 @@ impl<'a> Guards<'a> {
         let operation = out.function.as_op(condition).map(|(op, args)| (op, Values::from_slice(args)));
         match operation.as_ref().map(|(op, args)| (*op, &args[..])) {
             _ if self.stride(out.function, condition) == Some(0) => {
-                let uniform = self.build(out, condition);
+                let uniform = self.build_for_test(out, condition);
                 return self.require(out, uniform, wanted);
             }
             Some((Op::Not | Op::And | Op::Or, operands)) => {
@@ -168,7 +173,7 @@ impl<'a> Guards<'a> {
     /// toward, it must ask for a `test` that they do not wrap.
     fn range(&mut self, out: &mut Builder, value: Value, signed: bool, test: bool) -> [Value; 2] {
         let stride = self.stride(out.function, value).unwrap_or(0);
-        let (built, lane) = (self.build(out, value), out.int(Type::I32, 0));
+        let (built, lane) = (self.build_for_test(out, value), out.int(Type::I32, 0));
         let first = out.op(Op::Extract, &[built, lane]);
         let span = stride * i64::from(self.lanes - 1);
         let is_wide = out.ty(first) == Type::I64;
@@ -207,7 +212,7 @@ impl<'a> Guards<'a> {
 
     /// The stand-in for a value that has a [`Guards::stride`].
     pub fn build(&mut self, out: &mut Builder, value: Value) -> Value {
-        if let Some(&hoped) = self.hoped.get(&value) {
+        if let Some(&hoped) = self.built().get(&value) {
             return hoped;
         }
         let is_at_hand = !self.later.contains(value) && self.shapes.get(value).stride().is_some();
@@ -224,9 +229,9 @@ impl<'a> Guards<'a> {
                 for &arg in args.iter().skip(1) {
                     operands.push(if is_deref { self.build_index(out, arg) } else { self.build(out, arg) });
                 }
-                // It may now run where it did not, and overflow there.
+
                 let kind = match kind {
-                    InstKind::Op(op, flags) => InstKind::Op(op, flags.common(Flags::CONTRACT)),
+                    InstKind::Op(op, flags) if self.is_testing => InstKind::Op(op, flags.common(Flags::CONTRACT)),
                     kind => kind,
                 };
                 out.value(kind, &operands, ty)
@@ -245,8 +250,19 @@ impl<'a> Guards<'a> {
             }
             Way::Divided { signed } => self.divided(out, kind, &args, signed, stride),
         };
-        self.hoped.insert(value, hoped);
+        self.built().insert(value, hoped);
         hoped
+    }
+
+    fn built(&mut self) -> &mut FxHashMap<Value, Value> {
+        if self.is_testing { &mut self.tested } else { &mut self.hoped }
+    }
+
+    fn build_for_test(&mut self, out: &mut Builder, value: Value) -> Value {
+        let was_testing = std::mem::replace(&mut self.is_testing, true);
+        let built = self.build(out, value);
+        self.is_testing = was_testing;
+        built
     }
 
     fn extended(&mut self, out: &mut Builder, value: Value, signed: bool) -> Value {
@@ -269,7 +285,7 @@ impl<'a> Guards<'a> {
     /// `stride` is the result's.
     fn divided(&mut self, out: &mut Builder, kind: InstKind, args: &[Value], signed: bool, stride: i64) -> Value {
         let ty = out.ty(args[0]);
-        let second = self.build(out, args[1]);
+        let second = self.build_for_test(out, args[1]);
         let one = out.int(ty, 1);
         let divisor = match kind {
             InstKind::Op(Op::And, _) => out.op(Op::Add, &[second, one]),

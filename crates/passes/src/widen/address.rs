@@ -4,7 +4,7 @@ use abreast_ir::{Flags, InstKind, Op, Scalar, Step, Type, Value};
 use smallvec::SmallVec;
 
 use super::Widener;
-use crate::analysis::Shape;
+use crate::analysis::{Shape, range};
 
 /// How far into an index expression to look.
 const DEPTH: u32 = 8;
@@ -21,6 +21,8 @@ struct Term {
 
 #[derive(Default)]
 struct Sum {
+    /// Whether the uniform parts of a varying index are terms of their own.
+    splits_varying: bool,
     constant: i64,
     lane_stride: i64,
     /// Of each, the value in lane 0 counts.
@@ -38,19 +40,27 @@ pub(super) enum Address {
 impl Widener<'_> {
     /// The address of each lane's access through a deref: lane memory adds the lane.
     pub(super) fn access_address(&mut self, deref: Value) -> Address {
-        let ty = self.source.as_deref(deref).map(|(deref, _)| &deref.ty).filter(|ty| ty.is_per_lane());
-        let lane_stride = ty.and_then(|ty| ty.as_value()).map_or(0, |ty| self.layout.bytes(ty.scalar));
-        self.address(deref, lane_stride as i64)
+        self.address(deref, self.lane_stride(deref))
     }
 
-    /// The index of an access whose lanes differ by that alone, times the size of an element.
-    pub(super) fn lone_index(&self, deref: Value) -> Option<Value> {
-        let ty = &self.source.as_deref(deref)?.0.ty;
-        let mut sum = Sum::default();
-        let root = self.add_path(&mut sum, deref);
-        let [Term { index, signed: true, factor }] = sum.varying[..] else { return None };
-        let is_lone = sum.lane_stride == 0 && self.shapes.is_uniform(root) && !ty.is_per_lane();
-        (is_lone && factor == ty.size(self.layout) as i64).then_some(index)
+    fn lane_stride(&self, deref: Value) -> i64 {
+        let ty = self.source.as_deref(deref).map(|(deref, _)| &deref.ty).filter(|ty| ty.is_per_lane());
+        ty.and_then(|ty| ty.as_value()).map_or(0, |ty| self.layout.bytes(ty.scalar) as i64)
+    }
+
+    /// If the lanes of an access differ by one index: that, its factor, and the bytes from lane to lane besides.
+    pub(super) fn varying_term(&self, deref: Value) -> Option<(Value, i64, i64)> {
+        let (root, sum) = self.sum(deref, self.lane_stride(deref));
+        let [Term { index, signed, factor }] = sum.varying[..] else { return None };
+        let is_signed = signed || *range(self.source, index).start() >= 0;
+        (is_signed && self.shapes.is_uniform(root)).then_some((index, factor, sum.lane_stride))
+    }
+
+    /// The rest of the address of an access that has a [`Widener::varying_term`].
+    pub(super) fn uniform_part(&mut self, deref: Value) -> Value {
+        let (root, sum) = self.sum(deref, 0);
+        let base = self.base(root, &sum);
+        self.out.add_bytes(base, sum.constant)
     }
 
     /// A deref as a value.
@@ -92,22 +102,49 @@ impl Widener<'_> {
         self.out.resize(base, self.source.ty(extension).scalar, true)
     }
 
-    fn address(&mut self, deref: Value, lane_stride: i64) -> Address {
-        let mut sum = Sum { lane_stride, ..Sum::default() };
-        let root = self.add_path(&mut sum, deref);
+    /// Where a deref starts, and what it adds.
+    fn sum(&self, deref: Value, lane_stride: i64) -> (Value, Sum) {
+        let sum_of = |splits_varying| {
+            let mut sum = Sum { lane_stride, splits_varying, ..Sum::default() };
+            let root = self.add_path(&mut sum, deref);
+            // Older values change less often, so the partial sums can leave loops.
+            sum.uniform.sort();
+            (root, sum)
+        };
+        // Without its uniform part an index may be too large to scale in 32 bits.
+        let (root, split) = sum_of(true);
+        let needs_no_scaling = |term: &Term| {
+            split.lane_stride == 0 && [1, 2, 4, 8].contains(&term.factor) && self.source.ty(term.index) != Type::I64
+        };
+        let is_small = |term: &Term| {
+            let range = range(self.source, term.index);
+            [range.start(), range.end()].iter().all(|end| end.saturating_mul(term.factor).unsigned_abs() < 1 << 24)
+        };
+        match &split.varying[..] {
+            [term] if !needs_no_scaling(term) && !is_small(term) => sum_of(false),
+            [_, _, ..] => sum_of(false),
+            _ => (root, split),
+        }
+    }
+
+    fn base(&mut self, root: Value, sum: &Sum) -> Value {
         let mut base = match self.source.as_deref(root) {
             Some((deref, _)) if matches!(deref.step, Step::Global(_)) => {
                 self.out.value(InstKind::Deref(deref.clone()), &[], Type::PTR)
             }
             _ => self.held(root),
         };
-        // Older values change less often, so the partial sums can leave loops.
-        sum.uniform.sort();
         for &term in &sum.uniform {
             let bytes = self.uniform_term(term);
             let bytes = self.out.splat(bytes, self.out.ty(base).lanes);
             base = self.out.op(Op::PtrAdd, &[base, bytes]);
         }
+        base
+    }
+
+    fn address(&mut self, deref: Value, lane_stride: i64) -> Address {
+        let (root, mut sum) = self.sum(deref, lane_stride);
+        let base = self.base(root, &sum);
         match self.shapes.get(root).stride() {
             Some(stride) => sum.lane_stride = sum.lane_stride.wrapping_add(stride),
             None => return self.whole_addresses(base, &sum),
@@ -165,6 +202,7 @@ impl Widener<'_> {
             let exact = scalar == Scalar::I64
                 || flags.has(if signed { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP });
             let second = source[inst].args.get(1).copied();
+            let splits = sum.splits_varying && source[inst].args.iter().any(|&arg| self.shapes.is_uniform(arg));
             let mut add = |index, signed, by: i64| {
                 self.add_index(sum, Term { index, signed, factor: factor.wrapping_mul(by) }, depth - 1);
             };
@@ -174,6 +212,7 @@ impl Widener<'_> {
                 (Op::Add | Op::Sub, Some(second), amount)
                     if exact
                         && (stride.is_some()
+                            || splits
                             || amount.is_some_and(|it| it.unsigned_abs() <= MOVED_CONSTANT as u64)) =>
                 {
                     add(first, signed, 1);
@@ -234,7 +273,8 @@ impl Widener<'_> {
         };
         let short =
             is_small || lone.is_some() || (!self.options.wide_offsets && sum.varying.iter().all(|it| bits(it) <= 32));
-        let is_unsigned_word = lone.is_some_and(|term| !term.signed && bits(&term) == 32) && !is_small;
+        let may_be_huge = |term: &Term| !term.signed && bits(term) == 32 && *range(self.source, term.index).start() < 0;
+        let is_unsigned_word = lone.as_ref().is_some_and(may_be_huge);
         let mut offsets = self.offsets(sum, if short { Scalar::I32 } else { Scalar::I64 }, scale);
         let mut constant = sum.constant;
         if is_unsigned_word && self.layout.pointer_bytes == 8 {

@@ -17,6 +17,8 @@ pub(super) struct Frame {
     waits: bool,
     /// The locals that collect the results.
     results: Values,
+    /// The positions of those that count a loop's rounds, which need nothing from its exits.
+    counted: Vec<usize>,
     /// The local that collects the lanes that reach the end, if not all that came in do.
     arrived: Option<Value>,
     /// The mask just before.
@@ -55,7 +57,15 @@ impl Widener<'_> {
         let results: Values = types.into_iter().map(|ty| self.out.local(MemType::value(ty))).collect();
         let (label, waits) = (self.out.open_block(&[]), self.shapes.returns_diverge());
         let outer_mask = self.mask;
-        self.frames.push(Frame { construct: None, label, waits, results: results.clone(), arrived: None, outer_mask });
+        self.frames.push(Frame {
+            construct: None,
+            label,
+            waits,
+            results: results.clone(),
+            counted: Vec::new(),
+            arrived: None,
+            outer_mask,
+        });
         self.region(body);
         self.out.close();
         let values: Values = results.into_iter().map(|local| self.out.load(local)).collect();
@@ -127,7 +137,15 @@ impl Widener<'_> {
         let nobody = self.out.int(self.mask_type(), 0);
         let arrived = self.shapes.loses_lanes(inst).then(|| self.variable(nobody));
         let (label, waits) = (self.out.open_block(&[]), self.shapes.is_divergent(inst));
-        self.frames.push(Frame { construct: Some(inst), label, waits, results, arrived, outer_mask: self.mask });
+        self.frames.push(Frame {
+            construct: Some(inst),
+            label,
+            waits,
+            results,
+            counted: Vec::new(),
+            arrived,
+            outer_mask: self.mask,
+        });
     }
 
     fn close_frame(&mut self, inst: Inst, was_maybe_empty: bool) {
@@ -146,6 +164,9 @@ impl Widener<'_> {
     fn arrive(&mut self, depth: usize, values: &[Value], chosen: Value) {
         let Frame { construct, waits, arrived, .. } = self.frames[depth];
         for (position, (&value, local)) in values.iter().zip(self.frames[depth].results.clone()).enumerate() {
+            if self.frames[depth].counted.contains(&position) {
+                continue;
+            }
             let mut widened = match construct {
                 Some(construct) => self.in_form_of(value, self.source[construct].results[position]),
                 None => self.passed(value, &self.source.signature.results[position]),
@@ -230,6 +251,7 @@ impl Widener<'_> {
             carried.extend(shrinks.then_some(widener.mask));
             carried
         };
+        let counters = self.start_counters(inst);
         let initial = carried(self, &data.args);
         self.out.open_loop(unroll, &initial, &[]);
         let widened = self.out.params();
@@ -239,11 +261,48 @@ impl Widener<'_> {
         self.mask = *widened.get(params.len()).unwrap_or(&self.mask);
         if let Some(values) = self.region(data.regions[0]) {
             self.leave_if_empty();
+            for (local, step) in counters {
+                let (count, zero) = (self.out.load(local), self.out.int(self.out.ty(step), 0));
+                let step = self.out.select(self.mask, step, zero);
+                let count = self.out.op(Op::Add, &[count, step]);
+                self.out.store(local, count);
+            }
             let next = carried(self, &values);
             self.out.yield_values(&next);
         }
         self.out.close();
         self.out.unreachable();
+    }
+
+    /// Finds the results that are a uniform counter's value when each lane left. Adding the step in the lanes that go
+    /// round is cheaper than a blend at each exit. Gives their locals and steps.
+    fn start_counters(&mut self, looping: Inst) -> Vec<(Value, Value)> {
+        let (source, depth) = (self.source, self.frames.len() - 1);
+        let mut counters = Vec::new();
+        for (position, &result) in
+            source[looping].results.iter().enumerate().filter(|_| self.shapes.is_divergent(looping))
+        {
+            let [value, ref others @ ..] = self.joins.sources(source, result)[..] else { continue };
+            let (param, ahead) = match source.as_op(value) {
+                Some((Op::Add, &[param, by])) if source.as_int(by).is_some() => (param, source.as_int(by).unwrap_or(0)),
+                _ => (value, 0),
+            };
+            if others.iter().all(|&other| other == value)
+                && source[source[looping].regions[0]].params.contains(&param)
+                && self.shapes.is_uniform(param)
+                && let [initial, next] = self.joins.sources(source, param)[..]
+                && let Some((Op::Add, &[counter, step])) = source.as_op(next)
+                && counter == param
+                && source.is_constant(step)
+            {
+                let (local, initial) = (self.frames[depth].results[position], self.vector(initial));
+                let initial = self.out.op_int(Op::Add, initial, ahead);
+                self.out.store(local, initial);
+                self.frames[depth].counted.push(position);
+                counters.push((local, self.vector(step)));
+            }
+        }
+        counters
     }
 
     fn divergent_if(&mut self, inst: Inst, hint: BranchHint) {

@@ -80,8 +80,8 @@ impl Widener<'_> {
             let cost = match data.kind {
                 _ if self.needs_a_lane(inst) => return None,
                 InstKind::Deref(_) | InstKind::Yield | InstKind::Block => 0,
-                InstKind::Op(Op::FDiv | Op::Sqrt | Op::Ldexp, _) => 8,
-                InstKind::Op(op, _) if op.row().may_trap => 12,
+                InstKind::Op(op, _) if op.row().may_trap || op == Op::Sqrt => 12,
+                InstKind::Op(Op::FDiv | Op::Ldexp, _) => 8,
                 InstKind::Load(_) | InstKind::Store(_) if self.shapes.get(data.args[0]) == Shape::Varying => {
                     return None;
                 }

@@ -2,6 +2,8 @@
 
 use abreast_ir::{BranchHint, Flags, Inst, Op, Scalar, Type, Unroll, Value};
 
+use abreast_target::Feature;
+
 use super::Widener;
 use super::cost::size_with_callees;
 
@@ -23,7 +25,8 @@ impl Widener<'_> {
             self.masked_gangs(inst, start, end);
         } else {
             let rest = self.whole_gangs(inst, start, end, unroll);
-            if has_tail && self.lanes > width {
+            // A wide tail takes as long as one gang would, given instructions that load under a mask.
+            if has_tail && self.lanes > width && !self.target.has(Feature::Avx) {
                 self.lanes = width;
                 self.masked_gangs(inst, rest, end);
             } else if has_tail {

@@ -49,9 +49,10 @@ impl Widener<'_> {
             Address::Scattered { base, offsets, scale } if i64::from(scale) == bytes && self.reads_a_window(deref) => {
                 self.load_window(base, offsets, scale, vector)
             }
-            Address::Scattered { base, offsets, scale } => {
-                self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], vector)
-            }
+            Address::Scattered { base, offsets, scale } => match self.choices(deref, vector) {
+                Some(choices) => self.load_choices(choices, vector),
+                None => self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], vector),
+            },
         };
         if self.source.ty(result).scalar == Scalar::Bool {
             loaded = self.out.op_int(Op::Ne, loaded, 0);
@@ -82,6 +83,12 @@ impl Widener<'_> {
                 (InstKind::StridedStore { offset, stride }, Values::from_slice(&[base, value, self.mask]))
             }
             Address::Scattered { base, offsets, scale } => {
+                if let Some(choices) = self.choices(deref, self.out.ty(value)) {
+                    for (pointer, mask) in choices {
+                        self.out.inst(InstKind::Store(plain), &[pointer, value, mask], &[]);
+                    }
+                    return;
+                }
                 (InstKind::Scatter { scale }, Values::from_slice(&[base, offsets, value, self.mask]))
             }
         };

@@ -7,6 +7,7 @@
 //! Whatever flows along an edge goes through a new local, which promotion turns back into SSA.
 
 mod address;
+mod choices;
 mod control;
 mod cost;
 mod foreach;
@@ -22,7 +23,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::analysis::Shapes;
+use crate::analysis::{Joins, Shapes};
 use crate::interleave::Interleaving;
 
 /// Widens what the outside can reach, and drops the rest.
@@ -50,6 +51,7 @@ pub fn run(module: &mut Module, target: &Target, options: &Options, interleaving
             module,
             source,
             shapes: &shapes,
+            joins: &Joins::of(source),
             target,
             options,
             layout,
@@ -114,6 +116,7 @@ struct Widener<'a> {
     module: &'a Module,
     source: &'a Function,
     shapes: &'a Shapes,
+    joins: &'a Joins,
     target: &'a Target,
     options: &'a Options,
     layout: Layout,

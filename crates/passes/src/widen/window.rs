@@ -13,8 +13,8 @@ impl Widener<'_> {
         let is_cheap = self.target.has(Feature::Avx2)
             && (bytes >= 4 || self.target.has_mask_registers())
             && bytes * self.lanes <= 2 * self.target.register_bytes();
-        is_cheap
-            && self.lone_index(deref).is_some_and(|index| self.source.ty(index) == Type::I32 && self.creeps(index, 8))
+        let Some((index, factor, 0)) = self.varying_term(deref) else { return false };
+        is_cheap && factor == bytes.into() && self.source.ty(index) == Type::I32 && self.creeps(index, 8)
     }
 
     fn creeps(&self, index: Value, depth: u32) -> bool {

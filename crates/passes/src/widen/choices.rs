@@ -1,0 +1,39 @@
+//! Lane memory at an index with few possible values: one masked vector access for each, and no gather or scatter.
+
+use abreast_ir::{Access, InstKind, Op, Scalar, Type, Value};
+use abreast_target::Feature;
+
+use super::Widener;
+use crate::analysis::range;
+
+impl Widener<'_> {
+    /// The address and the mask of each vector that an access may touch, if they are few.
+    pub(super) fn choices(&mut self, deref: Value, ty: Type) -> Option<Vec<(Value, Value)>> {
+        let is_per_lane = self.source.as_deref(deref)?.0.ty.is_per_lane();
+        let bytes = self.layout.bytes(ty.scalar);
+        let has_masked_access = self.target.has_mask_registers() || (self.target.has(Feature::Avx) && bytes >= 4);
+        let (index, factor, lane_stride) = self.varying_term(deref).filter(|_| is_per_lane && has_masked_access)?;
+        let range = range(self.source, index);
+        // Each choice costs about as much as two lanes of a gather.
+        let most = i64::from(self.target.register_bytes()) / bytes.max(4) as i64 / 2;
+        if range.end().checked_sub(*range.start())? >= most || lane_stride != bytes as i64 {
+            return None;
+        }
+        let (base, index) = (self.uniform_part(deref), self.vector(index));
+        let choices = range.map(|choice| {
+            let is_chosen = self.out.op_int(Op::Eq, index, choice);
+            (self.out.add_bytes(base, choice.wrapping_mul(factor)), self.out.op(Op::And, &[self.mask, is_chosen]))
+        });
+        Some(choices.collect())
+    }
+
+    pub(super) fn load_choices(&mut self, choices: Vec<(Value, Value)>, ty: Type) -> Value {
+        let bits = Scalar::int_of_bits(self.layout.bytes(ty.scalar) as u32 * 8).unwrap_or(ty.scalar);
+        let mut merged = self.out.int(ty.with_scalar(bits), 0);
+        for (address, mask) in choices {
+            let part = self.out.value(InstKind::Load(Access::default()), &[address, mask], ty.with_scalar(bits));
+            merged = self.out.op(Op::Or, &[merged, part]);
+        }
+        self.out.convert(if ty.scalar == Scalar::Ptr { Op::IntToPtr } else { Op::Bitcast }, merged, ty.scalar)
+    }
+}
