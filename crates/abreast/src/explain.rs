@@ -53,7 +53,7 @@ impl Job<'_> {
     /// The text of each line of the user's files, by file and number.
     fn line_texts(&self) -> BTreeMap<(&str, u32), &str> {
         let files = self.sources.files().filter(|file| file.start < self.preprocessed_end);
-        let spans = files.flat_map(|file| (1..=file.text.lines().count()).map(|line| file.line_span(line)));
+        let spans = files.flat_map(|file| (1..=file.line_count()).map(|line| file.line_span(line)));
         let entry = |span| self.sources.location(span).map(|place| ((place.file, place.line), self.sources.text(span)));
         spans.filter_map(entry).collect()
     }

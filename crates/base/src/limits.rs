@@ -14,7 +14,7 @@ pub const MACRO_DEPTH: usize = 1_000;
 /// Tokens that the preprocessor may read or make in one compilation.
 pub const EXPANDED_TOKENS: usize = 10_000_000;
 /// Bytes of text that `#` and `##` may make in one compilation.
-pub const EXPANDED_BYTES: usize = 64 << 20;
+pub const EXPANDED_BYTES: usize = 16 << 20;
 /// Nesting of expressions and initialisers.
 pub const EXPRESSION_DEPTH: usize = 1_000;
 /// Nesting of statements.

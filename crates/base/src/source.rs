@@ -25,8 +25,13 @@ pub struct SourceFile {
 impl SourceFile {
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect()
+            let ends = self.text.match_indices(['\n', '\r']).filter(|&(at, _)| !self.text[at..].starts_with("\r\n"));
+            std::iter::once(0).chain(ends.map(|(at, _)| at as u32 + 1)).collect()
         })
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.line_starts().len()
     }
 
     /// The span of a line, counted from 1, without its end; `Span::NONE` if there is no such line.
@@ -44,7 +49,7 @@ impl SourceFile {
     /// The line that holds a position, without its end, and the position's offset in it.
     pub(crate) fn line_at(&self, position: u32) -> (&str, usize) {
         let start = self.line_starts()[self.line_index(position)] as usize;
-        let line = self.text[start..].lines().next().unwrap_or("");
+        let line = self.text[start..].split(['\n', '\r']).next().unwrap_or("");
         (line, line.floor_char_boundary((position - self.start) as usize - start))
     }
 }

@@ -30,8 +30,7 @@ impl Lexer {
 
     /// The position of the next line, when this one is used up.
     pub fn next_line_position(&self) -> u32 {
-        let rest = &self.file.text[self.offset..];
-        self.position() + rest.find('\n').map_or(rest.len(), |at| at + 1) as u32
+        self.position() + if self.rest().starts_with(b"\r\n") { 2 } else { self.rest().len().min(1) as u32 }
     }
 
     /// The first byte of the next token, on any line.

@@ -121,6 +121,7 @@ fn pragmas_are_passed_on() {
 #[test]
 fn line_directives_move_diagnostics() {
     assert_eq!(tokens("__LINE__\n#line 40 \"other\"\n\n__LINE__ __FILE__"), "1 41 \"other\"");
+    assert_eq!(tokens("\r__LINE__\r\n__LINE__\r#line 9\r\n__LINE__"), "2 3 9");
     assert_error("# 7 \"other\"\n#error no good", "other:7:2");
 }
 
