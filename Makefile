@@ -3,6 +3,7 @@
 # make lint     checks formatting and lints
 # make demo     draws a picture with a kernel, and times it beside scalar C
 # make bench    times the kernels of benches/; with ISPC=PATH, beside that compiler
+# make fuzz     compares 1000 more generated programs, or COUNT=N: see docs/testing.md
 # make dist     packs an archive and a .deb into target/dist
 #
 # Each installs what it needs first: see scripts/setup.
@@ -12,7 +13,7 @@ DEMO := target/demo
 PYTHON_TOOLS := target/python-tools
 PYTHON_FILES = $(shell git ls-files '*.py')
 
-.PHONY: build test lint demo bench dist
+.PHONY: build test lint demo bench dist fuzz
 
 build:
 	@scripts/setup build
@@ -49,3 +50,6 @@ bench: build
 dist: build
 	cargo rustc --release --locked -p abreast-runtime --crate-type staticlib
 	scripts/dist
+
+fuzz: build
+	cargo run --release --locked -p abreast-fuzz -- run $(ABREAST) target/fuzz $(or $(COUNT),1000)

@@ -1,0 +1,148 @@
+//! Declarations and assignments.
+
+use std::rc::Rc;
+
+use super::expression::cast;
+use super::place::Place;
+use super::types::variability;
+use super::{Generator, MOST_STRIDE, Number, TABLE_LENGTH, Type, Variable};
+use crate::tree::{Node, Role};
+
+const DEEPEST: u32 = 4;
+
+impl Generator {
+    pub(super) fn statement(&mut self) -> Node {
+        self.budget = self.budget.saturating_sub(1);
+        self.cost += self.scope.trips;
+        let may_nest = self.scope.depth < DEEPEST && self.budget > 0;
+        let statement = match self.random.u32(..32) {
+            0..=2 => Some(self.declaration()),
+            3 | 4 => self.pointer(),
+            5 => self.struct_copy(),
+            6 | 7 => self.strided_group(),
+            8..=10 => self.call(),
+            11 if !self.has_twin => self.library_store(),
+            12..=15 => self.guarded_exit(),
+            16..=25 if may_nest => self.construct(),
+            _ => None,
+        };
+        statement.unwrap_or_else(|| self.assignment())
+    }
+
+    pub(super) fn declaration(&mut self) -> Node {
+        let element = self.element_type();
+        let is_array = self.one_in(5) && element.leaves("").len() < 4;
+        let ty = if is_array { Type::Array(Rc::new(element), self.random.u32(2..=5)) } else { element };
+        let (name, is_uniform) = (self.name("v"), self.one_in(4));
+        let starts_uniform = is_uniform || self.one_in(4);
+        let initialiser = self.initialiser(&ty, starts_uniform, true);
+        let template = format!("{} {} = §;", variability(is_uniform), ty.declare(&name));
+        let local = Variable::local(&name, ty, is_uniform, starts_uniform || self.scope.is_all_on);
+        self.scope.variables.push(Variable { is_writable: !(is_uniform && self.has_twin), ..local });
+        Node::statement(template, [initialiser])
+    }
+
+    fn initialiser(&mut self, ty: &Type, uniform: bool, is_outermost: bool) -> Node {
+        let parts = match ty {
+            Type::Number(number) if is_outermost => return self.value(*number, uniform),
+            Type::Number(number) => return self.expression(*number, uniform, 0),
+            Type::Array(element, length) => (0..*length).map(|_| self.initialiser(element, uniform, false)).collect(),
+            Type::Struct(_, members) => members.iter().map(|member| self.initialiser(member, uniform, false)).collect(),
+        };
+        Node::fixed("{ § }", [Node::joined(Role::Fixed, ", ", parts)])
+    }
+
+    /// A pointer of any of the four kinds, to one element or to two, which may be moved at once.
+    fn pointer(&mut self) -> Option<Node> {
+        let is_counter = |it: &Variable| !it.is_writable && matches!(it.ty, Type::Number(_));
+        let variable = self.variable(|it| it.share.is_none() && !is_counter(it))?;
+        let spare = u32::from(matches!(variable.ty, Type::Array(_, 2..)) && self.random.bool());
+        let Place { node, part } = self.part_of(variable.clone().into(), false, 2, spare);
+        if matches!(part.ty, Type::Array(..)) {
+            return None;
+        }
+        let (name, is_uniform) = (self.name("p"), part.has_uniform_address && self.random.bool());
+        let declarator = part.ty.declare(&format!("* {} {name}", variability(is_uniform)));
+        let mut statements =
+            vec![Node::statement(format!("{} {declarator} = &§;", variability(part.is_uniform)), [node])];
+        let other = self.part_of(variable.into(), is_uniform, 2, spare);
+        if other.part.ty == part.ty && self.random.bool() {
+            let condition = self.condition(is_uniform && self.has_twin, 1);
+            statements.push(Node::statement(format!("if (§) {name} = &§;"), [condition, other.node]));
+        }
+        let (name, ty) =
+            if spare == 1 { (name, Type::Array(Rc::new(part.ty), 2)) } else { (format!("(*{name})"), part.ty) };
+        let is_whole = part.is_whole && (is_uniform || self.scope.is_all_on);
+        self.scope.variables.push(Variable { name, ty, has_uniform_address: is_uniform, is_whole, ..part });
+        Some(Node::block(statements))
+    }
+
+    fn assignment(&mut self) -> Node {
+        let Some(variable) = self.variable(|it| it.is_writable) else { return self.declaration() };
+        let (place, number) = self.number_in(variable.into(), false, 2);
+        let operator = match number {
+            Number::Unsigned(_) => self.pick(&["=", "+=", "+=", "-=", "^=", "*= 3 +"]),
+            Number::Signed(_) => self.pick(&["=", "=", "^=", "^=", "|="]),
+            Number::Float | Number::Double => "=",
+        };
+        Node::statement(format!("§ {operator} §;"), [place.node, self.value(number, place.part.gives_uniform())])
+    }
+
+    fn struct_copy(&mut self) -> Option<Node> {
+        let ty = self.random.choice(&self.structs)?.clone();
+        let holds = |it: &Variable| it.ty == ty || matches!(&it.ty, Type::Array(element, _) if **element == ty);
+        let to = self.variable(|it| it.is_writable && holds(it))?;
+        let to = if to.ty == ty { to.into() } else { self.part_of(to.into(), false, 2, 0) };
+        let uniform = to.part.gives_uniform();
+        let from = self.variable(|it| holds(it) && (!uniform || it.gives_uniform()))?;
+        let from = if from.ty == ty { from.into() } else { self.part_of(from.into(), uniform, 2, 0) };
+        Some(Node::statement("§ = §;", [to.node, from.node]))
+    }
+
+    /// Loads and stores at neighbouring offsets of one stride, as in an array of structs.
+    fn strided_group(&mut self) -> Option<Node> {
+        let table = self.variable(
+            |it| matches!(&it.ty, Type::Array(element, TABLE_LENGTH) if matches!(**element, Type::Number(_))),
+        )?;
+        let number = super::element_leaves(&table)[0].1;
+        let stride = table.share.unwrap_or_else(|| self.random.u32(1..=MOST_STRIDE));
+        let (linear, stores) = (self.linear(), table.is_writable && self.random.bool());
+        let mut offsets: Vec<u32> = (0..stride + u32::from(!self.has_twin && self.one_in(3))).collect();
+        self.random.shuffle(&mut offsets);
+        let mut statements = Vec::new();
+        for offset in offsets {
+            let element = format!("{}[{stride} * {linear} + {offset}]", table.name);
+            statements.push(match self.random.u32(..10) {
+                0 => self.assignment(),
+                roll if table.is_writable && stores == (roll > 1) => {
+                    Node::statement(format!("{element} = §;"), [self.value(number, false)])
+                }
+                _ => self.keep(Node::text(element), number),
+            });
+        }
+        Some(Node::block(statements))
+    }
+
+    /// Puts a varying value in a variable, where later statements may use it.
+    pub(super) fn keep(&mut self, value: Node, from: Number) -> Node {
+        let variable = self.variable(|it| it.is_writable && !it.is_uniform && matches!(it.ty, Type::Number(_)));
+        if let Some(Variable { name, ty: Type::Number(to), .. }) = variable.filter(|_| !self.one_in(3)) {
+            return Node::statement(format!("{name} = §;"), [cast(value, from, to)]);
+        }
+        let name = self.name("v");
+        self.scope.variables.push(Variable::local(&name, Type::Number(from), false, self.scope.is_all_on));
+        Node::statement(format!("{from} {name} = §;"), [value])
+    }
+
+    fn library_store(&mut self) -> Option<Node> {
+        let of_ints = Type::Array(Rc::new(Type::Number(Number::INT)), TABLE_LENGTH);
+        let table = self.variable(|it| it.is_writable && it.ty == of_ints)?.name;
+        let (template, uniform) = match self.random.u32(..3) {
+            0 => (format!("packed_store_active(&{table}[§], (varying int32)§)"), true),
+            1 => (format!("atomic_xor_local(&{table}[§], (varying int32)§)"), self.random.bool()),
+            _ => (format!("atomic_or_global(&{table}[(varying int32)§], (varying int32)§)"), false),
+        };
+        let call = Node::fixed(template, [self.small(7, uniform, 1), self.value(Number::INT, false)]);
+        Some(self.keep(call, Number::INT))
+    }
+}

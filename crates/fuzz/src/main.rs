@@ -1,0 +1,74 @@
+//! Compares generated programs in batches that can be resumed.
+
+use std::error::Error;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use abreast_fuzz::Trial;
+
+const USAGE: &str = "usage:
+  abreast-fuzz run ABREAST FOLDER COUNT   compare COUNT more programs, from the seed in FOLDER/next
+  abreast-fuzz shrink ABREAST SEED        print a seed's program, shrunk if it fails
+  abreast-fuzz show ABREAST SEED          print a seed's program";
+
+type Outcome = Result<bool, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    match execute(&std::env::args().skip(1).collect::<Vec<_>>()) {
+        Ok(all_agree) => ExitCode::from(u8::from(!all_agree)),
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn execute(args: &[String]) -> Outcome {
+    let [command, abreast, rest @ ..] = args else { return Err(USAGE.into()) };
+    let abreast = fs::canonicalize(abreast).map_err(|error| format!("{abreast}: {error}"))?;
+    match (command.as_str(), rest) {
+        ("run", [folder, count]) => batch(&abreast, Path::new(folder), count.parse()?),
+        ("shrink", [seed]) => Ok(shrink(Trial::new(&abreast, seed.parse()?))),
+        ("show", [seed]) => {
+            print!("{}", Trial::new(&abreast, seed.parse()?).source());
+            Ok(true)
+        }
+        _ => Err(USAGE.into()),
+    }
+}
+
+/// Each seed adds a line to `FOLDER/log`, and each failure leaves its program there.
+fn batch(abreast: &Path, folder: &Path, count: u64) -> Outcome {
+    fs::create_dir_all(folder)?;
+    let first: u64 = fs::read_to_string(folder.join("next")).map_or(Ok(0), |text| text.trim().parse())?;
+    let mut log = fs::File::options().create(true).append(true).open(folder.join("log"))?;
+    let mut failures = 0;
+    for seed in first..first + count {
+        let trial = Trial::new(abreast, seed);
+        match trial.compare() {
+            Ok(()) => writeln!(log, "{seed} agrees{}", if trial.has_twin() { ", and so does its twin" } else { "" })?,
+            Err(failure) => {
+                failures += 1;
+                let line = format!("{seed} fails {}", trial.blame(failure));
+                println!("{line}");
+                writeln!(log, "{line}")?;
+                fs::write(folder.join(format!("{seed}.ispc")), trial.source())?;
+            }
+        }
+        fs::write(folder.join("next"), format!("{}\n", seed + 1))?;
+    }
+    println!("{failures} of {count} programs failed, from seed {first}");
+    Ok(failures == 0)
+}
+
+fn shrink(mut trial: Trial) -> bool {
+    let failure = trial.compare().err().map(|failure| trial.blame(failure));
+    if let Some(failure) = &failure {
+        trial.shrink(failure);
+        println!("// {failure}");
+    }
+    print!("{}", trial.source());
+    failure.is_none()
+}
