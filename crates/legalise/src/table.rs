@@ -2,13 +2,13 @@
 //!
 //! A target that no line names gets the expansions, which are right everywhere.
 
-use abreast_ir::Scalar::{F16, F32, F64, I64};
+use abreast_ir::Scalar::{F16, F32, F64};
 use abreast_ir::{Op, Value};
 use abreast_target::Feature::{Avx512, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
 
 use crate::arithmetic::{divide, dot, float, half};
 use crate::emit::{Emitter, Operation};
-use crate::lanes::{compress, shuffle};
+use crate::lanes::{compress, reduce, shuffle};
 use crate::system;
 
 /// Builds what stands for the operation's result.
@@ -23,20 +23,20 @@ pub enum Action {
     Expand(Rule),
 }
 
-pub fn action(emit: &Emitter, operation: &Operation) -> Action {
+pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
     use Action::{Custom, Expand, Legal};
     use Op::*;
-    let has = |feature| emit.has(feature);
+    let target = emit.context.target;
+    let has = |feature| target.has(feature);
     let ty = operation.args.first().map_or(operation.result, |&first| emit.ty(first));
     let (from, to) = (ty.scalar, operation.result.scalar);
-    let divides_by_constant = || emit.function.as_bits(operation.args[1]).is_some();
     match (operation.op, from) {
         (Shuffle | Shuffle2, _) => Custom(shuffle::lower),
         (Compress | Op::Expand, _) if has(Avx512) => Custom(compress::by_instruction),
         (Compress | Op::Expand, _) => Expand(compress::by_table),
+        (ReduceFAdd | ReduceFMul | ReduceFMin | ReduceFMax, _) => Expand(reduce::by_halves),
 
-        (SDiv | UDiv | SRem | URem, _) if !ty.is_vector() || from == I64 || divides_by_constant() => Legal,
-        (SDiv | UDiv | SRem | URem, _) => Expand(divide::through_floats),
+        (SDiv | UDiv | SRem | URem, _) if divide::suits_floats(emit, operation) => Expand(divide::through_floats),
         (Dot4, _) if has(Vnni) && ty.is_vector() => Custom(dot::by_vnni),
         (Dot4 | SDot4 | UDot4, _) => Expand(dot::bytes_as_halves),
         (Dot2, _) if has(Sse2) && ty.is_vector() => Custom(dot::by_pmaddwd),
@@ -58,6 +58,8 @@ pub fn action(emit: &Emitter, operation: &Operation) -> Action {
         (RcpEstimate | RsqrtEstimate, _) => Expand(float::by_division),
         (Ldexp, _) if has(Avx512) => Custom(float::ldexp_avx512),
         (Ldexp, _) => Expand(float::ldexp),
+        (RoundToInt, F32) if has(Sse2) => Custom(float::round_to_int_sse),
+        (RoundToInt, _) => Expand(float::round_to_int),
         (Floor | Ceil | FTrunc | RoundEven, _) if !has(Sse41) && !has(Neon) => Expand(float::round),
 
         (HardwareRandom, _) => Custom(system::hardware_random),

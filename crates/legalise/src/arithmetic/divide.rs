@@ -3,13 +3,36 @@
 //! A quotient that is not whole lies at least `1 / divisor` from the next integer, so it truncates rightly if its
 //! relative error is below `1 / dividend`.
 
-use abreast_ir::{InstKind, Op, Scalar, Value};
+use abreast_ir::{InstKind, Op, Scalar, Type, Value};
 
 use crate::emit::{Emitter, Operation};
 use crate::facts::Range;
 
 /// A reciprocal is raised by this many bits' worth of last places, to outweigh two roundings.
 const NUDGE_BITS: u32 = 2;
+
+/// What is left to LLVM becomes scalar divisions, or for a constant divisor shifts or a high product. That takes twice
+/// the instructions of a `float` product in 32-bit lanes.
+pub fn suits_floats(emit: &mut Emitter, operation: &Operation) -> bool {
+    let Type { scalar, lanes } = operation.result;
+    match emit.function.as_int(operation.args[1]) {
+        _ if lanes == 1 || scalar == Scalar::I64 => false,
+        Some(divisor) => {
+            let is_signed = matches!(operation.op, Op::SDiv | Op::SRem);
+            let is_shift = divisor.unsigned_abs().count_ones() <= 1;
+            scalar == Scalar::I32 && !is_shift && fits_float(emit, operation.args[0], is_signed)
+        }
+        None => true,
+    }
+}
+
+/// Whether `float` has the precision for quotients of this dividend.
+fn fits_float(emit: &mut Emitter, dividend: Value, signed: bool) -> bool {
+    let range = emit.range(dividend);
+    let reads_as_signed = signed || range.is_natural();
+    emit.ty(dividend).scalar != Scalar::I32
+        || reads_as_signed && range.within(Range::signed(f32::MANTISSA_DIGITS - NUDGE_BITS - 2))
+}
 
 pub fn through_floats(emit: &mut Emitter, operation: &Operation) -> Value {
     let (dividend, divisor) = (operation.args[0], operation.args[1]);
@@ -24,9 +47,8 @@ pub fn through_floats(emit: &mut Emitter, operation: &Operation) -> Value {
 
 fn quotient(emit: &mut Emitter, dividend: Value, divisor: Value, signed: bool) -> Value {
     let ty = emit.ty(dividend);
-    let range = emit.range(dividend);
-    let reads_as_signed = signed || range.is_natural() || ty.scalar != Scalar::I32;
-    let is_small = reads_as_signed && range.within(Range::signed(f32::MANTISSA_DIGITS - NUDGE_BITS - 2));
+    let is_small = fits_float(emit, dividend, signed);
+    let reads_as_signed = signed || is_small || emit.range(dividend).is_natural();
     let (float, digits) =
         if is_small { (Scalar::F32, f32::MANTISSA_DIGITS) } else { (Scalar::F64, f64::MANTISSA_DIGITS) };
     let dividend = to_float(emit, dividend, float, signed);
@@ -53,7 +75,10 @@ fn to_float(emit: &mut Emitter, value: Value, float: Scalar, signed: bool) -> Va
     emit.convert(op, value, float)
 }
 
-fn uniform_value(emit: &Emitter, vector: Value) -> Option<Value> {
+fn uniform_value(emit: &mut Emitter, vector: Value) -> Option<Value> {
+    if emit.function.as_bits(vector).is_some() {
+        return Some(emit.lane(vector, 0));
+    }
     let data = &emit.function[emit.function.def_inst(vector)?];
     (data.kind == InstKind::Splat).then(|| data.args[0])
 }

@@ -102,6 +102,26 @@ pub fn ldexp(emit: &mut Emitter, operation: &Operation) -> Value {
     })
 }
 
+pub fn round_to_int_sse(emit: &mut Emitter, operation: &Operation) -> Value {
+    let bytes = emit.register_for(operation.result, emit.register_bytes());
+    emit.by_register(&operation.args, bytes, |emit, args| {
+        let ty = emit.ty(args[0]).with_scalar(Scalar::I32);
+        match bytes {
+            16 => emit.intrinsic("x86.sse2.cvtps2dq", args, ty),
+            32 => emit.intrinsic("x86.avx.cvt.ps2dq.256", args, ty),
+            _ => {
+                let args = [args[0], emit.int(ty, 0), emit.int(Type::I16, -1), emit.int(Type::I32, CURRENT_ROUNDING)];
+                emit.intrinsic("x86.avx512.mask.cvtps2dq.512", &args, ty)
+            }
+        }
+    })
+}
+
+pub fn round_to_int(emit: &mut Emitter, operation: &Operation) -> Value {
+    let whole = emit.op(Op::RoundEven, &operation.args);
+    emit.convert(Op::FToS, whole, Scalar::I32)
+}
+
 /// Rounds by adding a number so large that the sum has no fraction, then steps back where that went the wrong way.
 pub fn round(emit: &mut Emitter, operation: &Operation) -> Value {
     let value = operation.args[0];

@@ -8,27 +8,42 @@
 //! %4: i8x16 = trunc %3                    %4: i8x16 = trunc %3
 //! ```
 
-use abreast_ir::Scalar::{I16, I32, I64};
+use abreast_ir::Scalar::{Bool, I16, I32, I64};
 use abreast_ir::{Function, Inst, InstKind, Op, Value, Values};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::{Context, Emitter, Operation};
-use crate::facts::Range;
+use crate::facts::{Range, Ranges};
 
 const NARROW_BITS: u32 = 16;
+/// What it costs to widen a result again, counted in the operations that narrowing must halve to make up for it.
+const WIDENING_COST: i64 = 4;
+
+/// What stands for a wide operation.
+#[derive(Clone, Copy)]
+struct Narrowed {
+    op: Op,
+    /// How its result is made wide again.
+    is_signed: bool,
+}
 
 pub fn narrow(context: &mut Context, function: &mut Function) {
     let insts = function.all_insts();
-    let is_seed = |&inst: &Inst| matches!(function[inst].results[..], [result] if is_extension(function, result));
-    if insts.iter().any(is_seed) {
-        let demands = demands(function, &insts);
-        context.rewrite(function, |emit, inst| {
-            let operation = Operation::of(emit.function, inst)?;
-            let result = emit.function.result(inst);
-            let demand = demands.get(&result).copied()?;
-            narrowed(emit, &operation, result, demand).map(|value| Values::from_elem(value, 1))
-        });
+    if !insts.iter().any(|&inst| matches!(function[inst].results[..], [result] if is_extension(function, result))) {
+        return;
     }
+    let mut planner = Planner { function, ranges: &mut context.frame.ranges, plans: FxHashMap::default() };
+    let demands = demands(function, &insts);
+    for &inst in &insts {
+        planner.consider(inst, &demands);
+    }
+    let mut plans = planner.plans;
+    keep_profitable(function, &insts, &mut plans, context.target.register_bytes());
+    context.rewrite(function, |emit, inst| {
+        let plan = plans.get(emit.function[inst].results.first()?)?;
+        let operation = Operation::of(emit.function, inst)?;
+        Some(Values::from_elem(emit_narrow(emit, &operation, *plan), 1))
+    });
 }
 
 /// Whether a vector is bytes or halves made wider.
@@ -65,54 +80,101 @@ fn is_modular(op: Op) -> bool {
     matches!(op, Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Not)
 }
 
-fn narrowed(emit: &mut Emitter, operation: &Operation, result: Value, demand: u32) -> Option<Value> {
-    let numbers = &operation.args[usize::from(operation.op == Op::Select)..];
-    let ty = emit.ty(*numbers.first()?);
-    let is_wide = ty.is_vector() && matches!(ty.scalar, I32 | I64);
-    let seeded = numbers.iter().any(|&number| is_extension(emit.function, number));
-    if !is_wide || !seeded || !numbers.iter().all(|&number| narrows_for_free(emit.function, number)) {
-        return None;
+struct Planner<'a> {
+    function: &'a Function,
+    ranges: &'a mut Ranges,
+    /// By the result.
+    plans: FxHashMap<Value, Narrowed>,
+}
+
+impl Planner<'_> {
+    fn consider(&mut self, inst: Inst, demands: &FxHashMap<Value, u32>) -> Option<()> {
+        let function = self.function;
+        let result = *function[inst].results.first()?;
+        let ((op, args), demand) = (function.as_op(result)?, *demands.get(&result)?);
+        let numbers = &args[usize::from(op == Op::Select)..];
+        let is_narrow = |&number: &Value| is_extension(function, number) || self.plans.contains_key(&number);
+        let is_ready = numbers.iter().all(|it| is_narrow(it) || is_uniform_or_constant(function, *it));
+        if !is_ready || !numbers.iter().any(is_narrow) || !matches!(function.ty(numbers[0]).scalar, I32 | I64) {
+            return None;
+        }
+        let range = self.ranges.of(function, result);
+        let fits = range.within(Range::signed(NARROW_BITS)) || range.within(Range::unsigned(NARROW_BITS));
+        let op = self.narrow_op(op, numbers, demand).filter(|_| fits || demand <= NARROW_BITS)?;
+        self.plans.insert(result, Narrowed { op, is_signed: fits && !range.is_natural() });
+        Some(())
     }
-    let range = emit.range(result);
-    let fits = range.within(Range::signed(NARROW_BITS)) || range.within(Range::unsigned(NARROW_BITS));
-    let op = narrow_op(emit, operation, numbers, demand).filter(|_| fits || demand <= NARROW_BITS)?;
-    let narrow = |&arg: &Value| if emit.ty(arg) == ty { low_bits(emit, arg) } else { arg };
+
+    /// The operation on 16 bits that gives the low 16 bits of the result, or as many as are demanded.
+    fn narrow_op(&mut self, op: Op, numbers: &[Value], demand: u32) -> Option<Op> {
+        let mut all_within = |bounds| numbers.iter().all(|&it| self.ranges.of(self.function, it).within(bounds));
+        let (signed, unsigned) = (all_within(Range::signed(NARROW_BITS)), all_within(Range::unsigned(NARROW_BITS)));
+        let constant = numbers.get(1).and_then(|&second| self.function.as_bits(second));
+        Some(match (op, constant.filter(|&by| by < NARROW_BITS.into())) {
+            _ if is_modular(op) => op,
+            (Op::Select, _) | (Op::Shl, Some(_)) => op,
+            (Op::LShr | Op::AShr, Some(by)) if unsigned || demand + by as u32 <= NARROW_BITS => Op::LShr,
+            (Op::AShr, Some(_)) if signed => op,
+            (Op::SMin | Op::SMax | Op::Abs | Op::Eq | Op::Ne | Op::SLt | Op::SLe, _) if signed => op,
+            (Op::SDiv | Op::SRem, _) if signed && constant.is_some_and(|by| by <= i16::MAX as u64) => op,
+            _ if !unsigned => return None,
+            (Op::Eq | Op::Ne, _) => op,
+            (Op::SLt | Op::ULt, _) => Op::ULt,
+            (Op::SLe | Op::ULe, _) => Op::ULe,
+            (Op::SMin | Op::UMin, _) => Op::UMin,
+            (Op::SMax | Op::UMax, _) => Op::UMax,
+            (Op::SDiv | Op::UDiv, _) if constant.is_some() => Op::UDiv,
+            (Op::SRem | Op::URem, _) if constant.is_some() => Op::URem,
+            _ => return None,
+        })
+    }
+}
+
+fn is_uniform_or_constant(function: &Function, value: Value) -> bool {
+    function.def_inst(value).map_or(function.as_lanes(value).is_some(), |inst| function[inst].kind == InstKind::Splat)
+}
+
+/// Drops each connected set of operations whose results would have to be widened again too often.
+fn keep_profitable(function: &Function, insts: &[Inst], plans: &mut FxHashMap<Value, Narrowed>, register_bytes: u32) {
+    let (mut neighbours, mut widened) = (FxHashMap::<Value, Values>::default(), FxHashSet::default());
+    let mut planned = Vec::new();
+    for &inst in insts {
+        let data = &function[inst];
+        let user = data.results.first().copied().filter(|result| plans.contains_key(result));
+        let truncates = matches!(data.kind, InstKind::Op(Op::Trunc, _))
+            && function.ty(data.results[0]).scalar.bits() <= NARROW_BITS;
+        planned.extend(user);
+        for &arg in data.args.iter().filter(|&&arg| plans.contains_key(&arg) && function.ty(arg).scalar != Bool) {
+            if let Some(user) = user {
+                neighbours.entry(user).or_default().push(arg);
+                neighbours.entry(arg).or_default().push(user);
+            } else if !truncates {
+                widened.insert(arg);
+            }
+        }
+    }
+    let mut seen = FxHashSet::default();
+    for start in planned {
+        let mut set = Vec::from_iter(seen.insert(start).then_some(start));
+        let mut gain = 0;
+        for index in 0.. {
+            let Some(&value) = set.get(index) else { break };
+            let ty = function.ty(value);
+            gain += i64::from(ty.lanes * ty.scalar.bits() > 8 * register_bytes);
+            gain -= if widened.contains(&value) { WIDENING_COST } else { 0 };
+            set.extend(neighbours.get(&value).into_iter().flatten().filter(|&&neighbour| seen.insert(neighbour)));
+        }
+        for value in set.iter().filter(|_| gain < 0) {
+            plans.remove(value);
+        }
+    }
+}
+
+fn emit_narrow(emit: &mut Emitter, operation: &Operation, plan: Narrowed) -> Value {
+    let narrow = |&arg: &Value| if emit.ty(arg).scalar == Bool { arg } else { low_bits(emit, arg) };
     let args: Values = operation.args.iter().map(narrow).collect();
-    let narrow = emit.op(op, &args);
-    let wide = emit.resize(narrow, ty.scalar, fits && !range.is_natural());
-    // A shift that drops bits which nothing reads gives another number.
-    if fits && (demand > NARROW_BITS || op != Op::LShr) {
-        emit.context.frame.ranges.declare(wide, range);
-    }
-    Some(wide)
-}
-
-/// The operation on 16 bits that gives the low 16 bits of the result, or as many as are demanded.
-fn narrow_op(emit: &mut Emitter, operation: &Operation, numbers: &[Value], demand: u32) -> Option<Op> {
-    let mut all_within = |bounds| numbers.iter().all(|&number| emit.range(number).within(bounds));
-    let (signed, unsigned) = (all_within(Range::signed(NARROW_BITS)), all_within(Range::unsigned(NARROW_BITS)));
-    let constant = numbers.get(1).and_then(|&second| emit.function.as_bits(second));
-    let shift = constant.filter(|&by| by < NARROW_BITS.into());
-    Some(match (operation.op, shift) {
-        (op, _) if is_modular(op) => op,
-        (op @ Op::Select, _) | (op @ Op::Shl, Some(_)) => op,
-        (Op::LShr | Op::AShr, Some(_)) if unsigned => Op::LShr,
-        (Op::AShr, Some(_)) if signed => Op::AShr,
-        (Op::LShr | Op::AShr, Some(by)) if demand + by as u32 <= NARROW_BITS => Op::LShr,
-        (op @ (Op::SMin | Op::SMax | Op::Abs), _) if signed => op,
-        (Op::SMin | Op::UMin, _) if unsigned => Op::UMin,
-        (Op::SMax | Op::UMax, _) if unsigned => Op::UMax,
-        (Op::SDiv | Op::UDiv, _) if unsigned && constant.is_some() => Op::UDiv,
-        (Op::SRem | Op::URem, _) if unsigned && constant.is_some() => Op::URem,
-        (op @ (Op::SDiv | Op::SRem), _) if signed && constant.is_some_and(|by| by <= i16::MAX as u64) => op,
-        _ => return None,
-    })
-}
-
-fn narrows_for_free(function: &Function, value: Value) -> bool {
-    is_extension(function, value)
-        || function.def_inst(value).is_some_and(|it| function[it].kind == InstKind::Splat)
-        || function.as_lanes(value).is_some()
+    let result = emit.op(plan.op, &args);
+    emit.resize(result, operation.result.scalar, plan.is_signed)
 }
 
 fn low_bits(emit: &mut Emitter, value: Value) -> Value {

@@ -2,4 +2,5 @@
 
 pub mod compress;
 pub mod network;
+pub mod reduce;
 pub mod shuffle;

@@ -9,7 +9,7 @@
 //! ```
 
 use abreast_ir::{Function, Global, Inst, InstKind, Layout, Region, Step, Value, ValueDef, Values};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
 use super::{records, strided};
@@ -29,6 +29,8 @@ pub struct Group {
     pub element_bytes: u32,
     /// By rising index, with no index twice.
     pub members: Vec<Member>,
+    /// Whether small members are worked on in lanes of 32 bits or more.
+    pub is_widened: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -65,19 +67,37 @@ pub fn combine(context: &mut Context, function: &mut Function) {
     }
     let group_of: FxHashMap<Inst, &[Inst]> =
         found.iter().flat_map(|insts| insts.iter().map(|&inst| (inst, &insts[..]))).collect();
-    let mut loaded = FxHashMap::default();
+    let (mut loaded, widened) = (FxHashMap::default(), widened_values(function));
     context.rewrite(function, |emit, inst| {
         let insts = *group_of.get(&inst)?;
         let is_load = !emit.function[inst].results.is_empty();
         if inst == insts[if is_load { 0 } else { insts.len() - 1 }] {
-            loaded.extend(emit_together(emit, inst, insts));
+            let is_widened = insts.iter().any(|&member| {
+                let data = &emit.function[member];
+                data.results.iter().chain(&data.args).any(|value| widened.contains(value))
+            });
+            loaded.extend(emit_together(emit, inst, insts, is_widened));
         }
         Some(loaded.remove(&inst).into_iter().collect::<Values>())
     });
 }
 
+/// The vectors of bytes and halves that are converted to or from lanes of 32 bits or more.
+fn widened_values(function: &Function) -> FxHashSet<Value> {
+    let conversion = |inst: Inst| {
+        let result = *function[inst].results.first()?;
+        let Some((_, &[operand])) = function.as_op(result) else { return None };
+        match [operand, result].map(|value| function.ty(value).scalar.bits()) {
+            [8 | 16, 32 | 64] => Some(operand),
+            [32 | 64, 8 | 16] => Some(result),
+            _ => None,
+        }
+    };
+    function.all_insts().into_iter().filter_map(conversion).collect()
+}
+
 /// Gives what each instruction loads. Only the `leader` is sure to have arguments that are up to date.
-fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst]) -> Vec<(Inst, Value)> {
+fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: bool) -> Vec<(Inst, Value)> {
     let access_of = |inst| LaneAccess::of(emit, inst).expect("a group holds accesses");
     let shared = access_of(leader);
     let mut accesses: Vec<(Inst, LaneAccess)> = insts.iter().map(|&inst| (inst, access_of(inst))).collect();
@@ -98,8 +118,12 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst]) -> Vec<(Inst,
         };
         let mut members: Vec<Member> = record.iter().map(member).collect();
         members.dedup_by_key(|member| member.index);
-        let group =
-            Group { first: LaneAccess { offset, ty, stored: members[0].stored, ..shared }, element_bytes, members };
+        let group = Group {
+            first: LaneAccess { offset, ty, stored: members[0].stored, ..shared },
+            element_bytes,
+            members,
+            is_widened,
+        };
         let values = strided::access(emit, &group).unwrap_or_else(|| records::access(emit, &group));
         for (inst, access) in record.iter().filter(|(_, access)| access.stored.is_none()) {
             let position = group.members.partition_point(|member| member.index < index(access));

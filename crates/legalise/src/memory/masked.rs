@@ -3,7 +3,7 @@
 //! A load reads every lane's element where that touches no other page. A store sends its inactive lanes to scratch
 //! memory.
 
-use abreast_ir::{BranchHint, Op, Scalar, Type, Unroll, Value};
+use abreast_ir::{BranchHint, Function, InstKind, Op, Scalar, Type, Unroll, Value};
 use abreast_target::Feature;
 
 use super::access::LaneAccess;
@@ -26,7 +26,7 @@ pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Value {
 
 pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
     let (run, lanes) = (Run::contiguous(emit, access), access.ty.lanes);
-    if lanes > UNROLLED_LANES {
+    if lanes > UNROLLED_LANES || is_tail(emit.function, access.mask) {
         return run.write(emit, |emit, start| emit.store_at(start, 0, value));
     }
     let is_all_on = emit.op(Op::All, &[access.mask]);
@@ -40,6 +40,14 @@ pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
             emit.store_at(start, i64::from(lane) * run.stride, element);
         }
     });
+}
+
+/// Whether a mask is that of the last gang of a `foreach`, for which small code is better than fast.
+fn is_tail(function: &Function, mask: Value) -> bool {
+    let Some((Op::SLt, &[lanes, limit])) = function.as_op(mask) else { return false };
+    let splat = function.def_inst(limit).map(|inst| &function[inst]).filter(|data| data.kind == InstKind::Splat);
+    function.is_constant(lanes)
+        && splat.is_some_and(|splat| matches!(function.as_op(splat.args[0]), Some((Op::UMin, _))))
 }
 
 /// `address` if a lane's bit is set in a ballot, else `scratch`.

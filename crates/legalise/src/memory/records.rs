@@ -1,11 +1,11 @@
 //! Records that lie anywhere: neighbouring members as one short access by each lane, and a transpose.
 
-use abreast_ir::{Op, Scalar, Type, Value};
+use abreast_ir::{Scalar, Type, Value};
 
 use super::access::LaneAccess;
 use super::gather::Addresses;
 use super::group::{Group, Member};
-use super::strided::{carrier, field, join_members};
+use super::strided::{carrier, field, join_members, pack};
 use crate::emit::{Emitter, int_of_bytes};
 use crate::lanes::network::{Network, Pick, Wanted};
 
@@ -64,12 +64,7 @@ fn load_packed(emit: &mut Emitter, window: &Group, bytes: u32) -> Vec<Value> {
 fn store_packed(emit: &mut Emitter, window: &Group, bytes: u32) {
     let (ty, members) = (window.first.ty.with_scalar(packed_scalar(window, bytes)), window.stored());
     let packed = if window.element_bytes < 4 {
-        (0..).zip(members).fold(emit.int(ty, 0), |packed, (index, member)| {
-            let member = emit.as_int(member);
-            let member = emit.convert(Op::ZExt, member, ty.scalar);
-            let member = emit.op_int(Op::Shl, member, index * 8 * i64::from(window.element_bytes));
-            emit.op(Op::Or, &[packed, member])
-        })
+        pack(emit, &members)
     } else {
         let [a, b] = [members[0], members[1]].map(|member| emit.retype(member, Scalar::F32));
         let pairs = emit.permute(a, b, &(0..ty.lanes).flat_map(|lane| [lane, ty.lanes + lane]).collect::<Vec<_>>());

@@ -21,7 +21,7 @@ pub fn access(emit: &mut Emitter, group: &Group) -> Option<Vec<Value>> {
     }
     let records = Records::new(emit, group, stride);
     if records.length == 1 {
-        return Some(records.contiguous(emit).into_iter().collect());
+        return Some(records.contiguous(emit, group.first.ty, group.first.stored).into_iter().collect());
     }
     if !records.are_dense() {
         return None;
@@ -88,27 +88,37 @@ impl<'g> Records<'g> {
         Run { start, stride: self.stride, record_bytes, mask: self.group.first.mask }
     }
 
+    fn record_bytes(&self) -> u32 {
+        self.length * self.group.element_bytes
+    }
+
     /// The records of one block.
     fn block_records(&self) -> u32 {
         self.lanes.min(self.network.block_lanes)
     }
 
-    fn contiguous(&self, emit: &mut Emitter) -> Option<Value> {
+    /// Accesses each record as one lane of a `ty`.
+    fn contiguous(&self, emit: &mut Emitter, ty: Type, stored: Option<Value>) -> Option<Value> {
         let first = self.group.first;
-        let (mask, stored) = (self.reorder(emit, first.mask), first.stored.map(|value| self.reorder(emit, value)));
-        let access =
-            LaneAccess { offset: self.lowest_offset(), spread: Spread::Contiguous(UNALIGNED), mask, stored, ..first };
+        let (mask, stored) = (self.reorder(emit, first.mask), stored.map(|value| self.reorder(emit, value)));
+        let access = LaneAccess {
+            offset: self.lowest_offset(),
+            spread: Spread::Contiguous(UNALIGNED),
+            mask,
+            ty,
+            stored,
+            ..first
+        };
         access.emit(emit).map(|loaded| self.reorder(emit, loaded))
     }
 
     fn load(&self, emit: &mut Emitter) -> Vec<Value> {
         let elements = (self.lanes - 1) * self.length + self.group.extent();
         let span = Span { start: self.run(emit).readable(emit), scalar: self.scalar, elements };
-        let record_bytes = self.length * self.group.element_bytes;
         let members = if emit.has(Feature::Neon) && self.length <= 4 && self.group.extent() == self.length {
             self.load_by_structure(emit, &span)
-        } else if matches!(record_bytes, 2 | 4) {
-            self.load_as_integers(emit, &span, record_bytes)
+        } else if self.record_bytes() == 2 || self.record_bytes() <= 4 && self.group.is_widened {
+            self.load_as_integers(emit, &span)
         } else {
             self.load_by_network(emit, &span)
         };
@@ -128,12 +138,16 @@ impl<'g> Records<'g> {
     }
 
     /// Each record as one lane, out of which the members are shifted.
-    fn load_as_integers(&self, emit: &mut Emitter, span: &Span, record_bytes: u32) -> Vec<Value> {
-        let elements = self.lanes * self.length;
-        let count = (emit.integer_register_bytes() / self.group.element_bytes).min(elements);
-        let pieces: Vec<Value> = (0..elements / count).map(|piece| span.load(emit, piece * count, count)).collect();
+    fn load_as_integers(&self, emit: &mut Emitter, span: &Span) -> Vec<Value> {
+        let padded = self.length.next_power_of_two();
+        let piece_bytes = if padded == self.length { emit.integer_register_bytes() } else { 16 };
+        let count = (piece_bytes / self.group.element_bytes).min(self.lanes * padded);
+        let firsts = (0..self.lanes).step_by((count / padded) as usize);
+        let pieces: Vec<Value> = firsts.map(|record| span.load(emit, record * self.length, count)).collect();
         let all = emit.concat(&pieces);
-        let records = emit.as_lanes_of(all, int_of_bytes(record_bytes));
+        let source = |at: u32| at - at % count + at % count / padded * self.length + at % padded;
+        let all = emit.pick(all, (0..self.lanes * padded).map(source));
+        let records = emit.as_lanes_of(all, int_of_bytes(padded * self.group.element_bytes));
         self.group.members.iter().map(|member| field(emit, records, member.index, self.scalar)).collect()
     }
 
@@ -163,6 +177,11 @@ impl<'g> Records<'g> {
         let is_masked = has_gaps || !emit.is_all_on(self.group.first.mask);
         if has_gaps && !emit.has(Feature::Avx512) {
             return false;
+        }
+        if !has_gaps && matches!(self.record_bytes(), 2 | 4) && (is_masked || self.group.is_widened) {
+            let records = pack(emit, &self.group.stored());
+            self.contiguous(emit, emit.ty(records), Some(records));
+            return true;
         }
         let prepare = |value| {
             let value = emit.retype(value, self.scalar);
@@ -257,6 +276,18 @@ pub fn carrier(emit: &Emitter, scalar: Scalar) -> Scalar {
 pub fn field(emit: &mut Emitter, packed: Value, index: u32, scalar: Scalar) -> Value {
     let shifted = emit.op_int(Op::LShr, packed, (index * scalar.bits()).into());
     emit.convert(Op::Trunc, shifted, scalar)
+}
+
+/// Small members as one integer in each lane, the first lowest.
+pub fn pack(emit: &mut Emitter, members: &[Value]) -> Value {
+    let bits = emit.ty(members[0]).scalar.bits();
+    let ty = emit.ty(members[0]).with_scalar(int_of_bytes(bits / 8 * members.len() as u32));
+    (0..).zip(members).fold(emit.int(ty, 0), |packed, (index, &member)| {
+        let member = emit.as_int(member);
+        let member = emit.convert(Op::ZExt, member, ty.scalar);
+        let member = emit.op_int(Op::Shl, member, (index * bits).into());
+        emit.op(Op::Or, &[packed, member])
+    })
 }
 
 /// Each member in `lanes` lanes, from a register of each for each part of the lanes.
