@@ -10,6 +10,8 @@ use crate::analysis::{referenced_functions, size};
 const TINY_SIZE: usize = 12;
 const AUTO_SIZE: usize = 120;
 const PREFERRED_SIZE: usize = 1200;
+/// The same where the caller passes its own variables, which can then live in registers.
+const BY_REFERENCE_SIZE: usize = 240;
 /// How much a function may grow, which keeps chains of inlining from growing exponentially.
 const GROWTH: usize = 12_000;
 
@@ -42,13 +44,14 @@ impl InlinePolicy {
     }
 
     /// `grown` is how much the caller has grown so far.
-    pub fn accepts(&self, func: Func, callee: &Function, grown: &mut usize) -> bool {
+    pub fn accepts(&self, caller: &Function, call: Inst, func: Func, callee: &Function, grown: &mut usize) -> bool {
         let Some(size) = self.sizes[func] else { return false };
         let is_moved = self.mentions[func] == 1 && callee.linkage == Linkage::Internal;
         let limit = match callee.inlining {
             // An entry point is where the work is: a copy of it would save one call.
             _ if self.small || callee.linkage == Linkage::Exported => TINY_SIZE,
             Inlining::Preferred => PREFERRED_SIZE,
+            _ if caller[call].args.iter().any(|&arg| caller.is_local(caller.root(arg))) => BY_REFERENCE_SIZE,
             _ => AUTO_SIZE,
         };
         let accepted = self.everything || size <= TINY_SIZE || (*grown + size <= GROWTH && (is_moved || size <= limit));

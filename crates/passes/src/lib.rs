@@ -4,12 +4,14 @@
 
 pub mod analysis;
 pub mod clone;
+mod constant_globals;
 mod dead_code;
 mod inline;
 mod inline_policy;
 mod interleave;
 mod linear_indices;
 mod merge_stores;
+mod needless_unmasked;
 mod pipeline;
 mod promote;
 mod relax_masks;

@@ -11,8 +11,8 @@ use crate::inline_policy::InlinePolicy;
 use crate::interleave::Interleaving;
 use crate::speculate::Speculation;
 use crate::{
-    Options, dead_code, inline, linear_indices, merge_stores, promote, relax_masks, simplify, split_aggregates, unroll,
-    widen,
+    Options, constant_globals, dead_code, inline, linear_indices, merge_stores, needless_unmasked, promote,
+    relax_masks, simplify, split_aggregates, unroll, widen,
 };
 
 /// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
@@ -96,8 +96,10 @@ impl Optimiser<'_> {
             with_function(module, func, |function, module| {
                 let mut grown = 0;
                 simplify::run(function, module);
-                inline::run(function, module, |_, _, callee| {
-                    policy.accepts(callee, &module.functions[callee], &mut grown)
+                let shapes = Shapes::in_module(function, module);
+                needless_unmasked::run(function, &shapes, |function| self.idle_lanes(function, &shapes));
+                inline::run(function, module, |caller, call, callee| {
+                    policy.accepts(caller, call, callee, &module.functions[callee], &mut grown)
                 });
                 self.function(function, module);
                 policy.finished(func, function);
@@ -105,6 +107,12 @@ impl Optimiser<'_> {
                     self.blind_to_idle_lanes.insert(func);
                 }
             });
+        }
+        let live = callees_first(module);
+        if constant_globals::run(module, &live) {
+            for func in module.functions.keys() {
+                with_function(module, func, |function, module| _ = self.clean(function, module));
+            }
         }
     }
 
