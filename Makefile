@@ -4,6 +4,7 @@
 # make demo     draws a picture with a kernel, and times it beside scalar C
 # make bench    times the kernels of benches/; with ISPC=PATH, beside that compiler
 # make fuzz     compares 1000 more generated programs, or COUNT=N: see docs/testing.md
+# make wheel    builds the Python package into target/wheels
 # make dist     packs an archive and a .deb into target/dist
 #
 # Each installs what it needs first: see scripts/setup.
@@ -11,32 +12,34 @@
 ABREAST := target/release/abreast
 DEMO := target/demo
 PYTHON_TOOLS := target/python-tools
-PYTHON_FILES = $(shell git ls-files '*.py')
+PYTHON_FILES = $(shell git ls-files '*.py' '*.pyi')
 
-.PHONY: build test lint demo bench dist fuzz
+.PHONY: build wheel test lint demo bench dist fuzz
 
 build:
 	@scripts/setup build
 	cargo build --release --locked -p abreast
 
-test:
+test: $(PYTHON_TOOLS)/bin/ruff
 	@scripts/setup test
 	cargo test --workspace --locked
+	cargo build --workspace --locked
+	rm -rf target/python && mkdir target/python && cp -R crates/python/abreast target/python/
+	cp target/debug/libabreast_python.so target/python/abreast/_native.so
+	PYTHONPATH=target/python $(PYTHON_TOOLS)/bin/python -m unittest discover crates/python/tests
 
-lint: $(if $(PYTHON_FILES),$(PYTHON_TOOLS)/bin/ruff)
+lint: $(PYTHON_TOOLS)/bin/ruff
 	@scripts/setup build
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
-ifneq ($(PYTHON_FILES),)
 	$(PYTHON_TOOLS)/bin/ruff format --check $(PYTHON_FILES)
 	$(PYTHON_TOOLS)/bin/ruff check $(PYTHON_FILES)
 	$(PYTHON_TOOLS)/bin/mypy --strict $(PYTHON_FILES)
-endif
 
 $(PYTHON_TOOLS)/bin/ruff:
 	@scripts/setup test
 	python3 -m venv $(PYTHON_TOOLS)
-	$(PYTHON_TOOLS)/bin/pip install --quiet ruff mypy
+	$(PYTHON_TOOLS)/bin/pip install --quiet ruff mypy numpy maturin
 
 demo: build
 	@mkdir -p $(DEMO)
@@ -46,6 +49,9 @@ demo: build
 
 bench: build
 	benches/run.py $(ABREAST) $(if $(ISPC),--against $(ISPC) --tuned avx2 --chart target/speed-up.svg)
+
+wheel: $(PYTHON_TOOLS)/bin/ruff
+	$(PYTHON_TOOLS)/bin/maturin build --release --locked --strip --auditwheel skip -m crates/python/Cargo.toml
 
 dist: build
 	cargo rustc --release --locked -p abreast-runtime --crate-type staticlib

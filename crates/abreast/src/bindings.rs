@@ -97,20 +97,13 @@ fn rust_type(ty: &CType) -> String {
         CType::Vector(vector) => vector_name(vector),
         CType::Const(inner) => rust_type(inner),
         CType::Pointer(inner) => pointer(inner),
-        CType::Reference(inner) => format!("&{}{}", if is_const(inner) { "" } else { "mut " }, rust_type(inner)),
+        CType::Reference(inner) => format!("&{}{}", if inner.is_const() { "" } else { "mut " }, rust_type(inner)),
         CType::Array(element, length) => format!("[{}; {}]", rust_type(element), length.unwrap_or(0)),
     }
 }
 
 fn pointer(pointee: &CType) -> String {
-    format!("*{} {}", if is_const(pointee) { "const" } else { "mut" }, rust_type(pointee))
-}
-
-fn is_const(ty: &CType) -> bool {
-    match ty {
-        CType::Array(element, _) => is_const(element),
-        _ => matches!(ty, CType::Const(_)),
-    }
+    format!("*{} {}", if pointee.is_const() { "const" } else { "mut" }, rust_type(pointee))
 }
 
 fn scalar(scalar: Scalar) -> &'static str {

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use abreast_base::{SourceMap, Span};
 use abreast_ir::Module;
+use abreast_ispc::{Compiled, Interface};
 use abreast_llvm::{Address, Jit};
 
 use crate::pipeline::{Job, for_each_target};
@@ -16,6 +17,9 @@ pub struct Program {
     colour: bool,
     /// The warnings, dumps and times.
     pub report: Report,
+    /// The exported functions and their types, for the Python package. No stable interface.
+    #[doc(hidden)]
+    pub interface: Interface,
 }
 
 /// Compiles an ISPC program for one target, which this CPU must be able to run.
@@ -33,13 +37,13 @@ pub struct Program {
 /// # Ok::<(), abreast::Error>(())
 /// ```
 pub fn load(source: &Source, options: &Options) -> Result<Program, Error> {
-    let (job, jit) = for_one_target(source, options, |job| {
+    let (job, (jit, interface)) = for_one_target(source, options, |job| {
         job.require_host()?;
-        let mut module = job.front_end()?.module;
+        let Compiled { mut module, interface } = job.front_end()?;
         job.lower(&mut module)?;
-        job.jit(&module)
+        Some((job.jit(&module)?, interface))
     })?;
-    Ok(Program { report: Report::of([&job])?, jit, sources: job.sources, colour: options.colour })
+    Ok(Program { report: Report::of([&job])?, jit, interface, sources: job.sources, colour: options.colour })
 }
 
 impl Program {

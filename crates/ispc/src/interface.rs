@@ -80,6 +80,16 @@ pub enum CType {
     Function(Vec<CType>, Box<CType>),
 }
 
+impl CType {
+    /// An array is as constant as its elements.
+    pub fn is_const(&self) -> bool {
+        match self {
+            CType::Array(element, _) => element.is_const(),
+            _ => matches!(self, CType::Const(_)),
+        }
+    }
+}
+
 pub(crate) fn describe(program: &Program, options: &Options) -> Interface {
     let mut describer = Describer {
         program,
