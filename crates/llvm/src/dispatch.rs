@@ -39,7 +39,7 @@ pub fn define(builder: &Builder, units: &[Unit], baseline: &Target, options: &Op
     let mut units = units.to_vec();
     units.sort_by_key(|unit| unit.target.isa);
     check_shared_variables(&units)?;
-    Translator::new(builder, units[0], options, Part::SharedVariables).run()?;
+    Translator::new(builder, units[0], options, Part::SharedVariables, None).run()?;
 
     let dispatcher = Dispatcher { builder, abi: Abi { builder, target: *baseline }, units: &units, options };
     let entries = entry_points(&units)?;

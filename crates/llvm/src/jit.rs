@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::builder::Builder;
 use crate::guard::failure;
 use crate::linker::{Address, Linker};
-use crate::translate::{Part, Translator};
+use crate::translate::Part;
 use crate::{CodeModel, Options, Output, Pic, Unit};
 
 /// Code in memory. Its addresses are valid until it is dropped.
@@ -33,10 +33,8 @@ impl Jit {
             return Err(Diagnostic::error(Span::NONE, format!("this machine cannot run code for `{}`", unit.target)));
         }
         let options = Options { pic: Pic::Small, code_model: CodeModel::Small, ..options.clone() };
-        let object = crate::generate(&unit.target, &options, Output::Object, |builder| {
-            Translator::new(builder, unit, &options, Part::Whole).run()?;
-            check_imports(builder, unit.module, imports)
-        })?;
+        let check = |builder: &Builder| check_imports(builder, unit.module, imports);
+        let object = crate::compile_part(unit, &options, Output::Object, Part::Whole, check)?;
 
         let linker = Linker::new().map_err(failure)?;
         let defined = definitions(unit.module);

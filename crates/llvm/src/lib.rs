@@ -17,12 +17,15 @@ mod jit;
 mod linker;
 mod machine;
 mod masks;
+mod merge;
 mod optimise;
 mod options;
+mod slices;
 mod translate;
 
 use abreast_base::{Diagnostic, SourceMap, Span};
 use abreast_target::Target;
+use rayon::prelude::*;
 
 use builder::Builder;
 pub use intrinsics::resolve_intrinsic;
@@ -41,12 +44,12 @@ pub struct Unit<'a> {
 
 /// Compiles a program for one target.
 pub fn compile(unit: Unit, options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
-    generate(&unit.target, options, output, |builder| Translator::new(builder, unit, options, Part::Whole).run())
+    compile_part(unit, options, output, Part::Whole, |_| Ok(()))
 }
 
 /// Compiles for one of several targets: functions get the target's suffix, and visible variables are only declared.
 pub fn compile_variant(unit: Unit, options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
-    generate(&unit.target, options, output, |builder| Translator::new(builder, unit, options, Part::Variant).run())
+    compile_part(unit, options, output, Part::Variant, |_| Ok(()))
 }
 
 /// Compiles what joins the variants: a function for each exported one that calls the best, and the visible variables.
@@ -59,7 +62,7 @@ pub fn compile_dispatcher(units: &[Unit], options: &Options, output: Output) -> 
 pub fn compile_together(units: &[Unit], options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
     let baseline = dispatch::baseline(units)?;
     generate(&baseline, options, output, |builder| {
-        units.iter().try_for_each(|&unit| Translator::new(builder, unit, options, Part::Variant).run())?;
+        units.iter().try_for_each(|&unit| Translator::new(builder, unit, options, Part::Variant, None).run())?;
         dispatch::define(builder, units, &baseline, options)
     })
 }
@@ -68,6 +71,30 @@ pub fn compile_together(units: &[Unit], options: &Options, output: Output) -> Re
 pub fn version() -> String {
     let (major, minor, patch) = inkwell::support::get_llvm_version();
     format!("{major}.{minor}.{patch}")
+}
+
+/// Compiles whole or in slices. `check` sees each LLVM module before it is optimised.
+fn compile_part(
+    unit: Unit,
+    options: &Options,
+    output: Output,
+    part: Part,
+    check: impl Fn(&Builder) -> Result<(), Diagnostic> + Sync,
+) -> Result<Vec<u8>, Diagnostic> {
+    let compile = |slice| {
+        generate(&unit.target, options, output, |builder| {
+            Translator::new(builder, unit, options, part, slice).run()?;
+            check(builder)
+        })
+    };
+    let slices = slices::cut(&unit, options, output);
+    if slices.is_empty() {
+        return compile(None);
+    }
+    // Collecting in two steps reports the first slice's error, and not the earliest.
+    let objects: Vec<_> = slices.par_iter().map(|slice| compile(Some(slice))).collect();
+    let objects: Vec<_> = objects.into_iter().collect::<Result<_, _>>()?;
+    merge::merge(&objects).map_err(|error| internal_error(Span::NONE, error))
 }
 
 /// Optimises and emits the module that `fill` makes.

@@ -16,17 +16,17 @@ use crate::inspect::{operand, replace};
 use crate::masks::{self, MaskForm};
 use crate::{OptLevel, Options};
 
-const TIDY: &str = "sroa<modify-cfg>,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>";
-const LOOPS: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch),simplifycfg,\
-    loop(loop-idiom,indvars,loop-deletion)";
-const UNROLL: &str = "loop(loop-unroll-full),sroa<modify-cfg>";
-const FINISH: &str = "gvn,dse,instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce,simplifycfg";
+const TIDY: &str = "sroa<modify-cfg>,simplifycfg,early-cse<memssa>";
+const HOIST: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg";
+const LOOPS: &str = "loop(loop-idiom,indvars,loop-deletion),gvn,dse,tailcallelim";
+const UNROLL: &str = "loop-unroll<O2>";
+const FINISH: &str = "instcombine<no-verify-fixpoint>,simplifycfg";
 
 pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Result<(), Diagnostic> {
     let passes = |list: &str| builder.module.run_passes(list, machine, PassBuilderOptions::create()).map_err(failure);
     if options.opt_level != OptLevel::None {
         let unroll = (options.unroll_loops && options.opt_level == OptLevel::Speed).then_some(UNROLL);
-        let list: Vec<_> = [Some(TIDY), Some(LOOPS), unroll, Some(FINISH)].into_iter().flatten().collect();
+        let list: Vec<_> = [Some(TIDY), Some(HOIST), Some(LOOPS), unroll, Some(FINISH)].into_iter().flatten().collect();
         passes(&format!("function({}),globaldce", list.join(",")))?;
         let pointer_bits = machine.get_target_data().get_pointer_byte_size(None) * 8;
         for function in builder.module.get_functions() {

@@ -53,3 +53,14 @@ fn float16_needs_no_helper_from_the_c_runtime() {
         assert!(!code.contains("hf2") && !code.contains("hfsf"), "{target}:\n{code}");
     }
 }
+
+#[test]
+fn uniform_loops_get_the_classic_optimisations() {
+    let clear = "export void clear(uniform float x[], uniform int n) { for (uniform int i = 0; i < n; ++i) x[i] = 0; }";
+    assert!(assembly(clear, "--target=sse2").contains("memset"));
+    let decay = "export void decay(uniform float x[], uniform int n) {
+        for (uniform int i = 1; i < n; ++i) x[i] = x[i - 1] * 0.5;
+    }";
+    let multiplications = |flags| assembly(decay, flags).matches("mulss").count();
+    assert!(multiplications("--target=avx2") > multiplications("--target=avx2 --opt=disable-loop-unroll"));
+}

@@ -10,5 +10,6 @@ mod library;
 mod machine;
 mod platforms;
 mod rust;
+mod slices;
 mod structs;
 mod support;

@@ -7,9 +7,9 @@ use inkwell::basic_block::BasicBlock;
 use inkwell::values::{FunctionValue, InstructionOpcode as Opcode, InstructionValue, PhiValue};
 use rustc_hash::FxHashMap;
 
-use super::Translator;
 use super::print::Printer;
 use super::vectors::Permutation;
+use super::{Translator, loops};
 use crate::builder::{Builder, Type, Value, address_of, constant_vector, int};
 use crate::{attributes, internal_error};
 
@@ -156,6 +156,7 @@ impl<'c> Body<'_, '_, 'c> {
                 let start = self.join(&self.function[data.regions[0]].params);
                 self.go_to(&start, data);
                 builder.enter(start.block);
+                let unroll = loops::unrolling(self.function, data.regions[0], unroll);
                 self.region(data.regions[0], Some(&Join { unroll, ..start }))?;
             }
             _ => self.region(data.regions[0], Some(&end))?,

@@ -5,6 +5,7 @@ mod body;
 mod calls;
 mod debug;
 mod half;
+mod loops;
 mod memory;
 mod ops;
 pub mod print;
@@ -16,11 +17,12 @@ use abreast_base::Diagnostic;
 use abreast_ir::{self as ir, Convention, Func, Global, Inlining, Linkage};
 use abreast_target::Os;
 use cranelift_entity::SecondaryMap;
-use inkwell::DLLStorageClass;
 use inkwell::module::Linkage as LlvmLinkage;
 use inkwell::values::{FunctionValue, GlobalValue};
+use inkwell::{DLLStorageClass, GlobalVisibility};
 
 use crate::builder::Builder;
+use crate::slices::Slice;
 use crate::{Options, Unit, attributes};
 use abi::Abi;
 use debug::Debug;
@@ -41,6 +43,7 @@ pub struct Translator<'a, 'c> {
     unit: Unit<'a>,
     options: &'a Options,
     part: Part,
+    slice: Option<&'a Slice>,
     abi: Abi<'a, 'c>,
     debug: Option<Debug<'a, 'c>>,
     functions: SecondaryMap<Func, Option<FunctionValue<'c>>>,
@@ -56,12 +59,19 @@ enum Symbol {
 }
 
 impl<'a, 'c> Translator<'a, 'c> {
-    pub fn new(builder: &'a Builder<'c, 'a>, unit: Unit<'a>, options: &'a Options, part: Part) -> Self {
+    pub fn new(
+        builder: &'a Builder<'c, 'a>,
+        unit: Unit<'a>,
+        options: &'a Options,
+        part: Part,
+        slice: Option<&'a Slice>,
+    ) -> Self {
         Translator {
             builder,
             unit,
             options,
             part,
+            slice,
             abi: Abi { builder, target: unit.target },
             debug: options.debug_info.map(|info| Debug::new(builder, unit, options, info)),
             functions: SecondaryMap::new(),
@@ -73,12 +83,12 @@ impl<'a, 'c> Translator<'a, 'c> {
     pub fn run(mut self) -> Result<(), Diagnostic> {
         let module = self.unit.module;
         for (func, function) in &module.functions {
-            if function.linkage != Linkage::Internal && self.defines_function(function) {
+            if self.is_reachable_from_outside(function.linkage) && self.defines_function(func) {
                 self.function(func)?;
             }
         }
         for (global, data) in &module.globals {
-            if data.linkage != Linkage::Internal && self.defines_global(data) {
+            if self.is_reachable_from_outside(data.linkage) && self.defines_global(data) {
                 self.global(global);
             }
         }
@@ -92,8 +102,21 @@ impl<'a, 'c> Translator<'a, 'c> {
         Ok(())
     }
 
-    fn defines_function(&self, function: &ir::Function) -> bool {
-        function.body.is_some() && self.part != Part::SharedVariables
+    fn is_reachable_from_outside(&self, linkage: Linkage) -> bool {
+        linkage != Linkage::Internal || self.slice.is_some()
+    }
+
+    fn defines_function(&self, func: Func) -> bool {
+        self.unit.module.functions[func].body.is_some()
+            && self.part != Part::SharedVariables
+            && self.slice.is_none_or(|slice| slice.functions.contains(func))
+    }
+
+    fn make_internal(&self, symbol: GlobalValue<'c>) {
+        match self.slice {
+            Some(_) => symbol.set_visibility(GlobalVisibility::Hidden),
+            None => symbol.set_linkage(LlvmLinkage::Internal),
+        }
     }
 
     fn function(&mut self, func: Func) -> Result<FunctionValue<'c>, Diagnostic> {
@@ -109,9 +132,12 @@ impl<'a, 'c> Translator<'a, 'c> {
         let is_per_target = self.part != Part::Whole && (function.body.is_some() || !has_c_name(function));
         let name = if is_per_target { variant_name(function, &self.unit) } else { symbol_name(function) };
         let declared = self.abi.declare(&name, &function.signature);
-        if self.defines_function(function) {
+        if self.defines_function(func) {
             self.configure(declared, function);
             self.waiting.push(Symbol::Function(func));
+        }
+        if function.linkage == Linkage::Internal && function.body.is_some() {
+            self.make_internal(declared.as_global_value());
         }
         self.functions[func] = Some(declared);
         Ok(declared)
@@ -122,9 +148,7 @@ impl<'a, 'c> Translator<'a, 'c> {
         if function.inlining == Inlining::Never {
             attributes::add_flags(self.builder, declared, &["noinline"]);
         }
-        if function.linkage == Linkage::Internal {
-            declared.set_linkage(LlvmLinkage::Internal);
-        } else {
+        if function.linkage != Linkage::Internal {
             export_from_dll(declared, &self.unit, self.options);
         }
     }

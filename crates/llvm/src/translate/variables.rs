@@ -17,7 +17,9 @@ enum Piece<'a> {
 
 impl<'a, 'c> Translator<'a, 'c> {
     pub(super) fn defines_global(&self, data: &GlobalData) -> bool {
-        data.initialiser.is_some() && (data.linkage == Linkage::Internal || self.part != Part::Variant)
+        data.initialiser.is_some()
+            && (data.linkage == Linkage::Internal || self.part != Part::Variant)
+            && self.slice.is_none_or(|slice| slice.has_variables)
     }
 
     pub(super) fn global(&mut self, global: Global) -> GlobalValue<'c> {
@@ -31,6 +33,8 @@ impl<'a, 'c> Translator<'a, 'c> {
         let earlier = module.get_global(&data.name).filter(|_| is_visible);
         let declared = match earlier {
             Some(earlier) if !self.defines_global(data) => earlier,
+            // Every slice must use one name, so it cannot make way for a symbol of the C library later.
+            _ if !is_visible && self.slice.is_some() => module.add_global(ty, None, &format!("{}.local", data.name)),
             _ => module.add_global(ty, None, &data.name),
         };
         if let Some(earlier) = earlier.filter(|&earlier| earlier != declared) {
@@ -42,9 +46,13 @@ impl<'a, 'c> Translator<'a, 'c> {
         declared.set_alignment(data.align);
         declared.set_constant(data.mode == Mode::Constant);
         if !is_visible {
-            declared.set_linkage(LlvmLinkage::Internal);
+            self.make_internal(declared);
         }
         if self.defines_global(data) {
+            self.waiting.push(Symbol::Global(global));
+        } else if !is_visible && data.mode == Mode::Constant && data.initialiser.is_some() {
+            // Another slice holds it, and this one may still fold loads from it.
+            declared.set_linkage(LlvmLinkage::AvailableExternally);
             self.waiting.push(Symbol::Global(global));
         }
         self.globals[global] = Some(declared);
