@@ -57,6 +57,13 @@ impl Job<'_> {
 
     /// The module, and what the header says of it.
     pub fn front_end(&mut self) -> Option<Compiled> {
+        if self.options.auto_width.contains(&self.target.isa) {
+            self.choose_width()?;
+        }
+        self.front_end_at_own_width()
+    }
+
+    pub fn front_end_at_own_width(&mut self) -> Option<Compiled> {
         let compiled = if self.source.path.extension().is_some_and(|extension| extension == "ir") {
             Compiled { module: self.parse_ir()?, interface: Interface::default() }
         } else {

@@ -34,11 +34,12 @@ mod options;
 mod pipeline;
 mod source;
 mod survey;
+mod width;
 
 pub use abreast_base::Severity;
 pub use abreast_ispc::MathLib;
 pub use abreast_llvm::{CodeModel, DebugInfo, FastMath, OptLevel, Options as CodeOptions, Pic, StackProtector};
-pub use abreast_target::Target;
+pub use abreast_target::{Isa, Target};
 
 pub use compile::{Compilation, Variant, compile, variant_path};
 pub use diagnostic::{Diagnostic, Error, Note, Place};

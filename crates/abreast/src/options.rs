@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{CodeOptions, MathLib, Target};
+use crate::{CodeOptions, Isa, MathLib, Target};
 
 /// How to compile. Start from [`Options::default`] and set the fields that you need.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,8 @@ use crate::{CodeOptions, MathLib, Target};
 pub struct Options {
     /// With none, the host's best. With several, each gets its own code, and a dispatcher chooses at run time.
     pub targets: Vec<Target>,
+    /// The instruction sets among the targets for which the compiler chooses the gang's width.
+    pub auto_width: Vec<Isa>,
     /// Puts the code of several targets and their dispatcher in one output.
     pub single_object: bool,
     /// What [`Compilation::code`](crate::Compilation::code) holds.

@@ -9,6 +9,8 @@ use crate::{Options, Scalar, types};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interface {
     pub functions: Vec<Function>,
+    /// Those marked `extern "C"`, which the header leaves out.
+    pub c_functions: Vec<Function>,
     /// Each comes after those that it holds by value.
     pub structs: Vec<Struct>,
     pub enums: Vec<Enum>,
@@ -102,7 +104,8 @@ pub(crate) fn describe(program: &Program, options: &Options) -> Interface {
     for function in program.functions.values().filter(|function| !function.traits.is_library) {
         if function.traits.is_export || function.traits.is_extern_c {
             let described = describer.function(function, options);
-            describer.interface.functions.extend(function.traits.is_export.then_some(described));
+            let Interface { functions, c_functions, .. } = &mut describer.interface;
+            if function.traits.is_export { functions } else { c_functions }.push(described);
         }
     }
     for ty in &program.exported_types {

@@ -181,3 +181,26 @@ fn explain_says_what_each_line_costs() {
         assert!(text.contains(expected), "{expected}\n{text}");
     }
 }
+
+#[test]
+fn the_width_is_chosen_unless_it_shows_outside_the_file() {
+    let waits = "export void f(uniform float a[], uniform int n) {
+        foreach (i = 0 ... n) { float x = a[i]; while (x < 9) x = (x * x + 1) * x + 2; a[i] = x; }
+    }";
+    let folder = Folder::with(&[("waits.ispc", waits), ("none.ispc", "export void f() {}")]);
+    assert!(folder.run("abreast explain waits.ispc --target=avx2-auto").starts_with("waits.ispc for avx2-i32x16"));
+    assert!(folder.run("abreast explain none.ispc --target=avx2-auto").starts_with("none.ispc for avx2-i32x8"));
+    for (crossing, name) in [
+        ("export void f(varying float *uniform p) {}", "`f`"),
+        ("struct S { varying int x; }; extern \"C\" void g(uniform S *uniform p);", "`S`"),
+        ("int lanes;", "`lanes`"),
+        ("float h(float x); export void f() { h(1); }", "`h`"),
+        ("uniform int (*uniform p)(); export void f() { p(); }", "`f`"),
+    ] {
+        folder.write("k.ispc", crossing);
+        assert!(
+            folder.fails("abreast k.ispc --target=avx2-auto -o k.o", "cannot be chosen").contains(name),
+            "{crossing}"
+        );
+    }
+}

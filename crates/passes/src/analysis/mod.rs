@@ -2,6 +2,7 @@
 
 mod aliasing;
 mod calls;
+pub mod cost;
 mod idle_lanes;
 mod joins;
 mod ranges;

@@ -97,7 +97,7 @@ static TARGET: Group = Group {
     title: "Target",
     is_for_run: false,
     flags: flags! {
-        "--target", Value("TARGET[,TARGET...]"), "Instruction set and gang width; several get a dispatcher",
+        "--target", Value("TARGET[,TARGET...]"), "Instruction set and width, or ISA-auto; several get a dispatcher",
             |it, names| it.target_names = names.split(',').map(String::from).collect();
         "--single-object", Switch, "Put several targets and their dispatcher in one file", |it, _| it.options.single_object = true;
         "--arch", Value("{x86, x86-64, aarch64}"), "The architecture", |it, name| it.arch = Some(parse(name)?);

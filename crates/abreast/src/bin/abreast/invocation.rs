@@ -8,6 +8,9 @@ use abreast_target::{Arch, Cpu, Os, Request};
 use crate::arguments::suggestion;
 use crate::report::Reporter;
 
+/// Ends the name of a target whose width the compiler chooses.
+const AUTO: &str = "-auto";
+
 #[derive(Default, PartialEq)]
 pub enum Command {
     #[default]
@@ -72,6 +75,8 @@ impl Invocation {
             [] => vec![self.target(None)?],
             names => names.iter().map(|name| self.target(Some(name))).collect::<Result<_, _>>()?,
         };
+        let named = options.targets.iter().zip(&self.target_names);
+        options.auto_width = named.filter(|(_, name)| name.ends_with(AUTO)).map(|(target, _)| target.isa).collect();
         options.emit = self.macro_listing.unwrap_or(options.emit);
         options.header_name = self.header.clone().unwrap_or_default();
         options.colour = self.reporter.uses_colour();
@@ -79,6 +84,7 @@ impl Invocation {
     }
 
     fn target(&self, name: Option<&str>) -> Result<Target, String> {
+        let name = name.map(|name| name.strip_suffix(AUTO).filter(|isa| !isa.contains('-')).unwrap_or(name));
         match Target::resolve(Request { name, arch: self.arch, os: self.os, cpu: self.cpu }) {
             Ok(mut target) => {
                 target.avoid_zmm = self.avoid_zmm;
