@@ -9,6 +9,7 @@
 //! %x2 = select %next, %a, %b                  %x2 = select (icmp slt %next, 0), %a, %b
 //! ```
 
+use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
 use inkwell::llvm_sys::core;
 use inkwell::types::AnyTypeEnum;
@@ -29,11 +30,15 @@ pub struct MaskForm {
     pub pointer_bits: u32,
     /// Whether a blend looks only at the sign of each lane, as from SSE4.1 on.
     pub blends_by_sign: bool,
+    /// Whether one instruction collects the signs of a register's lanes, as on x86.
+    pub collects_signs: bool,
+    pub register_bits: u32,
 }
 
 pub fn widen<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>, form: MaskForm) {
     let instructions: Vec<_> = reverse_postorder(function).into_iter().flat_map(BasicBlock::get_instructions).collect();
-    let mut pass = Widening { builder, form, bits: lane_sizes(&instructions, form), wide: FxHashMap::default() };
+    let bits = lane_sizes(&instructions, form);
+    let mut pass = Widening { builder, form, bits, wide: FxHashMap::default(), ballots: FxHashMap::default() };
     if pass.bits.is_empty() {
         return;
     }
@@ -42,6 +47,8 @@ pub fn widen<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>, form: M
         if is_mask_logic(instruction) {
             pass.rewrite_logic(instruction, &mut phis);
             logic.push(instruction);
+        } else if let Some(outcome) = pass.test_of_all_lanes(instruction) {
+            replace(instruction, outcome);
         } else {
             pass.extend_source(instruction);
             pass.rewrite_uses(instruction);
@@ -130,6 +137,8 @@ struct Widening<'a, 'c, 'm> {
     form: MaskForm,
     bits: FxHashMap<Instruction<'c>, u32>,
     wide: FxHashMap<Instruction<'c>, Value<'c>>,
+    /// The wide mask behind each integer that has a bit for each lane.
+    ballots: FxHashMap<Instruction<'c>, Value<'c>>,
 }
 
 impl<'c> Widening<'_, 'c, '_> {
@@ -178,6 +187,9 @@ impl<'c> Widening<'_, 'c, '_> {
     fn rewrite_uses(&mut self, user: Instruction<'c>) {
         let builder = self.builder;
         for (index, mask) in mask_operands(user).collect::<Vec<_>>() {
+            if user.get_opcode() == Opcode::BitCast && value_of(user).is_int_value() {
+                self.ballots.extend(self.wide.get(&mask).map(|&wide| (user, wide)));
+            }
             let is_local_source = !is_mask_logic(mask) && mask.get_parent() == user.get_parent();
             let Some(&wide) = self.wide.get(&mask).filter(|_| !is_local_source) else { continue };
             builder.inner.position_before(&user);
@@ -188,6 +200,31 @@ impl<'c> Widening<'_, 'c, '_> {
             let sized = bits.map_or(wide, |bits| builder.resize(Opcode::SExt, wide, bits));
             user.set_operand(index, builder.is_negative(sized));
         }
+    }
+
+    /// "Any" or "all" of a mask, whose registers are combined first so that only one is tested.
+    fn test_of_all_lanes(&self, comparison: Instruction<'c>) -> Option<Value<'c>> {
+        let predicate =
+            comparison.get_icmp_predicate().filter(|it| matches!(it, IntPredicate::EQ | IntPredicate::NE))?;
+        let mut mask = *self.ballots.get(&operand(comparison, 0).as_instruction_value()?)?;
+        let (builder, expected) = (self.builder, operand(comparison, 1));
+        let (expected, opcode, reduction) =
+            [(0, Opcode::Or, "llvm.vector.reduce.umax"), (-1, Opcode::And, "llvm.vector.reduce.umin")]
+                .into_iter()
+                .find(|&(bits, ..)| expected == int(expected.get_type(), bits))?;
+        let (mut count, bits) = (lanes(mask.get_type())?, element_bits(mask.get_type())?);
+        builder.inner.position_before(&comparison);
+        while count * bits > self.form.register_bits && count % 2 == 0 {
+            count /= 2;
+            let [low, high] = [0, count].map(|start| builder.shuffle(mask, mask, start..start + count));
+            mask = builder.binary(opcode, low, high);
+        }
+        let summary = if self.form.collects_signs || bits == 64 {
+            builder.bitcast(builder.is_negative(mask), builder.int_type(count))
+        } else {
+            builder.intrinsic(reduction, &[mask])
+        };
+        Some(builder.compare(predicate, summary, int(summary.get_type(), expected)))
     }
 
     /// The value of `user` from whole lanes, where that is cheaper than a test of their signs.

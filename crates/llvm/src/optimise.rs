@@ -47,7 +47,12 @@ pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Res
 fn mask_form(function: FunctionValue, pointer_bits: u32) -> Option<MaskForm> {
     let features = function.get_string_attribute(AttributeLoc::Function, "target-features")?;
     let has = |feature| features.get_string_value().to_string_lossy().contains(feature);
-    (!has("+avx512f")).then(|| MaskForm { pointer_bits, blends_by_sign: has("+sse4.1") })
+    (!has("+avx512f")).then(|| MaskForm {
+        pointer_bits,
+        blends_by_sign: has("+sse4.1"),
+        collects_signs: has("+sse2"),
+        register_bits: if has("+avx") { 256 } else { 128 },
+    })
 }
 
 /// Masked loads are frozen only to keep the optimiser from moving them past stores (llvm-project issue 215453).

@@ -27,8 +27,9 @@ fn masks_cross_blocks_and_calls_without_packing() {
         }";
     for (target, packing) in [
         ("sse2-i32x4", &["pslld", "psrad"][..]),
-        ("sse4-i32x8", &["punpck", "pmovzx", "pslld"]),
+        ("sse4-i32x8", &["pack", "punpck", "pmovzx", "pslld"]),
         ("avx2-i32x8", &["vpack", "vpmovzx", "vpmovsx", "vpslld"]),
+        ("avx2-i32x16", &["vpack", "vpmovzx", "vpmovsx", "vpslld"]),
         ("avx512skx-x16", &["vpmovm2", "vpsllw"]),
         ("neon-i32x4", &["ushll", "shl\t"]),
     ] {

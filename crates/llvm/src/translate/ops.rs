@@ -108,10 +108,25 @@ impl<'c> Body<'_, '_, 'c> {
             Some(Spelling::Shift(opcode)) if self.is_valid_shift(data.args[1]) => {
                 Some(self.flagged(self.builder.binary(opcode, operands[0], operands[1]), flags, ty))
             }
+            _ if op == Op::PtrAdd => {
+                let (index, scale) = self.scaled_index(data.args[1]).unwrap_or((operands[1], 1));
+                Some(self.address(operands[0], index, scale))
+            }
             _ if op.row().reads_other_lanes() => self.across_lanes(op, operands, ty),
             _ => self.in_each_lane(op, flags, operands, ty),
         };
         value.ok_or_else(|| internal_error(data.span, format!("`{}` reached code generation", op.name())))
+    }
+
+    /// The factors of an offset, if an addressing mode can multiply them. Left apart, LLVM merges the product with others.
+    fn scaled_index(&self, bytes: ir::Value) -> Option<(Value<'c>, u8)> {
+        let (op, &[index, factor]) = self.function.as_op(bytes)? else { return None };
+        let scale = match (op, self.function.as_bits(factor)?) {
+            (Op::Mul, scale @ (2 | 4 | 8)) => scale as u8,
+            (Op::Shl, amount @ 1..=3) => 1 << amount,
+            _ => return None,
+        };
+        Some((self.values[index]?, scale))
     }
 
     fn is_valid_shift(&self, amount: ir::Value) -> bool {
@@ -150,7 +165,6 @@ impl<'c> Body<'_, '_, 'c> {
             }
             (Op::SMulHigh, &[a, b]) => self.multiply_high(Opcode::SExt, a, b, ty),
             (Op::UMulHigh, &[a, b]) => self.multiply_high(Opcode::ZExt, a, b, ty),
-            (Op::PtrAdd, &[base, bytes]) => self.address(base, bytes, 1),
             (Op::FNeg, &[a]) => self.flagged(builder.negate_float(a), flags, ty),
             (Op::FMin, &[a, b]) => builder.select(builder.compare_floats(FloatPredicate::OLT, a, b), a, b),
             (Op::FMax, &[a, b]) => builder.select(builder.compare_floats(FloatPredicate::OGT, a, b), a, b),
