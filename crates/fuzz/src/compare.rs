@@ -13,6 +13,7 @@ use crate::tree::{Language, Node};
 
 const SECONDS: &str = "30";
 const FILE: &str = "program.ispc";
+const C_MAIN: &str = "void run(void);\nint main(void) { run(); return 0; }\n";
 const LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O2", "-O2", "-O2"];
 const OCCASIONAL_FLAGS: [&str; 4] =
     ["--addressing=64", "--opt=disable-gathers", "--opt=disable-scatters", "--wrap-signed-int"];
@@ -34,7 +35,7 @@ pub struct Trial<'a> {
     folder: tempfile::TempDir,
     program: Node,
     has_twin: bool,
-    width: u32,
+    target: Target,
     flags: Vec<String>,
 }
 
@@ -63,7 +64,7 @@ impl<'a> Trial<'a> {
         let mut random = Rng::with_seed(seed);
         let has_twin = random.u8(..3) == 0;
         let program = generate::program(random.fork(), has_twin);
-        let targets = target_names().filter_map(|name| Target::from_name(&name).ok()).filter(Target::runs_on_host);
+        let targets = target_names().filter_map(|name| Target::from_name(&name).ok()).filter(can_run);
         // The widest gangs are slow to compile, so they get fewer turns.
         let targets: Vec<_> =
             targets.flat_map(|it| std::iter::repeat_n(it, if it.width > 16 { 1 } else { 3 })).collect();
@@ -72,7 +73,7 @@ impl<'a> Trial<'a> {
             vec![format!("--target={target}"), LEVELS[random.usize(..LEVELS.len())].into(), "--opt=disable-fma".into()];
         flags.extend(OCCASIONAL_FLAGS.into_iter().filter(|_| random.u8(..8) == 0).map(String::from));
         let folder = tempfile::tempdir().expect("there is a temporary folder");
-        Trial { abreast, folder, program, has_twin, width: target.width, flags }
+        Trial { abreast, folder, program, has_twin, target, flags }
     }
 
     pub fn has_twin(&self) -> bool {
@@ -109,8 +110,9 @@ impl<'a> Trial<'a> {
         let passes = dumps.lines().filter_map(|line| Some(line.strip_prefix("// after ")?.split_once(',')?.0));
         let earliest = passes.skip(1).map(|pass| Way::After(pass.into())).find_map(|way| {
             let printed = self.run(&self.program, &way);
-            let has_intrinsics = printed.as_ref().is_err_and(|error| error.contains("does not provide"));
-            (printed != expected && !has_intrinsics).then(|| Failure { way, error: printed.err() })
+            // Legal code may use the target's intrinsics, and may read past the end of an object.
+            let is_beyond_interpreter = printed.is_err() && way == Way::After("legalise".into());
+            (printed != expected && !is_beyond_interpreter).then(|| Failure { way, error: printed.err() })
         });
         earliest.unwrap_or(failure)
     }
@@ -136,10 +138,16 @@ impl<'a> Trial<'a> {
         match way {
             Way::Reference => printed(self.abreast(&["run", "--check"])),
             Way::After(pass) => printed(self.abreast(&["run", &format!("--interpret-after={pass}")])),
-            Way::Native => printed(self.abreast(&["run", "--threads=1"])),
+            Way::Native if self.target.runs_on_host() => printed(self.abreast(&["run", "--threads=1"])),
+            Way::Native => {
+                fs::write(self.folder.path().join("main.c"), C_MAIN).map_err(|error| error.to_string())?;
+                printed(self.abreast(&["-o", "program.o"]))?;
+                printed(self.command("aarch64-linux-gnu-gcc", &["-static", "main.c", "program.o", "-o", "program"]))?;
+                printed(self.command("qemu-aarch64", &["program"]))
+            }
             Way::Twin => {
                 write("twin.c", Language::C)?;
-                let width = format!("-DprogramCount={}", self.width);
+                let width = format!("-DprogramCount={}", self.target.width);
                 printed(self.command("cc", &["twin.c", "-w", "-fwrapv", "-ffp-contract=off", &width, "-o", "twin"]))?;
                 printed(self.command("./twin", &[]))
             }
@@ -157,6 +165,11 @@ impl<'a> Trial<'a> {
         command.arg(SECONDS).arg(program.as_ref()).args(args).current_dir(self.folder.path()).env_remove("ISPC_ARGS");
         command
     }
+}
+
+/// NEON is emulated where the machine lacks it.
+fn can_run(target: &Target) -> bool {
+    target.runs_on_host() || target.arch.name() == "aarch64"
 }
 
 fn printed(mut command: Command) -> Printed {

@@ -23,7 +23,11 @@ impl Machine<'_> {
                 let place = self.place(frame, data, &args[0], frame.scalar(data.results[0]))?;
                 let mask = if per_lane { frame.mask } else { 1 << first_lane(frame.mask) };
                 let old = Datum::try_from_fn(self.width, |lane| {
-                    if is_on(mask, lane) { self.atomic(op, &place, &args[1..], lane, data) } else { Ok(Cell::unspecified(place.scalar)) }
+                    if is_on(mask, lane) {
+                        self.atomic(op, &place, &args[1..], lane, data)
+                    } else {
+                        Ok(Cell::unspecified(place.scalar))
+                    }
                 })?;
                 Ok(Some(if per_lane { old } else { old.first(mask) }))
             }
@@ -34,7 +38,8 @@ impl Machine<'_> {
                     self.observe(&args[1], place.scalar, frame.mask, "is stored in a buffer")?;
                 }
                 let all_lanes = access.all_lanes && args[0].is_uniform() && !place.addresses.is_uniform();
-                self.store(&place, &args[1], if all_lanes { all_on(self.width) } else { frame.mask }, data).map(|()| None)
+                self.store(&place, &args[1], if all_lanes { all_on(self.width) } else { frame.mask }, data)
+                    .map(|()| None)
             }
             _ => {
                 let place = self.place(frame, data, &args[0], frame.scalar(data.results[0]))?;
@@ -51,7 +56,9 @@ impl Machine<'_> {
                 return Err(crate::library::unavailable(&self.module.globals[global].name));
             }
             Step::Global(global) => Datum::known(self.globals[global]),
-            Step::Member(index) => moved(&args[0], &Datum::known(1), Scalar::I64, parent().offset_of(index, self.layout)),
+            Step::Member(index) => {
+                moved(&args[0], &Datum::known(1), Scalar::I64, parent().offset_of(index, self.layout))
+            }
             Step::Element => indexed(parent().stride(self.layout)),
             Step::Offset => indexed(deref.ty.size(self.layout)),
             Step::Cast | Step::Local(_) => args[0].clone(),
@@ -93,7 +100,14 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn atomic(&mut self, op: AtomicOp, place: &Place, operands: &[Datum], lane: usize, data: &InstData) -> Result<Cell, Fault> {
+    fn atomic(
+        &mut self,
+        op: AtomicOp,
+        place: &Place,
+        operands: &[Datum],
+        lane: usize,
+        data: &InstData,
+    ) -> Result<Cell, Fault> {
         let (address, scalar, operand) = (place.addresses.at(lane).bits, place.scalar, operands[0].at(lane));
         let old = self.memory.read(address, scalar).map_err(|fault| place.blame(fault, lane))?;
         let combined = |op: Op| Cell {
@@ -125,9 +139,9 @@ impl Machine<'_> {
 
     fn note(&mut self, place: &Place, lane: usize, deed: Deed, data: &InstData) -> Result<(), Fault> {
         match &mut self.races {
-            Some(races) if place.mode == Mode::Shared => {
-                races.note(place.addresses.at(lane).bits, lane, deed, data.span).map_err(|fault| place.blame(fault, lane))
-            }
+            Some(races) if place.mode == Mode::Shared => races
+                .note(place.addresses.at(lane).bits, lane, deed, data.span)
+                .map_err(|fault| place.blame(fault, lane)),
             _ => Ok(()),
         }
     }
@@ -138,7 +152,9 @@ impl Machine<'_> {
         let ty = frame.function.ty(stored.map_or_else(|| data.results[0], |index| data.args[index]));
         let count = ty.lanes as usize;
         let addresses = match data.kind {
-            InstKind::Gather { scale } | InstKind::Scatter { scale } => moved(&args[0], &args[1], frame.scalar(data.args[1]), scale.into()),
+            InstKind::Gather { scale } | InstKind::Scatter { scale } => {
+                moved(&args[0], &args[1], frame.scalar(data.args[1]), scale.into())
+            }
             InstKind::StridedLoad { offset, stride } | InstKind::StridedStore { offset, stride } => {
                 strided(&moved(&args[0], &Datum::known(1), Scalar::I64, offset as u64), count, stride as u64)
             }
@@ -151,11 +167,16 @@ impl Machine<'_> {
         if let InstKind::Load(access) | InstKind::Store(access) = data.kind
             && !address(0).is_multiple_of(access.align.max(1).into())
         {
-            return Err(Fault::new(FaultKind::Undefined, format!("an access is not aligned to {} bytes", access.align)));
+            return Err(Fault::new(
+                FaultKind::Undefined,
+                format!("an access is not aligned to {} bytes", access.align),
+            ));
         }
         if let Some(value) = stored.map(|index| &args[index]) {
             for lane in (0..count).filter(|&lane| is_on(lane)) {
-                self.memory.write(address(lane), ty.scalar, value.at(lane)).map_err(|fault| place.blame(fault, lane))?;
+                self.memory
+                    .write(address(lane), ty.scalar, value.at(lane))
+                    .map_err(|fault| place.blame(fault, lane))?;
             }
             return Ok(None);
         }

@@ -120,7 +120,8 @@ impl<'a> Frame<'a> {
 
     /// Sends the active lanes to the end of the scope at `depth`.
     fn arrive(&mut self, depth: usize, results: Data, width: usize) {
-        let unmasked = self.scopes[depth..].iter().filter(|scope| matches!(self.kind_of(scope), Some(InstKind::Unmasked)));
+        let unmasked =
+            self.scopes[depth..].iter().filter(|scope| matches!(self.kind_of(scope), Some(InstKind::Unmasked)));
         let mask = unmasked.fold(self.mask, |mask, scope| mask & scope.outer);
         let target = &mut self.scopes[depth];
         if target.arrived == 0 {
@@ -203,7 +204,9 @@ impl<'a> Machine<'a> {
             InstKind::Op(op, _) => self.operation(frame, *op, data, args),
             InstKind::FunctionAddress(func) => Ok(Some(Datum::known(self.functions[*func]))),
             InstKind::Print(print) => self.print(frame, print, &data.args, args).map(|()| None),
-            InstKind::Splat | InstKind::Permute(_) | InstKind::Reinterpret => Ok(Some(crate::operation::rearrange(frame, data, args))),
+            InstKind::Splat | InstKind::Permute(_) | InstKind::Reinterpret => {
+                Ok(Some(crate::operation::rearrange(frame, data, args)))
+            }
             InstKind::Intrinsic { name, .. } => Err(crate::library::unavailable(name)),
             _ => self.access(frame, data, args),
         }
@@ -265,7 +268,11 @@ impl<'a> Machine<'a> {
                 frame.arrive(depth.expect("an exit is inside its target"), args, self.width);
             }
             (InstKind::Return, _) => frame.arrive(0, args, self.width),
-            _ => return Err(Fault::new(FaultKind::Undefined, "unreachable code is reached").in_lane(first_lane(frame.mask))),
+            _ => {
+                return Err(
+                    Fault::new(FaultKind::Undefined, "unreachable code is reached").in_lane(first_lane(frame.mask))
+                );
+            }
         }
         let Some(results) = self.end_region(frame) else { return Ok(None) };
         gang.frames.pop();
@@ -301,11 +308,15 @@ impl<'a> Machine<'a> {
     fn callee(&self, pointer: &Datum, signature: &Signature, mask: Mask) -> Result<&'a Function, Fault> {
         self.observe(&pointer.first(mask), Scalar::Ptr, mask, "is called")?;
         let (lane, module) = (first_lane(mask), self.module);
-        let same = |a: &[Param], b: &[Param]| a.iter().map(|it| (it.ty, it.varying)).eq(b.iter().map(|it| (it.ty, it.varying)));
+        let same = |a: &[Param], b: &[Param]| {
+            a.iter().map(|it| (it.ty, it.varying)).eq(b.iter().map(|it| (it.ty, it.varying)))
+        };
         let message = match self.memory.origin(pointer.at(lane).bits) {
             Some(&Origin::Function(func)) => {
                 let callee = &module.functions[func];
-                if same(&callee.signature.params, &signature.params) && same(&callee.signature.results, &signature.results) {
+                if same(&callee.signature.params, &signature.params)
+                    && same(&callee.signature.results, &signature.results)
+                {
                     return Ok(callee);
                 }
                 format!("`{}` is called through a pointer of another type", callee.name)

@@ -13,6 +13,8 @@ mod machine;
 mod memory;
 mod operation;
 mod print;
+#[cfg(test)]
+mod tests;
 mod workgroup;
 
 use std::io::Write;
@@ -24,7 +26,13 @@ pub use machine::{Machine, Options};
 pub use workgroup::Start;
 
 /// Calls the function `entry`, which has no parameters. What it prints goes to `out` and `error`.
-pub fn run(module: &Module, entry: &str, options: Options, out: &mut dyn Write, error: &mut dyn Write) -> Result<(), Fault> {
+pub fn run(
+    module: &Module,
+    entry: &str,
+    options: Options,
+    out: &mut dyn Write,
+    error: &mut dyn Write,
+) -> Result<(), Fault> {
     let missing = || Fault::new(FaultKind::Unsupported, format!("the program has no function `{entry}`"));
     let entry = module.find_function(entry).ok_or_else(missing)?;
     Machine::new(module, options, out, error)?.call(entry, &[]).map(drop)

@@ -11,14 +11,25 @@ use crate::{Fault, FaultKind, Machine};
 const TASK_DEPTH: usize = 200;
 
 pub(crate) fn unavailable(name: &str) -> Fault {
-    Fault::new(FaultKind::Unsupported, format!("`{name}` is not defined in the program, and the interpreter does not provide it"))
+    Fault::new(
+        FaultKind::Unsupported,
+        format!("`{name}` is not defined in the program, and the interpreter does not provide it"),
+    )
 }
 
 impl Machine<'_> {
-    pub(crate) fn call_library(&mut self, callee: &Function, args: &[Datum], mask: Mask, span: Span) -> Result<Option<Datum>, Fault> {
+    pub(crate) fn call_library(
+        &mut self,
+        callee: &Function,
+        args: &[Datum],
+        mask: Mask,
+        span: Span,
+    ) -> Result<Option<Datum>, Fault> {
         let (name, signature) = (callee.name.as_str(), &callee.signature);
         let result = signature.results.first().map(|result| result.ty.scalar);
-        if let Some(scalar) = result.filter(|it| it.is_float() && signature.params.iter().all(|param| param.ty.scalar == *it)) {
+        if let Some(scalar) =
+            result.filter(|it| it.is_float() && signature.params.iter().all(|param| param.ty.scalar == *it))
+        {
             return math(name, scalar, args).map(Some).ok_or_else(|| unavailable(name));
         }
         for (arg, param) in args.iter().zip(&signature.params) {
@@ -32,7 +43,9 @@ impl Machine<'_> {
     fn c_function(&mut self, name: &str, args: &[u64], span: Span) -> Result<u64, Fault> {
         let heap = Origin::Heap(span);
         match (name, args) {
-            ("malloc" | "_aligned_malloc", &[size, ..]) | ("aligned_alloc", &[_, size]) => self.memory.allocate(heap, size, false),
+            ("malloc" | "_aligned_malloc", &[size, ..]) | ("aligned_alloc", &[_, size]) => {
+                self.memory.allocate(heap, size, false)
+            }
             ("calloc", &[count, size]) => self.memory.allocate(heap, count.saturating_mul(size), true),
             ("posix_memalign", &[result, _, size]) => {
                 let address = self.memory.allocate(heap, size, false)?;
@@ -46,7 +59,9 @@ impl Machine<'_> {
             // The only question that programs ask is the number of processors.
             ("sysconf", [_]) => Ok(1),
             ("ISPCAlloc", &[handle, size, _]) => self.task_allocate(handle, size, span),
-            ("ISPCLaunch", &[_, task, arguments, count0, count1, count2]) => self.launch(task, arguments, [count0, count1, count2]).map(|()| 0),
+            ("ISPCLaunch", &[_, task, arguments, count0, count1, count2]) => {
+                self.launch(task, arguments, [count0, count1, count2]).map(|()| 0)
+            }
             ("ISPCSync", &[handle]) => self.sync(handle).map(|()| 0),
             _ => Err(unavailable(name)),
         }

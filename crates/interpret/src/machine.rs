@@ -39,7 +39,12 @@ pub struct Machine<'a> {
 
 impl<'a> Machine<'a> {
     /// Lays out and initialises the globals. What the program prints goes to `out` and `error`.
-    pub fn new(module: &'a Module, options: Options, out: &'a mut dyn Write, error: &'a mut dyn Write) -> Result<Machine<'a>, Fault> {
+    pub fn new(
+        module: &'a Module,
+        options: Options,
+        out: &'a mut dyn Write,
+        error: &'a mut dyn Write,
+    ) -> Result<Machine<'a>, Fault> {
         if module.pointer_bytes != 8 {
             return Err(Fault::new(FaultKind::Unsupported, "the interpreter needs a target with 64-bit pointers"));
         }
@@ -122,7 +127,9 @@ impl<'a> Machine<'a> {
         let mut gang = self.start(func, args, all_on(self.width))?;
         match self.resume(&mut gang)? {
             Pause::Returned(results) => Ok(results),
-            Pause::Barrier => Err(self.locate(Fault::new(FaultKind::Unsupported, "a barrier outside a workgroup"), &gang)),
+            Pause::Barrier => {
+                Err(self.locate(Fault::new(FaultKind::Unsupported, "a barrier outside a workgroup"), &gang))
+            }
         }
     }
 

@@ -59,7 +59,13 @@ pub(crate) fn bytes_of(scalar: Scalar) -> u64 {
 
 impl Memory {
     pub fn new() -> Memory {
-        let null = Object { origin: Origin::Nothing, bytes: Vec::new(), initial_unknown: 0, is_alive: false, is_constant: false };
+        let null = Object {
+            origin: Origin::Nothing,
+            bytes: Vec::new(),
+            initial_unknown: 0,
+            is_alive: false,
+            is_constant: false,
+        };
         Memory { objects: vec![null], ended: VecDeque::new(), total_bytes: 0 }
     }
 
@@ -70,7 +76,8 @@ impl Memory {
         }
         self.total_bytes += size;
         let initial_unknown = if zeroed { 0 } else { u8::MAX };
-        let object = Object { origin, bytes: vec![[0; 2]; size as usize], initial_unknown, is_alive: true, is_constant: false };
+        let object =
+            Object { origin, bytes: vec![[0; 2]; size as usize], initial_unknown, is_alive: true, is_constant: false };
         let reused = if self.ended.len() > QUARANTINE { self.ended.pop_front() } else { None };
         let slot = reused.unwrap_or(self.objects.len());
         match self.objects.get_mut(slot) {

@@ -12,14 +12,25 @@ use crate::{Fault, FaultKind, Machine};
 const OPERANDS: usize = 4;
 
 impl Machine<'_> {
-    pub(crate) fn operation(&mut self, frame: &Frame, op: Op, data: &InstData, args: &[Datum]) -> Result<Option<Datum>, Fault> {
+    pub(crate) fn operation(
+        &mut self,
+        frame: &Frame,
+        op: Op,
+        data: &InstData,
+        args: &[Datum],
+    ) -> Result<Option<Datum>, Fault> {
         let types: SmallVec<[Scalar; OPERANDS]> = data.args.iter().map(|&arg| frame.scalar(arg)).collect();
         let result = data.results.first().map_or(Scalar::Bool, |&result| frame.scalar(result));
         let is_gang = self.module.form == Form::Gang;
         Ok(Some(match op.row().meaning {
             Meaning::Lane(_) | Meaning::Approximate(_) => {
                 if op.row().may_trap {
-                    self.check_division(op, &types, args, if is_gang { all_on(cell_count(args).min(64)) } else { frame.mask })?;
+                    self.check_division(
+                        op,
+                        &types,
+                        args,
+                        if is_gang { all_on(cell_count(args).min(64)) } else { frame.mask },
+                    )?;
                 }
                 Datum::from_fn(cell_count(args), |lane| in_lane(op, &types, args, lane, result))
             }
@@ -34,7 +45,8 @@ impl Machine<'_> {
 
     fn check_division(&self, op: Op, types: &[Scalar], args: &[Datum], mask: Mask) -> Result<(), Fault> {
         self.observe(&args[1], types[1], mask, "is a divisor")?;
-        let traps = |&lane: &usize| op.evaluate(types, &[args[0].at(lane).bits, args[1].at(lane).bits], types[0]).is_none();
+        let traps =
+            |&lane: &usize| op.evaluate(types, &[args[0].at(lane).bits, args[1].at(lane).bits], types[0]).is_none();
         let Some(lane) = lanes(mask).find(traps) else { return Ok(()) };
         let cause = if args[1].at(lane).bits == 0 { "division by zero" } else { "division of the least integer by -1" };
         Err(Fault::new(FaultKind::Division, cause)
@@ -99,7 +111,15 @@ fn in_lane(op: Op, types: &[Scalar], args: &[Datum], lane: usize, result: Scalar
     Cell { bits: evaluate(&bits), unknown }
 }
 
-fn across(op: Op, meaning: fn(&GangOperands) -> Vec<u64>, types: &[Scalar], args: &[Datum], width: usize, mask: Mask, result: Scalar) -> Datum {
+fn across(
+    op: Op,
+    meaning: fn(&GangOperands) -> Vec<u64>,
+    types: &[Scalar],
+    args: &[Datum],
+    width: usize,
+    mask: Mask,
+    result: Scalar,
+) -> Datum {
     let row = op.row();
     let spread = |(slot, arg): (&Slot, &Datum)| -> Vec<Cell> {
         if slot.is_per_lane() { (0..width).map(|lane| arg.at(lane)).collect() } else { vec![arg.at(first_lane(mask))] }
@@ -124,7 +144,11 @@ fn across(op: Op, meaning: fn(&GangOperands) -> Vec<u64>, types: &[Scalar], args
         _ => vec![result.all_ones(); bits.len()],
     };
     if let (Op::Extract | Op::Shuffle | Op::Shuffle2, Some(indices)) = (op, operands.last()) {
-        unknown.iter_mut().zip(indices).filter(|(_, index)| index.unknown != 0).for_each(|(it, _)| *it = result.all_ones());
+        unknown
+            .iter_mut()
+            .zip(indices)
+            .filter(|(_, index)| index.unknown != 0)
+            .for_each(|(it, _)| *it = result.all_ones());
     }
     let stays_uniform = op == Op::Shuffle && args[0].is_uniform();
     Datum::from_fn(if stays_uniform { 1 } else { bits.len() }, |lane| Cell { bits: bits[lane], unknown: unknown[lane] })

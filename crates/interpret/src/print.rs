@@ -10,7 +10,13 @@ use crate::{Fault, FaultKind, Machine};
 const INACTIVE_BOOL: &str = "_________";
 
 impl Machine<'_> {
-    pub(crate) fn print(&mut self, frame: &Frame, print: &Print, values: &[Value], args: &[Datum]) -> Result<(), Fault> {
+    pub(crate) fn print(
+        &mut self,
+        frame: &Frame,
+        print: &Print,
+        values: &[Value],
+        args: &[Datum],
+    ) -> Result<(), Fault> {
         let width = self.layout.width as usize;
         let mut operands = values.iter().map(|&value| frame.scalar(value)).zip(args);
         let mut text = Vec::new();
@@ -42,7 +48,8 @@ impl Machine<'_> {
 
     pub(crate) fn emit(&mut self, stream: Stream, text: &[u8]) -> Result<(), Fault> {
         let written = if stream == Stream::Out { self.out.write_all(text) } else { self.error.write_all(text) };
-        written.map_err(|error| Fault::new(FaultKind::Unsupported, format!("cannot write the program's output: {error}")))
+        written
+            .map_err(|error| Fault::new(FaultKind::Unsupported, format!("cannot write the program's output: {error}")))
     }
 }
 

@@ -51,7 +51,9 @@ impl<'a> Machine<'a> {
             let absent = start.mask & !present;
             if absent != 0 {
                 let lane = first_lane(absent);
-                let message = format!("only part of the workgroup reaches this barrier: lane {lane} of subgroup {index} does not");
+                let message = format!(
+                    "only part of the workgroup reaches this barrier: lane {lane} of subgroup {index} does not"
+                );
                 let fault = self.locate(Fault::new(FaultKind::PartialBarrier, message), &gangs[first]);
                 return Err(fault.with_values("subgroup", first.to_string()));
             }
@@ -115,7 +117,8 @@ impl Races {
         let earlier = rivals.into_iter().chain(other_writes).flatten().find(is_unordered);
         if let Some((&(gang, other_lane), touch)) = earlier {
             let (this, that) = (deed.name(), touch.deed.name());
-            let message = format!("race on shared memory: no barrier separates this {this} from another invocation's {that}");
+            let message =
+                format!("race on shared memory: no barrier separates this {this} from another invocation's {that}");
             let note = format!("the earlier {that}, by lane {other_lane} of subgroup {gang}");
             return Err(Fault::new(FaultKind::Race, message).with_note(touch.span, note));
         }

@@ -3,9 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use abreast::Target;
+
 use crate::diagnostics::{self, Diagnostic};
 use crate::patterns::{self, Pattern};
-use crate::process::{ABREAST, Outcome, runs_here, same_lines};
+use crate::process::{ABREAST, Outcome, link_and_run, same_lines};
 
 /// For a file with an expected output and no `RUN` line.
 const DEFAULT_RUNS: &[&str] = &[
@@ -19,8 +21,6 @@ const DEFAULT_RUNS: &[&str] = &[
 ];
 
 const DEFAULT_COMPILE: &str = "--target=avx2-i32x8";
-
-const C_MAIN: &str = "void run(void);\nint main(void) { run(); return 0; }\n";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Action {
@@ -101,13 +101,15 @@ impl Case {
         let args: Vec<&str> =
             [file].into_iter().chain(command.flags.split_whitespace()).chain(self.flags.split_whitespace()).collect();
         let has = |prefix: &str| args.iter().any(|arg| arg.starts_with(prefix));
-        let is_native = command.action != Action::Compile && !has("--interpret") && !has("--check");
-        if is_native && !args.iter().filter_map(|arg| arg.strip_prefix("--target=")).all(runs_here) {
-            return Ok(());
-        }
+        let named = args.iter().find_map(|arg| Target::from_name(arg.strip_prefix("--target=")?).ok());
+        let target = named.unwrap_or_else(Target::host);
         let outcome = match command.action {
+            Action::Run if !(target.runs_on_host() || has("--interpret") || has("--check")) => return Ok(()),
             Action::Run => self.abreast(&[&["run"], &args])?,
-            Action::Link => self.link_and_run(&args)?,
+            Action::Link => match self.link_and_run(&args, target)? {
+                Some(outcome) => outcome,
+                None => return Ok(()),
+            },
             Action::Compile if has("--dump-after") => self.abreast(&[&args, &["--emit-ir", "-o", "/dev/null"]])?,
             Action::Compile if has("--emit-") || has("-E") => self.abreast(&[&args, &["-o", "-"]])?,
             Action::Compile => self.abreast(&[&args, &["--emit-asm", "-o", "-"]])?,
@@ -127,12 +129,10 @@ impl Case {
     }
 
     /// Links with the C file of the same name, or with a `main` that calls `run`.
-    fn link_and_run(&self, args: &[&str]) -> Result<Outcome, String> {
+    fn link_and_run(&self, args: &[&str], target: Target) -> Result<Option<Outcome>, String> {
         let scratch = tempfile::tempdir().unwrap();
         let (folder, object) = (scratch.path(), scratch.path().join("test.o"));
         self.abreast(&[args, &["--pic", "-o", object.to_str().unwrap()]])?;
-        fs::write(folder.join("main.c"), fs::read(self.path.with_extension("c")).unwrap_or(C_MAIN.into())).unwrap();
-        Outcome::of(folder, "cc", &["main.c", "test.o", "-lm", "-pthread", "-o", "test"]).exited(0)?;
-        Outcome::of(folder, "./test", &[]).exited(0)
+        link_and_run(folder, fs::read(self.path.with_extension("c")).ok(), target)
     }
 }

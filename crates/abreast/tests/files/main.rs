@@ -1,14 +1,18 @@
-//! Runs every `.ispc` and `.ir` file under the top-level `tests/` folder as a test. docs/testing.md gives the format.
+//! Runs every `.ispc` and `.ir` file under the top-level `tests/` folder as a test, and the tests whose programs
+//! are generated. docs/testing.md gives the format.
 
 mod case;
 mod diagnostics;
 mod patterns;
 mod process;
+mod table;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Failed, Trial};
+
+const GENERATED_SEEDS: std::ops::Range<u64> = 0..24;
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
@@ -17,7 +21,14 @@ fn main() -> ExitCode {
         let name = path.strip_prefix(&root).unwrap().display().to_string();
         trials.push(Trial::test(name, move || Ok(case::Case::read(&path)?.run()?)));
     }
+    trials.extend(table::trials());
+    trials.extend(GENERATED_SEEDS.map(|seed| Trial::test(format!("generated/{seed}"), move || generated(seed))));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn generated(seed: u64) -> Result<(), Failed> {
+    let trial = abreast_fuzz::Trial::new(Path::new(process::ABREAST), seed);
+    Ok(trial.compare().map_err(|failure| format!("{}\n{}", trial.blame(failure), trial.source()))?)
 }
 
 fn test_files(folder: &Path) -> Vec<PathBuf> {

@@ -10,6 +10,8 @@ pub const ABREAST: &str = env!("CARGO_BIN_EXE_abreast");
 /// A hang fails its test.
 const SECONDS: &str = "120";
 
+const C_MAIN: &str = "void run(void);\nint main(void) { run(); return 0; }\n";
+
 pub struct Outcome {
     pub status: ExitStatus,
     pub stdout: String,
@@ -30,8 +32,18 @@ impl Outcome {
     }
 }
 
-pub fn runs_here(target: &str) -> bool {
-    Target::from_name(target).is_ok_and(|target| target.runs_on_host())
+/// Links `test.o` with this C program, or with one that calls `run`. Code for NEON is emulated on other machines.
+/// `None` if nothing here runs the target.
+pub fn link_and_run(folder: &Path, main: Option<Vec<u8>>, target: Target) -> Result<Option<Outcome>, String> {
+    let (compiler, runner) = match target.arch.name() {
+        _ if target.runs_on_host() => ("cc", "env"),
+        "aarch64" => ("aarch64-linux-gnu-gcc", "qemu-aarch64"),
+        _ => return Ok(None),
+    };
+    std::fs::write(folder.join("main.c"), main.unwrap_or(C_MAIN.into())).unwrap();
+    let linking = if target.runs_on_host() { "-pthread" } else { "-static" };
+    Outcome::of(folder, compiler, &["main.c", "test.o", "-lm", linking, "-o", "test"]).exited(0)?;
+    Outcome::of(folder, runner, &["./test"]).exited(0).map(Some)
 }
 
 pub fn same_lines(expected: &str, found: &str) -> Result<(), String> {

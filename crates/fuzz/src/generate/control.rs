@@ -53,6 +53,7 @@ impl Generator {
         let (may_loop, may_visit_lanes) = (may_loop(4), may_loop(USUAL_WIDTH) && !self.has_twin);
         match self.random.u32(..16) {
             0..=4 if may_loop => Some(self.repetition()),
+            12 if self.scope.trips * USUAL_WIDTH <= MOST_TRIPS => Some(self.loop_by_gangs()),
             5 | 6 => Some(self.switch()),
             7..=9 if may_visit_lanes && !self.scope.is_in_foreach => Some(self.foreach()),
             10 if may_visit_lanes => Some(self.foreach_lane()),
@@ -71,7 +72,7 @@ impl Generator {
     }
 
     /// Declares an index that the body may read.
-    fn counter(&mut self, name: &str, number: Number, is_uniform: bool, is_whole: bool) {
+    pub(super) fn counter(&mut self, name: &str, number: Number, is_uniform: bool, is_whole: bool) {
         self.scope
             .variables
             .push(Variable { is_writable: false, ..Variable::local(name, Type::Number(number), is_uniform, is_whole) });
@@ -97,6 +98,17 @@ impl Generator {
             2 => Node::statement(format!("{start}\nfor (;;) {{\nif (++{k} > §) break;\n§}}"), [bound, body]),
             _ => Node::statement(format!("{c}for ({start} {k} < §; ++{k}) {{\n§}}"), [bound, body]),
         }
+    }
+
+    /// What programs write in place of a `foreach`.
+    fn loop_by_gangs(&mut self) -> Node {
+        let (k, start, end) = (self.name("k"), self.linear(), self.small(31, true, 1));
+        let body = self.body(|it| {
+            it.counter(&k, Number::INT, false, false);
+            it.scope.linear.push(k.clone());
+            (it.scope.may_break, it.scope.may_continue, it.scope.trips) = (true, true, it.scope.trips * USUAL_WIDTH);
+        });
+        Node::statement(format!("for (int {k} = {start}; {k} < § + 9; {k} += programCount) {{\n§}}"), [end, body])
     }
 
     fn switch(&mut self) -> Node {

@@ -43,6 +43,7 @@ impl Generator {
                 return cast(self.expression(from, uniform, depth), from, number);
             }
             3 if !self.has_twin => return self.across_lanes(number, uniform, depth),
+            5 if number.bits().is_some() => self.weighted_sum(uniform, depth),
             4 => {
                 let operands = [
                     self.condition(uniform, depth),
@@ -50,7 +51,11 @@ impl Generator {
                     self.expression(number, uniform, depth),
                 ];
                 Node::fixed(
-                    if number.bits() >= Some(32) && self.one_in(4) { "select(§, §, §)" } else { "(§ ? § : §)" },
+                    if matches!(number, Number::Signed(32..)) && self.one_in(3) {
+                        "select(§, §, §)"
+                    } else {
+                        "(§ ? § : §)"
+                    },
                     operands,
                 )
             }
@@ -115,6 +120,16 @@ impl Generator {
             }
         };
         self.with_operands(template, number, uniform, depth)
+    }
+
+    /// As in a filter of pixels, which may fit 16 bits or may not.
+    fn weighted_sum(&mut self, uniform: bool, depth: u32) -> Node {
+        let from = self.pick(&[Number::Unsigned(8), Number::Unsigned(8), Number::Signed(8), Number::Unsigned(16)]);
+        let terms = self.several(1..=3, |it| format!("(int32)§ * {}", it.random.i32(-150..300) >> it.random.u32(..4)));
+        let sum = format!("({} + {})", terms.join(" + "), self.pick(&[0, 1, 128, 32768]));
+        let scaled = format!("({sum} {})", self.pick(&[">> 1", ">> 8", ">> 8", ">> 10", "/ 3", "& 0x1ff"]));
+        let template = if self.random.bool() { scaled } else { format!("clamp({scaled}, 0, 255)") };
+        self.with_operands(template, from, uniform, depth)
     }
 
     fn float_operation(&mut self, number: Number, uniform: bool, depth: u32) -> Node {

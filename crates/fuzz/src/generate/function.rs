@@ -1,7 +1,7 @@
 //! Functions, and calls of them.
 
 use super::types::{Signature, variability};
-use super::{Function, Generator, Number, Type, Variable};
+use super::{Function, Generator, LINEAR_END, MOST_STRIDE, Number, TABLE_LENGTH, Type, Variable};
 use crate::tree::{Node, Role};
 
 /// No call is put where it would run more statements than this.
@@ -69,6 +69,38 @@ impl Generator {
         }
         body.push(Node::fixed("return §;\n", [self.value(signature.result, false)]));
         Node::block(body)
+    }
+
+    /// A function that computes independent elements of one table from another, and a call of it. Only such loops
+    /// have their gangs interleaved.
+    pub(super) fn map(&mut self) -> Option<(Node, Node)> {
+        let is_table = |it: &Variable| matches!(it.ty, Type::Array(_, TABLE_LENGTH));
+        let to = self.variable(|it| is_table(it) && it.is_writable)?;
+        let from = self.variable(|it| is_table(it) && it.name != to.name)?;
+        let (name, count) = (self.name("map"), self.random.u32(LINEAR_END / 2..LINEAR_END));
+        let share = Some(if self.random.bool() { 1 } else { self.random.u32(1..=MOST_STRIDE) });
+        let has_twin = std::mem::replace(&mut self.has_twin, true);
+        let body = self.scoped(|it| {
+            it.scope.variables.retain(|variable| !is_table(variable));
+            it.scope.variables.push(Variable { name: "from".into(), is_writable: false, share: None, ..from.clone() });
+            it.counter("i", Number::INT, false, false);
+            (it.scope.linear, it.scope.may_continue, it.scope.trips) = (vec!["i".into()], true, 4);
+            it.budget = it.random.u32(1..=8);
+            let mut body = it.several(1..=3, Self::declaration);
+            let to = Variable { name: "to".into(), share, ..to.clone() };
+            it.scope.variables.extend(it.random.bool().then(|| to.clone()));
+            while it.budget > 0 {
+                body.push(it.statement());
+            }
+            body.extend(it.several(1..=3, |it| it.assignment_to(to.clone())));
+            Node::block(body)
+        });
+        self.has_twin = has_twin;
+        let head =
+            format!("void {name}(uniform {}, uniform {}, uniform int n)", to.ty.declare("to"), from.ty.declare("from"));
+        let function = Node::statement(format!("static noinline {head} {{\nforeach (i = 0 ... n) {{\n§}}\n}}"), [body])
+            .in_c(format!("{head} {{\nfor (int i = 0; i < n; ++i) {{\n§}}\n}}"));
+        Some((function, Node::statement(format!("{name}({}, {}, {count});", to.name, from.name), [])))
     }
 
     pub(super) fn call(&mut self) -> Option<Node> {

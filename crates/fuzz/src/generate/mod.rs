@@ -45,7 +45,7 @@ struct Generator {
 #[derive(Clone, Default)]
 struct Scope {
     variables: Vec<Variable>,
-    /// Indices that rise by one from lane to lane.
+    /// Indices that rise by one from lane to lane. The first chooses each lane's share of a table.
     linear: Vec<String>,
     is_all_on: bool,
     is_in_foreach: bool,
@@ -114,6 +114,10 @@ impl Generator {
             items.push(declaration);
         }
         items.extend(self.several(1..=2, Self::setting));
+        items.extend(self.several(0..=1, Self::lookup_table));
+        let (maps, calls): (Vec<_>, Vec<_>) = self.several(0..=1, Self::map).into_iter().flatten().unzip();
+        items.extend(maps);
+        digests.splice(..0, calls);
         if !self.has_twin {
             items.extend(self.several(0..=2, Self::global));
         }
@@ -168,6 +172,16 @@ impl Generator {
     fn setting(&mut self) -> Node {
         let local = Variable::local(&self.name("u"), Type::Number(Number::INT), true, true);
         let declaration = format!("uniform int32 {} = {};", local.name, self.random.i32(-3..40));
+        self.scope.variables.push(Variable { is_local: false, is_writable: false, ..local });
+        Node::statement(declaration, [])
+    }
+
+    /// Small enough to be held in registers.
+    fn lookup_table(&mut self) -> Node {
+        let (number, length) = (self.number(), self.pick(&[2, 3, 4, 8, 13, 16, 32, 64]));
+        let local = Variable::local(&self.name("s"), Type::Array(Rc::new(Type::Number(number)), length), true, true);
+        let entries: Vec<String> = (0..length).map(|_| number.constant(self.random.i64(-300..300))).collect();
+        let declaration = format!("static uniform {} = {{ {} }};", local.ty.declare(&local.name), entries.join(", "));
         self.scope.variables.push(Variable { is_local: false, is_writable: false, ..local });
         Node::statement(declaration, [])
     }

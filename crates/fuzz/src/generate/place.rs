@@ -40,9 +40,13 @@ impl Generator {
             }
             Type::Array(element, length) => {
                 let (index, is_uniform) = match part.share {
-                    Some(share) => {
-                        (Node::fixed(format!("{share} * programIndex + §"), [self.index(share, false, depth).0]), false)
-                    }
+                    Some(share) => (
+                        Node::fixed(
+                            format!("{share} * {} + §", self.scope.linear[0]),
+                            [self.index(share, false, depth).0],
+                        ),
+                        false,
+                    ),
                     None if length == TABLE_LENGTH && !uniform && !self.one_in(5) => (self.table_index(depth), false),
                     None => self.index(length - spare, uniform, depth),
                 };
@@ -80,6 +84,7 @@ impl Generator {
     fn table_index(&mut self, depth: u32) -> Node {
         let (linear, stride) = (self.linear(), self.random.u32(1..=MOST_STRIDE));
         let template = match self.random.u32(..14) {
+            _ if self.one_in(6) => return self.bounded_index(&linear, depth.saturating_sub(1)),
             0..=2 => format!("{linear} + §"),
             3 | 4 => format!("{stride} * {linear} + §"),
             5 => format!("{} - {stride} * {linear} + §", stride * LINEAR_END),
@@ -98,5 +103,16 @@ impl Generator {
             self.small(31, true, depth - 1)
         };
         Node::fixed(template, [offset])
+    }
+
+    /// An index that is linear in most gangs, up to a bound that is not known.
+    fn bounded_index(&mut self, linear: &str, depth: u32) -> Node {
+        let template = match self.random.u32(..4) {
+            0 => format!("clamp({linear} + § - 2, 0, §)"),
+            1 => format!("min({linear} + §, §)"),
+            2 => format!("({linear} + §) % (§ + 1)"),
+            _ => format!("({linear} >= § ? {linear} : §)"),
+        };
+        Node::fixed(template, [self.small(7, true, depth), self.small(63, true, depth)])
     }
 }

@@ -22,6 +22,8 @@ impl Generator {
             6 | 7 => self.strided_group(),
             8..=10 => self.call(),
             11 if !self.has_twin => self.library_store(),
+            26 => self.store_in_both_arms(),
+            27 if !self.has_twin => self.unmasked_step(),
             12..=15 => self.guarded_exit(),
             16..=25 if may_nest => self.construct(),
             _ => None,
@@ -79,6 +81,32 @@ impl Generator {
 
     fn assignment(&mut self) -> Node {
         let Some(variable) = self.variable(|it| it.is_writable) else { return self.declaration() };
+        self.assignment_to(variable)
+    }
+
+    fn store_in_both_arms(&mut self) -> Option<Node> {
+        let variable = self.variable(|it| it.is_writable && !matches!(it.ty, Type::Number(_)))?;
+        let (place, number) = self.number_in(variable.into(), false, 1);
+        let arms = self.several(2..=2, |it| {
+            it.scoped(|it| {
+                it.scope.is_all_on = false;
+                let mut arm =
+                    vec![Node::statement("§ = §;", [place.node.clone(), it.value(number, place.part.gives_uniform())])];
+                arm.extend(it.one_in(3).then(|| it.statement()));
+                Node::block(arm)
+            })
+        });
+        Some(Node::statement("if (§) {\n§} else {\n§}", [vec![self.condition(false, 1)], arms].concat()))
+    }
+
+    /// As programs write to save a blend. It leaves each lane as defined as it was.
+    fn unmasked_step(&mut self) -> Option<Node> {
+        let fits = |it: &Variable| it.is_writable && !it.is_uniform && it.has_uniform_address;
+        let name = self.variable(|it| fits(it) && matches!(it.ty, Type::Number(it) if it.bits().is_some()))?.name;
+        Some(Node::statement(format!("unmasked {{ {name} = ~{name} ^ ({name} >> 1); }}"), []))
+    }
+
+    pub(super) fn assignment_to(&mut self, variable: Variable) -> Node {
         let (place, number) = self.number_in(variable.into(), false, 2);
         let operator = match number {
             Number::Unsigned(_) => self.pick(&["=", "+=", "+=", "-=", "^=", "*= 3 +"]),
@@ -106,7 +134,8 @@ impl Generator {
         )?;
         let number = super::element_leaves(&table)[0].1;
         let stride = table.share.unwrap_or_else(|| self.random.u32(1..=MOST_STRIDE));
-        let (linear, stores) = (self.linear(), table.is_writable && self.random.bool());
+        let linear = if table.share.is_some() { self.scope.linear[0].clone() } else { self.linear() };
+        let stores = table.is_writable && self.random.bool();
         let mut offsets: Vec<u32> = (0..stride + u32::from(!self.has_twin && self.one_in(3))).collect();
         self.random.shuffle(&mut offsets);
         let mut statements = Vec::new();

@@ -22,6 +22,8 @@
 mod parse;
 mod parse_inst;
 mod print;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod words;
 
