@@ -132,6 +132,8 @@ impl Flags {
     pub const NO_SIGNED_WRAP: Flags = Flags(1);
     /// Unsigned overflow does not happen in an active lane.
     pub const NO_UNSIGNED_WRAP: Flags = Flags(2);
+    /// Neither kind of overflow happens in an active lane.
+    pub const NO_WRAP: Flags = Flags(3);
     /// May be fused with its neighbours into a multiply-add.
     pub const CONTRACT: Flags = Flags(4);
     /// May be reassociated, or replaced by a multiplication with a reciprocal.

@@ -22,6 +22,7 @@ mod module;
 pub mod ops;
 mod record;
 mod rewrite;
+pub mod scopes;
 pub mod shader;
 mod text;
 mod types;

@@ -3,7 +3,6 @@
 use abreast_base::Span;
 use cranelift_entity::{PrimaryMap, entity_impl};
 
-use crate::shader::Role;
 use crate::{DebugType, DebugTypeData, DebugVariable, Function, Layout, Linkage, MemType, Mode};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -66,7 +65,6 @@ pub struct GlobalData {
     pub linkage: Linkage,
     /// `None` if it is defined elsewhere.
     pub initialiser: Option<Initialiser>,
-    pub role: Option<Role>,
     pub debug: Option<DebugVariable>,
     pub span: Span,
 }
@@ -81,7 +79,6 @@ impl GlobalData {
             align,
             linkage: Linkage::Internal,
             initialiser: Some(Initialiser::default()),
-            role: None,
             debug: None,
             span: Span::NONE,
         }

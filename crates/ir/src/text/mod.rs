@@ -1,4 +1,4 @@
-//! The text form. It keeps everything but spans, roles and debug information, and parses back.
+//! The text form. It keeps everything but spans and debug information, and parses back.
 //!
 //! ```text
 //! module lane width 8 pointer 8

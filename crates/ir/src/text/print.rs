@@ -110,7 +110,6 @@ impl Printer<'_> {
                 line += &format!(", {}: {address}", relocation.offset);
             }
         }
-        line.extend(global.role.iter().map(|role| format!(" // {role:?}")));
         self.line(0, &line);
     }
 

@@ -1,0 +1,126 @@
+//! Makes atomics cheaper. Lanes that update one address are combined first, and shared memory needs no lock, because
+//! one thread runs the whole workgroup.
+//!
+//! ```text
+//! %old = atomic add %p, %x    =>    %first = atomic add once %p, reduce_add(%x); %old = %first + sum of lower lanes' %x
+//! ```
+
+use abreast_ir::{AtomicOp, Builder, Function, InstKind, Mode, Module, Op, Scalar, Type, Unroll, Value, rewrite};
+use abreast_passes::Shapes;
+
+use crate::surgery::where_active;
+
+pub fn run(function: &mut Function, module: &Module) {
+    if !function.all_insts().into_iter().any(|inst| matches!(function[inst].kind, InstKind::Atomic { .. })) {
+        return;
+    }
+    let (shapes, width) = (Shapes::in_module(function, module), module.layout().width);
+    rewrite(function, |builder, inst| {
+        let InstKind::Atomic { op, .. } = builder.function[inst].kind else { return None };
+        let args = builder.function[inst].args.clone();
+        let (address, is_uniform) = (args[0], shapes.is_uniform(args[0]));
+        let old = match combiner(op, builder.ty(args[1]).scalar) {
+            Some(combiner) if is_uniform => combined(builder, op, combiner, [address, args[1]], width),
+            _ if builder.deref_of(address).mode == Mode::Shared => lane_by_lane(builder, op, address, &args[1..]),
+            _ => return None,
+        };
+        Some([old][..].into())
+    });
+}
+
+/// The row that joins two operands of an atomic, the row that joins all, and the operand that changes nothing.
+fn combiner(op: AtomicOp, scalar: Scalar) -> Option<(Op, Op, u64)> {
+    Some(match op {
+        AtomicOp::Add | AtomicOp::Sub => (Op::Add, Op::ReduceAdd, 0),
+        AtomicOp::And => (Op::And, Op::ReduceAnd, scalar.all_ones()),
+        AtomicOp::Or => (Op::Or, Op::ReduceOr, 0),
+        AtomicOp::Xor => (Op::Xor, Op::ReduceXor, 0),
+        AtomicOp::SMin => (Op::SMin, Op::ReduceSMin, scalar.sign_bit() - 1),
+        AtomicOp::SMax => (Op::SMax, Op::ReduceSMax, scalar.sign_bit()),
+        AtomicOp::UMin => (Op::UMin, Op::ReduceUMin, scalar.all_ones()),
+        AtomicOp::UMax => (Op::UMax, Op::ReduceUMax, 0),
+        _ => return None,
+    })
+}
+
+fn combined(
+    builder: &mut Builder,
+    op: AtomicOp,
+    (pair, all, identity): (Op, Op, u64),
+    [address, value]: [Value; 2],
+    width: u32,
+) -> Value {
+    let identity = builder.int(builder.ty(value), identity as i64);
+    let mut scanned = where_active(builder, value, identity);
+    let total = builder.op(all, &[scanned]);
+    let first = match builder.deref_of(address).mode {
+        Mode::Shared => update(builder, op, address, &[total]),
+        _ => builder.atomic(op, false, address, &[total]),
+    };
+    let lane = builder.op(Op::LaneIndex, &[]);
+    let from_below = |builder: &mut Builder, value, distance: i64| {
+        let (source, is_lowest) = (builder.op_int(Op::Sub, lane, distance), builder.op_int(Op::SLt, lane, distance));
+        let moved = builder.op(Op::Shuffle, &[value, source]);
+        builder.select(is_lowest, identity, moved)
+    };
+    scanned = from_below(builder, scanned, 1);
+    for step in 0..width.ilog2() {
+        let lower = from_below(builder, scanned, 1 << step);
+        scanned = builder.op(pair, &[scanned, lower]);
+    }
+    apply(builder, op, first, &[scanned])
+}
+
+fn lane_by_lane(builder: &mut Builder, op: AtomicOp, address: Value, operands: &[Value]) -> Value {
+    let (ty, active) = (builder.ty(operands[0]), builder.op(Op::Active, &[]));
+    let (lanes, nothing) = (builder.op(Op::Ballot, &[active]), builder.int(ty, 0));
+    let label = builder.open_loop(Unroll::Never, &[lanes, nothing], &[ty]);
+    let [lanes, results] = builder.params()[..] else { unreachable!("the loop carries two values") };
+    let is_done = builder.op_int(Op::Eq, lanes, 0);
+    builder.exit_if(is_done, label, &[results]);
+    let lane = builder.op(Op::TrailingZeros, &[lanes]);
+    let lane = builder.resize(lane, Scalar::I32, false);
+    let operands: Vec<Value> = operands.iter().map(|&operand| builder.op(Op::Extract, &[operand, lane])).collect();
+    let address = deref_in_lane(builder, address, lane);
+    let old = update(builder, op, address, &operands);
+    let (results, lower) = (builder.op(Op::Insert, &[results, lane, old]), builder.op_int(Op::Sub, lanes, 1));
+    let rest = builder.op(Op::And, &[lanes, lower]);
+    builder.yield_values(&[rest, results]);
+    builder.close()[0]
+}
+
+/// The same chain with one lane's indices.
+fn deref_in_lane(builder: &mut Builder, deref: Value, lane: Value) -> Value {
+    let Some((step, args @ [_, ..])) = builder.function.as_deref(deref) else { return deref };
+    let (step, mut args) = (step.clone(), args.to_vec());
+    args[0] = deref_in_lane(builder, args[0], lane);
+    args[1..].iter_mut().for_each(|index| *index = builder.op(Op::Extract, &[*index, lane]));
+    builder.value(InstKind::Deref(step), &args, Type::PTR)
+}
+
+/// A plain load and store. Gives the old value.
+fn update(builder: &mut Builder, op: AtomicOp, address: Value, operands: &[Value]) -> Value {
+    let old = builder.load(address);
+    let new = apply(builder, op, old, operands);
+    builder.store(address, new);
+    old
+}
+
+fn apply(builder: &mut Builder, op: AtomicOp, old: Value, operands: &[Value]) -> Value {
+    let row = match op {
+        AtomicOp::Exchange => return operands[0],
+        AtomicOp::CompareExchange => {
+            let int = Scalar::int_of_bits(builder.ty(old).scalar.bits()).expect("an atomic is a number");
+            let bits = [old, operands[0]].map(|value| builder.convert(Op::Bitcast, value, int));
+            let is_expected = builder.op(Op::Eq, &bits);
+            return builder.select(is_expected, operands[1], old);
+        }
+        AtomicOp::Sub => Op::Sub,
+        AtomicOp::FAdd => Op::FAdd,
+        AtomicOp::FSub => Op::FSub,
+        AtomicOp::FMin => Op::FMin,
+        AtomicOp::FMax => Op::FMax,
+        _ => combiner(op, builder.ty(old).scalar).expect("the other atomics combine").0,
+    };
+    builder.op(row, &[old, operands[0]])
+}

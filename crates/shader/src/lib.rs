@@ -1,0 +1,25 @@
+//! From the code of one invocation to a function that runs workgroups. Internal to abreast: no stable interface.
+//!
+//! One file is one pass, and `pipeline.rs` shows their order. All of them work on lane form, and none knows SPIR-V.
+//! The result exports `void NAME(const void *bindings, const void *grid, uint64_t first, uint64_t count)`.
+
+mod atomics;
+mod barriers;
+mod cost;
+mod entry;
+mod fragment;
+mod link;
+mod pipeline;
+mod schedule;
+mod surgery;
+mod system_values;
+mod variables;
+mod width;
+
+pub use cost::Cost;
+pub use link::link;
+pub use pipeline::{Observer, PASSES, Prepared};
+pub use width::{Candidate, Choice, choose};
+
+/// Bytes of shared memory and of variables that live across barriers, in one workgroup. They are on the stack.
+pub const WORKGROUP_BYTES: u64 = 16 << 20;

@@ -1,0 +1,65 @@
+//! The order of the passes.
+
+use abreast_ir::shader::{Shader, Stage};
+use abreast_ir::{Func, Module};
+use abreast_passes::Options;
+
+use crate::fragment::{self, Screen};
+use crate::schedule::{self, Schedule};
+use crate::surgery::{uses_other_lanes, with_function};
+use crate::{atomics, barriers, entry, variables};
+
+/// Told of each stage when it is done, by its name in [`PASSES`].
+pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
+
+pub const PASSES: &[&str] = &["prepare", "barriers", "workgroups"];
+
+/// A shader that is optimised as far as it can be while the width is a symbol.
+pub struct Prepared {
+    module: Module,
+    invocation: Func,
+    stage: Stage,
+    screen: Option<Screen>,
+    /// Whether an invocation can tell which others run with it.
+    is_cooperative: bool,
+    options: Options,
+}
+
+impl Prepared {
+    pub fn new(Shader { mut module, stage }: Shader, options: &Options, observe: Observer) -> Prepared {
+        let invocation = module.find_function(Shader::INVOCATION).expect("a shader has an invocation");
+        let screen = match stage {
+            Stage::Fragment { samples } => Some(with_function(&mut module, invocation, |function, module| {
+                fragment::run(function, module, samples)
+            })),
+            Stage::Compute { .. } => None,
+        };
+        abreast_passes::optimise(&mut module, options);
+        observe("prepare", &module);
+        let is_cooperative = uses_other_lanes(&module.functions[invocation], &module);
+        Prepared { module, invocation, stage, screen, is_cooperative, options: *options }
+    }
+
+    pub(crate) fn schedule(&self, width: u32) -> Schedule {
+        Schedule::new(self.stage, self.screen, self.is_cooperative, width)
+    }
+
+    /// A module in lane form that exports the function `name`. Its math routines are still to be linked.
+    pub fn at_width(&self, width: u32, name: &str, observe: Observer) -> Result<Module, String> {
+        let (mut module, schedule) = (Module { width: Some(width), ..self.module.clone() }, self.schedule(width));
+        with_function(&mut module, self.invocation, |function, module| {
+            barriers::run(function, module, schedule.invocations());
+        });
+        observe("barriers", &module);
+        with_function(&mut module, self.invocation, |function, module| {
+            schedule::run(function, module, &schedule)?;
+            atomics::run(function, module);
+            variables::move_shared_to_stack(function, module)
+        })?;
+        variables::drop_unused_globals(&mut module);
+        entry::define(&mut module, self.invocation, self.stage, name);
+        abreast_passes::optimise(&mut module, &self.options);
+        observe("workgroups", &module);
+        Ok(module)
+    }
+}

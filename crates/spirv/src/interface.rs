@@ -1,0 +1,150 @@
+//! What a host must give a shader.
+//!
+//! The *bindings* are a C struct with the descriptors of each resource in turn. That of a buffer is
+//! `{void *data; size_t size;}`, and that of an image `{void *data; uint32_t width, height, depth;}`.
+
+use std::fmt;
+
+use abreast_ir::Scalar;
+use abreast_ir::shader::Stage;
+
+use crate::Format;
+
+#[derive(Clone, Debug)]
+pub struct Interface {
+    pub stage: Stage,
+    /// In the order of their descriptors.
+    pub resources: Vec<Resource>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub slot: Slot,
+    /// What the shader calls it, the most fitting name first. There may be none.
+    pub names: Vec<String>,
+    pub kind: ResourceKind,
+    /// The length, if it is an array of descriptors.
+    pub length: Option<u32>,
+    /// Where its descriptors start in the bindings, in bytes.
+    pub offset: u64,
+    pub is_used: bool,
+    pub is_written: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Binding { set: u32, binding: u32 },
+    PushConstants,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ResourceKind {
+    Buffer(DataType),
+    /// Texels lie row after row, slice after slice and level after level, with no gaps. Layers take the place of the
+    /// first dimension that the image lacks, and are counted in `dimensions`.
+    Image {
+        format: Format,
+        dimensions: u32,
+        has_layers: bool,
+        levels: u32,
+    },
+    /// Compiled into the code: it has no descriptor.
+    Sampler,
+}
+
+/// The contents of a buffer. Vectors and matrices are arrays.
+#[derive(Clone, Debug, PartialEq)]
+pub enum DataType {
+    Scalar {
+        scalar: Scalar,
+        signed: bool,
+    },
+    /// A `length` of 0 is that of a runtime array.
+    Array {
+        element: Box<DataType>,
+        length: u64,
+        stride: u64,
+    },
+    Struct {
+        name: String,
+        fields: Vec<Field>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub name: String,
+    pub offset: u64,
+    pub ty: DataType,
+}
+
+impl DataType {
+    /// The bytes up to the end of the last scalar. A runtime array has none.
+    pub fn extent(&self) -> u64 {
+        match self {
+            DataType::Scalar { scalar, .. } => crate::types::bytes(*scalar),
+            DataType::Array { length: 0, .. } => 0,
+            DataType::Array { element, length, stride } => {
+                (length - 1).saturating_mul(*stride).saturating_add(element.extent())
+            }
+            DataType::Struct { fields, .. } => {
+                fields.iter().map(|field| field.offset.saturating_add(field.ty.extent())).max().unwrap_or(0)
+            }
+        }
+    }
+
+    /// The type of every scalar and whether it is signed, if they all agree.
+    pub fn only_scalar(&self) -> Option<(Scalar, bool)> {
+        match self {
+            DataType::Scalar { scalar, signed } => Some((*scalar, *signed)),
+            DataType::Array { element, .. } => element.only_scalar(),
+            DataType::Struct { fields, .. } => {
+                fields.iter().map(|field| field.ty.only_scalar()).reduce(|a, b| a.filter(|_| a == b))?
+            }
+        }
+    }
+}
+
+impl ResourceKind {
+    pub fn descriptor_bytes(&self, pointer_bytes: u32) -> u64 {
+        u64::from(match self {
+            ResourceKind::Buffer(_) => 2 * pointer_bytes,
+            ResourceKind::Image { .. } => (pointer_bytes + 12).next_multiple_of(pointer_bytes),
+            ResourceKind::Sampler => 0,
+        })
+    }
+}
+
+impl Resource {
+    /// Whether `name` is its `SET.BINDING` or one of its names.
+    pub fn is_called(&self, name: &str) -> bool {
+        name == self.slot.to_string() || self.names.iter().any(|it| it == name)
+    }
+}
+
+impl fmt::Display for Slot {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Slot::Binding { set, binding } => write!(out, "{set}.{binding}"),
+            Slot::PushConstants => write!(out, "push"),
+        }
+    }
+}
+
+/// As in "0.1 `weights`: a buffer, read".
+impl fmt::Display for Resource {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.slot)?;
+        self.length.map_or(Ok(()), |length| write!(out, "[{length}]"))?;
+        self.names.first().map_or(Ok(()), |name| write!(out, " `{}`", name.escape_debug()))?;
+        match &self.kind {
+            ResourceKind::Buffer(ty) if self.slot == Slot::PushConstants => {
+                return write!(out, ": {} bytes of push constants", ty.extent());
+            }
+            ResourceKind::Buffer(_) => write!(out, ": a buffer"),
+            ResourceKind::Image { format, dimensions, .. } => write!(out, ": a {dimensions}D image of {}", format.name),
+            ResourceKind::Sampler => return write!(out, ": a sampler"),
+        }?;
+        out.write_str(if self.is_written { ", written" } else { ", read" })
+    }
+}

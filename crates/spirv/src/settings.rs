@@ -1,0 +1,74 @@
+//! What a Vulkan program would fix when it makes a pipeline.
+
+use std::collections::BTreeMap;
+
+use crate::Format;
+
+/// The choices that are compiled into a shader.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The entry point. Without one: `main`, or the only one.
+    pub entry: Option<String>,
+    /// The values of specialization constants as text, each by its id or its name.
+    pub constants: BTreeMap<String, String>,
+    /// Leaves out the tests that keep accesses in bounds.
+    pub unchecked: bool,
+    /// The samples in a pixel; 1 unless set.
+    pub samples: Option<u32>,
+    /// Each by `SET.BINDING`, or by a name that the shader gives it.
+    pub resources: BTreeMap<String, ResourceSettings>,
+}
+
+/// What a shader does not say about one of its resources.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ResourceSettings {
+    /// For an image that declares no format; `rgba8`, `rgba32i` or `rgba32ui` unless set.
+    pub format: Option<Format>,
+    /// The format of the file that is bound, read as an image of 1, 2 and 3 dimensions. It stands in for `format`.
+    pub file_formats: [Option<Format>; 3],
+    /// For an image; 1 unless set.
+    pub levels: Option<u32>,
+    /// For a sampler, or an image that comes with one.
+    pub sampler: Option<Sampler>,
+    /// For an array of descriptors that declares no length.
+    pub length: Option<u32>,
+}
+
+impl ResourceSettings {
+    /// `self`, with the gaps filled from `other`.
+    pub(crate) fn or(self, other: &ResourceSettings) -> ResourceSettings {
+        ResourceSettings {
+            format: self.format.or(other.format),
+            file_formats: [0, 1, 2].map(|at| self.file_formats[at].or(other.file_formats[at])),
+            levels: self.levels.max(other.levels),
+            sampler: self.sampler.or(other.sampler),
+            length: self.length.max(other.length),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sampler {
+    /// Between texels and between levels. Integers are never blended.
+    pub filter: Filter,
+    pub wrap: Wrap,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Filter {
+    Nearest,
+    #[default]
+    Linear,
+}
+
+/// What lies beyond the edges of an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wrap {
+    /// The texels of the edge.
+    #[default]
+    Clamp,
+    Repeat,
+    Mirror,
+    /// Zeros.
+    Border,
+}

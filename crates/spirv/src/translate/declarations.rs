@@ -1,0 +1,219 @@
+//! What comes before the functions: types, constants and execution modes.
+
+use abreast_ir::shader::Stage;
+use abreast_ir::{Scalar, Value};
+use spirv::{BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass};
+
+use super::{Item, Operation, Translator};
+use crate::binary::{Instruction, Operands};
+use crate::index::Subject;
+use crate::types::{Form, ImageType, Kind, MatrixLayout, Member, Type};
+use crate::{Result, invalid, limits, unsupported};
+
+impl<'a> Translator<'a> {
+    pub(super) fn declarations(&mut self) -> Result<()> {
+        for &instruction in &self.index.declarations {
+            self.visit(instruction)?;
+            let is_type = format!("{:?}", instruction.op).starts_with("Type");
+            let id = instruction.operands.word(usize::from(!is_type))?;
+            let item = if is_type { self.declare_type(id, instruction) } else { self.declare_value(id, instruction) };
+            let item = match self.check_types().and(item) {
+                Err(message) if self.index.has(id, Decoration::SpecId) => return Err(message),
+                item => item.unwrap_or_else(|message| Item::Failed(message.into())),
+            };
+            self.items.insert(id, item);
+        }
+        self.current = None;
+        self.check_settings()?;
+        self.finish_variables()
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        let is_id = |key: &str| key.parse::<u32>().is_ok();
+        // As in Vulkan, an id that the shader lacks is no error. A name is more likely to be a slip.
+        let mut constants = self.input.settings.constants.keys();
+        match constants.find(|key| !self.input.is_from_wgsl && !is_id(key) && !self.specialised.contains(key.as_str()))
+        {
+            Some(name) => Err(format!("the shader has no specialization constant `{name}`")),
+            None => Ok(()),
+        }
+    }
+
+    fn declare_type(&mut self, id: u32, Instruction { op, operands, .. }: Instruction) -> Result<Item> {
+        let operands = operands.skip(1);
+        let array = Form::Array { stride: self.index.decoration(id, Decoration::ArrayStride) };
+        let sequence = |form, length| match self.ty(operands.word(0)?)? {
+            _ if length == Some(0) => Err(invalid(format!("the type %{id} has a length of 0"))),
+            element => Ok(Kind::Sequence { form, element, length: length.unwrap_or(0) }),
+        };
+        let kind = match op {
+            Op::TypeVoid | Op::TypeFunction => Kind::Void,
+            Op::TypeBool => Kind::Scalar { scalar: Scalar::Bool, signed: false },
+            Op::TypeInt | Op::TypeFloat => number_type(op, operands)?,
+            Op::TypeVector | Op::TypeMatrix => {
+                let (element, length) = (self.ty(operands.word(0)?)?, operands.word(1)?);
+                let form = match (op, &element.kind, length) {
+                    (Op::TypeVector, Kind::Scalar { .. }, 2..=4) => Form::Vector,
+                    (Op::TypeMatrix, Kind::Sequence { form: Form::Vector, .. }, 2..=4) => Form::Matrix,
+                    _ => return Err(invalid(format!("the type %{id} is no proper vector or matrix"))),
+                };
+                sequence(form, Some(length.into()))?
+            }
+            Op::TypeArray => sequence(array, Some(self.constant(operands.word(1)?)?))?,
+            Op::TypeRuntimeArray => sequence(array, None)?,
+            Op::TypeStruct => Kind::Struct(self.members(id, operands)?),
+            Op::TypePointer | Op::TypeForwardPointer => Kind::Pointer {
+                class: operands.choice(0, StorageClass::from_u32)?,
+                pointee: operands.get(1).unwrap_or(0),
+            },
+            Op::TypeImage => Kind::Image(self.image_type(operands)?),
+            Op::TypeSampledImage => match self.ty(operands.word(0)?)?.kind {
+                Kind::Image(image) => Kind::Image(image),
+                _ => return Err(invalid(format!("the type %{id} is not made from an image"))),
+            },
+            Op::TypeSampler => Kind::Sampler,
+            _ => return Err(unsupported(format!("`Op{op:?}`"))),
+        };
+        Ok(Item::Type(Type::new(id, kind)?))
+    }
+
+    fn members(&self, id: u32, types: Operands) -> Result<Vec<Member>> {
+        let member = |(position, &ty)| {
+            let decoration = |decoration| self.index.decoration(Subject(id, Some(position)), decoration);
+            let row_major = decoration(Decoration::RowMajor).is_some();
+            let matrix = MatrixLayout { stride: decoration(Decoration::MatrixStride), row_major };
+            Ok(Member { ty: self.ty(ty)?, offset: decoration(Decoration::Offset), matrix })
+        };
+        (0..).zip(types.0).map(member).collect()
+    }
+
+    fn image_type(&self, operands: Operands) -> Result<ImageType> {
+        let [component, _, _, arrayed, multisampled, sampled] = operands.first()?;
+        let Kind::Scalar { scalar: scalar @ (Scalar::F32 | Scalar::I32 | Scalar::I64), signed } =
+            self.ty(component)?.kind
+        else {
+            return Err(unsupported("an image of components other than 32-bit floats, or 32- or 64-bit integers,"));
+        };
+        match operands.choice(1, Dim::from_u32)? {
+            _ if multisampled != 0 => Err(unsupported("a multisampled image")),
+            Dim::Dim3D if arrayed != 0 => Err(invalid("a 3D image has layers")),
+            dim @ (Dim::Dim1D | Dim::Dim2D | Dim::Dim3D | Dim::DimCube | Dim::DimBuffer) => {
+                let format = operands.choice(6, ImageFormat::from_u32)?;
+                Ok(ImageType { scalar, signed, dim, arrayed: arrayed != 0, is_storage: sampled == 2, format })
+            }
+            dim => Err(unsupported(format!("an image of `{dim:?}`"))),
+        }
+    }
+
+    fn declare_value(&mut self, id: u32, Instruction { op, operands, .. }: Instruction) -> Result<Item> {
+        let (ty, operands) = (&self.ty(operands.word(0)?)?, operands.skip(2));
+        let operation = |op, operands| Operation { op, ty, operands };
+        let bits = match op {
+            Op::ConstantTrue | Op::SpecConstantTrue => 1,
+            Op::ConstantFalse | Op::SpecConstantFalse => 0,
+            Op::Constant | Op::SpecConstant => operands.number()?,
+            Op::ConstantNull | Op::Undef => return Ok(Item::Zeros(ty.clone())),
+            Op::Variable => return self.variable(id, operation(op, operands)),
+            _ => {
+                let operation = match op {
+                    Op::ConstantComposite | Op::SpecConstantComposite => operation(Op::CompositeConstruct, operands),
+                    Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                        operation(Op::CompositeConstructReplicateEXT, operands)
+                    }
+                    Op::SpecConstantOp => operation(operands.choice(0, Op::from_u32)?, operands.skip(1)),
+                    _ => return Err(unsupported(format!("`Op{op:?}` outside a function"))),
+                };
+                // The emitter folds what it is given constants for.
+                let scalars = self.by_family(id, operation)?;
+                return self.data_item(ty, scalars);
+            }
+        };
+        let value = self.specialise(id, ty)?.unwrap_or(self.emit.constant(ty.component()?, bits));
+        self.data_item(ty, vec![value])
+    }
+
+    /// The value that the settings give a specialization constant.
+    fn specialise(&mut self, id: u32, ty: &Type) -> Result<Option<Value>> {
+        let Some(number) = self.index.decoration(id, Decoration::SpecId) else { return Ok(None) };
+        let find = |key: &str| self.input.settings.constants.get_key_value(key);
+        let Some((key, text)) = find(self.index.name(id)).or(find(&number.to_string())) else { return Ok(None) };
+        self.specialised.insert(key);
+        let scalar = ty.component()?;
+        let wrong =
+            || format!("the specialization constant `{key}` is of type {}, which `{text}` does not fit", scalar.name());
+        Ok(Some(self.emit.constant(scalar, parse_constant(text, scalar).ok_or_else(wrong)?)))
+    }
+
+    pub(super) fn stage(&self) -> Result<Stage> {
+        let entry = self.input.entry;
+        let mut size = None;
+        for &(_, mode, operands) in self.index.modes.iter().filter(|(function, ..)| *function == entry.function) {
+            match mode {
+                ExecutionMode::LocalSize => size = Some(operands.first::<3>()?.map(u64::from).to_vec()),
+                ExecutionMode::LocalSizeId => {
+                    size = Some(operands.first::<3>()?.iter().map(|&id| self.constant(id)).collect::<Result<_>>()?);
+                }
+                _ if is_harmless(mode) => {}
+                _ => return Err(unsupported(format!("the execution mode `{mode:?}`"))),
+            }
+        }
+        if entry.model == ExecutionModel::Fragment {
+            return match self.input.settings.samples.unwrap_or(1) {
+                samples @ 1..=32 => Ok(Stage::Fragment { samples }),
+                samples => Err(format!("a pixel has 1 to 32 samples, not {samples}")),
+            };
+        }
+        let size = self.built_in_size()?.or(size).ok_or_else(|| invalid("the workgroup has no size"))?;
+        let invocations = size.iter().fold(1u64, |product, &side| product.saturating_mul(side));
+        if !(1..=limits::WORKGROUP_INVOCATIONS).contains(&invocations) {
+            return Err(format!(
+                "a workgroup has 1 to {} invocations, not {invocations}",
+                limits::WORKGROUP_INVOCATIONS
+            ));
+        }
+        Ok(Stage::Compute { workgroup_size: [0, 1, 2].map(|axis| size[axis] as u32) })
+    }
+
+    /// A constant that is decorated as the workgroup's size overrides the execution mode.
+    fn built_in_size(&self) -> Result<Option<Vec<u64>>> {
+        let is_size = |&id: &u32| self.index.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+        let constants = self
+            .index
+            .declarations
+            .iter()
+            .filter(|it| matches!(it.op, Op::ConstantComposite | Op::SpecConstantComposite));
+        let Some(id) = constants.filter_map(|it| it.operands.get(1)).find(is_size) else { return Ok(None) };
+        Ok(self.sized(id, 3)?.iter().map(|&side| self.emit.as_bits(side)).collect())
+    }
+}
+
+/// Whether a mode asks for what we do anyway, or concerns what we lack a use for, such as depth.
+fn is_harmless(mode: ExecutionMode) -> bool {
+    use ExecutionMode::*;
+    let for_fragments = [OriginUpperLeft, EarlyFragmentTests, DepthReplacing, DepthGreater, DepthLess, DepthUnchanged];
+    let for_floats = [DenormPreserve, SignedZeroInfNanPreserve, RoundingModeRTE];
+    for_fragments.contains(&mode)
+        || for_floats.contains(&mode)
+        || matches!(mode, MaximallyReconvergesKHR | SubgroupUniformControlFlowKHR)
+}
+
+fn number_type(op: Op, operands: Operands) -> Result<Kind> {
+    let (scalar, signed) = match (op, operands.0) {
+        (Op::TypeInt, &[bits, signed]) => (Scalar::int_of_bits(bits), signed != 0),
+        (Op::TypeFloat, &[bits]) => (Scalar::ALL.into_iter().find(|it| it.is_float() && it.bits() == bits), true),
+        _ => (None, false),
+    };
+    Ok(Kind::Scalar { scalar: scalar.ok_or_else(|| unsupported(format!("`Op{op:?}` with {:?}", operands.0)))?, signed })
+}
+
+fn parse_constant(text: &str, scalar: Scalar) -> Option<u64> {
+    if scalar.is_float() {
+        return text.parse().ok().map(|value| scalar.encode_float(value));
+    }
+    let value = match (text, text.strip_prefix("0x")) {
+        ("true" | "false", _) if scalar == Scalar::Bool => i128::from(text == "true"),
+        (_, Some(digits)) => i128::from_str_radix(digits, 16).ok()?,
+        _ => text.parse().ok()?,
+    };
+    (-i128::from(scalar.sign_bit())..=scalar.all_ones().into()).contains(&value).then_some(value as u64)
+}

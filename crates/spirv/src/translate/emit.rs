@@ -1,0 +1,183 @@
+//! Building IR from operands that nothing has checked.
+
+use std::cell::{Cell, RefCell, RefMut};
+
+use abreast_ir::{BranchHint, Builder, Flags, Function, Op, Scalar, Type, Value};
+
+/// A builder whose calls nest, which folds constants, and which notes operands of the wrong type and goes on.
+pub struct Emitter<'f> {
+    builder: RefCell<Builder<'f>>,
+    /// Whether float operations may be fused.
+    pub contracts: Cell<bool>,
+    pub has_mismatch: Cell<bool>,
+}
+
+impl<'f> Emitter<'f> {
+    pub fn new(function: &'f mut Function) -> Emitter<'f> {
+        Emitter { builder: Builder::define(function).into(), contracts: true.into(), has_mismatch: false.into() }
+    }
+
+    pub fn build(&self) -> RefMut<'_, Builder<'f>> {
+        self.builder.borrow_mut()
+    }
+
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.build().ty(value).scalar
+    }
+
+    pub fn as_bits(&self, value: Value) -> Option<u64> {
+        self.build().function.as_bits(value)
+    }
+
+    pub fn constant(&self, scalar: Scalar, bits: u64) -> Value {
+        self.build().function.constant(scalar.into(), bits)
+    }
+
+    pub fn i32(&self, value: i64) -> Value {
+        self.constant(Scalar::I32, value as u64)
+    }
+
+    pub fn i64(&self, value: u64) -> Value {
+        self.constant(Scalar::I64, value)
+    }
+
+    pub fn bool(&self, value: bool) -> Value {
+        self.constant(Scalar::Bool, value.into())
+    }
+
+    /// An integer of the type that `like` has.
+    pub fn int_like(&self, like: Value, value: i64) -> Value {
+        self.constant(self.scalar(like), value as u64)
+    }
+
+    pub fn float_like(&self, like: Value, value: f64) -> Value {
+        let scalar = self.scalar(like);
+        self.constant(scalar, scalar.encode_float(value))
+    }
+
+    fn mismatch(&self, scalar: Scalar) -> Value {
+        self.has_mismatch.set(true);
+        self.constant(scalar, 0)
+    }
+
+    /// `value`, which must have this type.
+    pub fn expect(&self, value: Value, scalar: Scalar) -> Value {
+        if self.scalar(value) == scalar { value } else { self.mismatch(scalar) }
+    }
+
+    fn fold(&self, op: Op, args: &[Value], result: Scalar) -> Option<Value> {
+        let bits: Vec<u64> = args.iter().map(|&arg| self.as_bits(arg)).collect::<Option<_>>()?;
+        let types: Vec<Scalar> = args.iter().map(|&arg| self.scalar(arg)).collect();
+        op.fold(&types, &bits, result).map(|bits| self.constant(result, bits))
+    }
+
+    pub fn op(&self, op: Op, args: &[Value]) -> Value {
+        let contracts = self.contracts.get() && matches!(op, Op::FAdd | Op::FSub | Op::FMul);
+        self.op_with(op, if contracts { Flags::CONTRACT } else { Flags::NONE }, args)
+    }
+
+    pub fn op_with(&self, op: Op, flags: Flags, args: &[Value]) -> Value {
+        let types: Vec<Type> = args.iter().map(|&arg| self.scalar(arg).into()).collect();
+        let Some(result) = op.row().result_type(&types) else { return self.mismatch(Scalar::I32) };
+        self.fold(op, args, result.scalar).unwrap_or_else(|| self.build().op_with(op, flags, args))
+    }
+
+    pub fn op_int(&self, op: Op, value: Value, constant: i64) -> Value {
+        self.op(op, &[value, self.int_like(value, constant)])
+    }
+
+    pub fn op_float(&self, op: Op, value: Value, constant: f64) -> Value {
+        self.op(op, &[value, self.float_like(value, constant)])
+    }
+
+    pub fn convert(&self, op: Op, value: Value, to: Scalar) -> Value {
+        match self.scalar(value) {
+            from if from == to => value,
+            from if !op.row().accepts(&[from], Some(to)) => self.mismatch(to),
+            _ => self.fold(op, &[value], to).unwrap_or_else(|| self.build().convert(op, value, to)),
+        }
+    }
+
+    pub fn resize(&self, value: Value, to: Scalar, signed: bool) -> Value {
+        let extend = if signed { Op::SExt } else { Op::ZExt };
+        self.convert(if to.bits() < self.scalar(value).bits() { Op::Trunc } else { extend }, value, to)
+    }
+
+    /// The same bits as an integer.
+    pub fn to_bits(&self, value: Value) -> Value {
+        self.convert(Op::Bitcast, value, Scalar::int_of_bits(self.scalar(value).bits()).unwrap_or(Scalar::I8))
+    }
+
+    pub fn select(&self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        match self.as_bits(condition) {
+            Some(0) => if_false,
+            Some(_) => if_true,
+            None => self.op(Op::Select, &[condition, if_true, if_false]),
+        }
+    }
+
+    pub fn not(&self, value: Value) -> Value {
+        self.op(Op::Not, &[value])
+    }
+
+    pub fn and(&self, a: Value, b: Value) -> Value {
+        if a == self.bool(true) { b } else { self.op(Op::And, &[a, b]) }
+    }
+
+    pub fn fadd(&self, a: Value, b: Value) -> Value {
+        self.op(Op::FAdd, &[a, b])
+    }
+
+    pub fn fsub(&self, a: Value, b: Value) -> Value {
+        self.op(Op::FSub, &[a, b])
+    }
+
+    pub fn fmul(&self, a: Value, b: Value) -> Value {
+        self.op(Op::FMul, &[a, b])
+    }
+
+    pub fn fdiv(&self, a: Value, b: Value) -> Value {
+        self.op(Op::FDiv, &[a, b])
+    }
+
+    /// NaN gives `least`.
+    pub fn fclamp(&self, value: Value, least: f64, most: f64) -> Value {
+        self.op_float(Op::FMin, self.op_float(Op::FMax, value, least), most)
+    }
+
+    /// Combines values from the first to the last.
+    pub fn reduce(&self, op: Op, values: impl IntoIterator<Item = Value>) -> Value {
+        values.into_iter().reduce(|a, b| self.op(op, &[a, b])).unwrap_or_else(|| self.mismatch(Scalar::I32))
+    }
+
+    pub fn dot(&self, a: &[Value], b: &[Value]) -> Value {
+        self.reduce(Op::FAdd, a.iter().zip(b).map(|(&a, &b)| self.fmul(a, b)))
+    }
+
+    /// What `then` gives, which has the types of `otherwise`, in the lanes where `condition` holds.
+    pub fn when(&self, condition: Value, otherwise: &[Value], then: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+        match self.as_bits(condition) {
+            Some(0) => return otherwise.to_vec(),
+            Some(_) => return then(),
+            None => {}
+        }
+        let types: Vec<Type> = otherwise.iter().map(|&value| self.scalar(value).into()).collect();
+        let condition = self.expect(condition, Scalar::Bool);
+        self.build().open_if(condition, BranchHint::Likely, &types);
+        let values = then();
+        let mut builder = self.build();
+        builder.yield_values(&values);
+        builder.open_else();
+        builder.yield_values(otherwise);
+        builder.close().to_vec()
+    }
+
+    pub fn zeros(&self, scalars: &[Scalar]) -> Vec<Value> {
+        scalars.iter().map(|&scalar| self.constant(scalar, 0)).collect()
+    }
+
+    /// An access that happens only `in_bounds`, and otherwise gives zeros of these types.
+    pub fn guarded(&self, in_bounds: Value, results: &[Scalar], access: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+        self.when(in_bounds, &self.zeros(results), access)
+    }
+}

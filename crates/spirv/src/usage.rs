@@ -1,0 +1,66 @@
+//! Which variables a module writes.
+
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use crate::binary::Instruction;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Writes {
+    None,
+    /// Each stores this id to the whole variable, which is how glslang indexes a constant array.
+    Only(u32),
+    Any,
+}
+
+pub struct Usage(FxHashMap<u32, Writes>);
+
+impl Usage {
+    pub fn new(instructions: &[Instruction]) -> Usage {
+        let mut usage = Usage(FxHashMap::default());
+        let mut roots: FxHashMap<u32, u32> = FxHashMap::default();
+        for instruction in instructions {
+            let mut write = |pointer: &u32, writes| {
+                if let Some(&root) = roots.get(pointer) {
+                    usage.add(root, if root == *pointer { writes } else { Writes::Any });
+                }
+            };
+            match (instruction.op, instruction.operands.0) {
+                (Op::Variable, &[_, id, _, ref initialiser @ ..]) => {
+                    roots.insert(id, id);
+                    initialiser.iter().for_each(|&value| usage.add(id, Writes::Only(value)));
+                }
+                (
+                    Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject,
+                    [_, id, base, ..],
+                ) => {
+                    roots.extend(roots.get(base).map(|&root| (*id, root)));
+                }
+                (Op::Store, [pointer, value, ..]) => write(pointer, Writes::Only(*value)),
+                (Op::CopyMemory | Op::AtomicStore, [pointer, ..]) => write(pointer, Writes::Any),
+                (Op::FunctionCall, [_, _, _, arguments @ ..]) | (Op::ExtInst, [_, _, _, _, arguments @ ..]) => {
+                    arguments.iter().for_each(|argument| write(argument, Writes::Any));
+                }
+                (op, [_, _, pointer, ..]) if is_atomic(op) => write(pointer, Writes::Any),
+                _ => {}
+            }
+        }
+        usage
+    }
+
+    fn add(&mut self, variable: u32, writes: Writes) {
+        self.0
+            .entry(variable)
+            .and_modify(|old| *old = if *old == writes { writes } else { Writes::Any })
+            .or_insert(writes);
+    }
+
+    pub fn writes(&self, variable: u32) -> Writes {
+        self.0.get(&variable).copied().unwrap_or(Writes::None)
+    }
+}
+
+pub fn is_atomic(op: Op) -> bool {
+    (Op::AtomicLoad as u32..=Op::AtomicXor as u32).contains(&(op as u32))
+        || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+}
