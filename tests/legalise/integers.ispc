@@ -21,23 +21,23 @@ static void fill() {
 }
 
 // Evaluates an expression of `a`, which varies, and `b`, which is as `B` says, for every pair of inputs.
-#define TEST(NAME, T, INPUTS, B, DEFINED, EXPRESSION)                \
-    static noinline void NAME() {                                    \
-        uniform T got[COUNT];                                        \
-        uniform int wrong = 0;                                       \
-        for (uniform int j = 0; j < COUNT; j++) {                    \
-            foreach (i = 0 ... COUNT) {                              \
-                T a = INPUTS[i], b = INPUTS[B];                      \
-                if (DEFINED)                                         \
-                    got[i] = EXPRESSION;                             \
-            }                                                        \
-            for (uniform int i = 0; i < COUNT; i++) {                \
-                uniform T a = INPUTS[i], b = INPUTS[B];              \
-                if (DEFINED)                                         \
-                    wrong += got[i] != (uniform T)(EXPRESSION);      \
-            }                                                        \
-        }                                                            \
-        print(#NAME ": % wrong\n", wrong);                           \
+#define TEST(NAME, T, INPUTS, B, DEFINED, EXPRESSION)           \
+    static noinline void NAME() {                               \
+        uniform T got[COUNT];                                   \
+        uniform int wrong = 0;                                  \
+        for (uniform int j = 0; j < COUNT; j++) {               \
+            foreach (i = 0 ... COUNT) {                         \
+                T a = INPUTS[i], b = INPUTS[B];                 \
+                if (DEFINED)                                    \
+                    got[i] = EXPRESSION;                        \
+            }                                                   \
+            for (uniform int i = 0; i < COUNT; i++) {           \
+                uniform T a = INPUTS[i], b = INPUTS[B];         \
+                if (DEFINED)                                    \
+                    wrong += got[i] != (uniform T)(EXPRESSION); \
+            }                                                   \
+        }                                                       \
+        print(#NAME ": % wrong\n", wrong);                      \
     }
 
 #define SAFE b != 0 && b != -1

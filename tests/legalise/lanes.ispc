@@ -55,13 +55,13 @@ template <typename T> noinline uniform int wrong_packing(uniform int density) {
     return stored == count && packed[count] == 77 ? wrong : wrong + 1;
 }
 
-#define TEST(T)                                                            \
-    {                                                                      \
-        uniform int shuffles = 0, packing = 0;                             \
-        for (uniform int round = 0; round < 200; round++) {                \
-            shuffles += wrong_shuffles<T>();                               \
-            packing += wrong_packing<T>(round % 5);                        \
-        }                                                                  \
+#define TEST(T)                                                               \
+    {                                                                         \
+        uniform int shuffles = 0, packing = 0;                                \
+        for (uniform int round = 0; round < 200; round++) {                   \
+            shuffles += wrong_shuffles<T>();                                  \
+            packing += wrong_packing<T>(round % 5);                           \
+        }                                                                     \
         print(#T ": % wrong shuffles, % wrong packing\n", shuffles, packing); \
     }
 

@@ -14,7 +14,7 @@ typedef struct {
     int32_t indices[64];
     int8_t is_on[64];
     uint8_t *records;
-    int8_t is_all_on;
+    int32_t prefix;
 } Trial;
 
 typedef struct {
@@ -30,7 +30,6 @@ static int number, total;
 
 static int is_lane_on(int lane, int width) {
     switch (number / 2) {
-    case 0:
     case 1: return 1;
     case 2: return lane == 0;
     case 3: return lane == width - 1;
@@ -46,15 +45,15 @@ static long offset_of(Shape shape, int lane, int member) {
     return (first + member) * shape.bytes;
 }
 
-#define EACH_ELEMENT(shape, lane, member)                    \
-    for (int lane = 0; lane < shape.width; lane++)           \
-        for (int member = 0; member < MEMBERS; member++)     \
+#define EACH_ELEMENT(shape, lane, member)                \
+    for (int lane = 0; lane < shape.width; lane++)       \
+        for (int member = 0; member < MEMBERS; member++) \
             if (trial.is_on[lane] && shape.members >> member & 1)
 
 static void set_up(Shape shape) {
-    trial.is_all_on = number < 2;
+    trial.prefix = number < 2 ? shape.width : number % 3 == 0 && number >= 14 ? rand() % shape.width : -1;
     for (int lane = 0; lane < shape.width; lane++) {
-        trial.is_on[lane] = is_lane_on(lane, shape.width);
+        trial.is_on[lane] = trial.prefix >= 0 ? lane < trial.prefix : is_lane_on(lane, shape.width);
         trial.indices[lane] = trial.is_on[lane] ? rand() % 40 - 20 : FAR_AWAY;
     }
     long lowest = FAR_AWAY, highest = -FAR_AWAY;

@@ -13,7 +13,8 @@ struct Trial {
     int indices[64];
     int8 is_on[64];
     void *records;
-    int8 is_all_on;
+    // If not negative, just the lanes below this are on.
+    int prefix;
 };
 
 // A stride of 0 stands for records of `length` elements at any indices.
@@ -33,20 +34,24 @@ extern "C" uniform Trial *uniform next_trial(uniform int width, uniform int byte
         uniform T *uniform records = (uniform T * uniform) trial->records;                                     \
         int first = STRIDE != 0 ? STRIDE * programIndex : LENGTH * trial->indices[programIndex];               \
         BEFORE                                                                                                 \
-        if (trial->is_all_on) {                                                                                \
+        if (trial->prefix == programCount) {                                                                   \
             ACCESS                                                                                             \
+        } else if (trial->prefix >= 0) {                                                                       \
+            if (programIndex < trial->prefix) {                                                                \
+                ACCESS                                                                                         \
+            }                                                                                                  \
         } else if (trial->is_on[programIndex] != 0) {                                                          \
             ACCESS                                                                                             \
         }                                                                                                      \
         AFTER                                                                                                  \
     }
 
-#define TEST(T, STRIDE, LENGTH, MEMBERS)                                                                            \
-    {                                                                                                               \
-        const uniform int members = MEMBERS;                                                                        \
-        uniform Trial *uniform trial;                                                                               \
+#define TEST(T, STRIDE, LENGTH, MEMBERS)                                                                               \
+    {                                                                                                                  \
+        const uniform int members = MEMBERS;                                                                           \
+        uniform Trial *uniform trial;                                                                                  \
         TRIALS(T, STRIDE, LENGTH, MEMBERS, 0, EACH_MEMBER(DECLARE, T), EACH_MEMBER(LOAD, T), EACH_MEMBER(TO_PLANE, T)) \
-        TRIALS(T, STRIDE, LENGTH, MEMBERS, 1, EACH_MEMBER(FROM_PLANE, T), EACH_MEMBER(STORE, T), )                  \
+        TRIALS(T, STRIDE, LENGTH, MEMBERS, 1, EACH_MEMBER(FROM_PLANE, T), EACH_MEMBER(STORE, T), )                     \
     }
 
 static noinline void bytes() {

@@ -1,6 +1,6 @@
 //! What is known of the integers in a value's lanes.
 
-use abreast_ir::{Function, InstKind, Op, Scalar, Value, ValueDef};
+use abreast_ir::{Function, InstKind, Op, Type, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
 /// How many definitions back a question is followed.
@@ -76,7 +76,7 @@ impl Ranges {
                 let mut arg = |index: usize| self.find(function, args[index], depth - 1);
                 match function[*inst].kind {
                     InstKind::Splat => Some(arg(0)),
-                    InstKind::Op(op, _) => args.first().and_then(|&first| of_op(op, function.ty(first).scalar, arg)),
+                    InstKind::Op(op, _) => args.first().and_then(|&first| of_op(op, function.ty(first), arg)),
                     _ => None,
                 }
             }
@@ -89,8 +89,8 @@ impl Ranges {
 }
 
 /// The range of an operation's result if it does not wrap.
-fn of_op(op: Op, operand: Scalar, mut arg: impl FnMut(usize) -> Range) -> Option<Range> {
-    let bits = operand.bits();
+fn of_op(op: Op, operand: Type, mut arg: impl FnMut(usize) -> Range) -> Option<Range> {
+    let bits = operand.scalar.bits();
     let shift = |by: Range| Some(by).filter(|by| by.is_natural() && by.most < i128::from(bits.min(63)));
     let divisor = |by: Range| Some(by).filter(|by| by.least > 0);
     let up_to = |most| Range { least: 0, most };
@@ -121,7 +121,9 @@ fn of_op(op: Op, operand: Scalar, mut arg: impl FnMut(usize) -> Range) -> Option
             Range::unsigned(i128::BITS - most.leading_zeros())
         }
         Op::Select => Range::around([arg(1), arg(2)].into_iter().flat_map(|arm| [arm.least, arm.most])),
-        Op::PopCount | Op::LeadingZeros | Op::TrailingZeros => up_to(bits.into()),
+        Op::Ballot => Range::unsigned(operand.lanes),
+        Op::PopCount => up_to((i128::BITS - arg(0).as_unsigned(bits).most.leading_zeros()).into()),
+        Op::LeadingZeros | Op::TrailingZeros => up_to(bits.into()),
         _ => return None,
     })
 }

@@ -40,9 +40,12 @@ pub fn narrow(context: &mut Context, function: &mut Function) {
     let mut plans = planner.plans;
     keep_profitable(function, &insts, &mut plans, context.target.register_bytes());
     context.rewrite(function, |emit, inst| {
-        let plan = plans.get(emit.function[inst].results.first()?)?;
         let operation = Operation::of(emit.function, inst)?;
-        Some(Values::from_elem(emit_narrow(emit, &operation, *plan), 1))
+        let value = match plans.get(&emit.function.result(inst)) {
+            Some(&plan) => emit_narrow(emit, &operation, plan),
+            None => truncated_extension(emit, &operation)?,
+        };
+        Some(Values::from_elem(value, 1))
     });
 }
 
@@ -175,6 +178,12 @@ fn emit_narrow(emit: &mut Emitter, operation: &Operation, plan: Narrowed) -> Val
     let args: Values = operation.args.iter().map(narrow).collect();
     let result = emit.op(plan.op, &args);
     emit.resize(result, operation.result.scalar, plan.is_signed)
+}
+
+fn truncated_extension(emit: &mut Emitter, operation: &Operation) -> Option<Value> {
+    let (Op::Trunc, &[wide]) = (operation.op, &operation.args[..]) else { return None };
+    let (op, &[narrow]) = emit.function.as_op(wide).filter(|_| is_extension(emit.function, wide))? else { return None };
+    Some(emit.resize(narrow, operation.result.scalar, op == Op::SExt))
 }
 
 fn low_bits(emit: &mut Emitter, value: Value) -> Value {

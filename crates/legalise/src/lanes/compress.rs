@@ -4,6 +4,7 @@ use abreast_ir::{Op, Scalar, Type, Value};
 use abreast_target::Feature;
 
 use crate::emit::{Emitter, Operation};
+use crate::facts::Range;
 use crate::lanes::shuffle::look_up;
 
 /// A table has a row for each mask of up to this many lanes.
@@ -59,7 +60,9 @@ fn permutation(emit: &mut Emitter, op: Op, mask: Value, units: u32) -> Value {
     let bits = emit.op(Op::Ballot, &[mask]);
     let offset = emit.op_int(Op::Mul, bits, (lanes * units).into());
     let address = emit.op(Op::PtrAdd, &[table, offset]);
-    emit.load_at(address, 0, Type::vector(Scalar::I8, lanes * units))
+    let indices = emit.load_at(address, 0, Type::vector(Scalar::I8, lanes * units));
+    emit.context.frame.ranges.declare(indices, Range::unsigned((lanes * units).ilog2()));
+    indices
 }
 
 /// Halves a value and its mask until `small` can do the work, on at most `lanes` lanes. The packed upper half is

@@ -4,6 +4,7 @@ use abreast_ir::{Op, Scalar, Type, Value};
 use abreast_target::Feature;
 
 use crate::emit::{Emitter, Operation, int_of_bytes};
+use crate::facts::Range;
 
 /// What choosing one lane through memory costs, counted in instructions.
 pub const SCALAR_LANE_COST: u32 = 3;
@@ -56,8 +57,9 @@ impl Plan {
         } else {
             return None;
         };
-        // Each piece after the first needs a blend too.
-        let cost = result_bytes.div_ceil(register_bytes) * (2 * table_bytes.div_ceil(piece_bytes) + 1);
+        // Each piece needs a blend too, and the indices of units take three steps to make.
+        let index_cost = if unit_bytes < element { 4 } else { 1 };
+        let cost = result_bytes.div_ceil(register_bytes) * (2 * table_bytes.div_ceil(piece_bytes) + index_cost + 1);
         Some(Plan { instruction, unit_bytes, piece_bytes, register_bytes, cost })
     }
 
@@ -86,9 +88,16 @@ impl Plan {
     fn unit_indices(self, emit: &mut Emitter, indices: Value, piece_lanes: u32) -> Value {
         let units = emit.bytes_of(emit.ty(indices).scalar) / self.unit_bytes;
         let ignores_high_bits = matches!(self.instruction, Instruction::OneRegister | Instruction::TwoRegisters);
-        let indices = if ignores_high_bits { indices } else { emit.op_int(Op::And, indices, (piece_lanes - 1).into()) };
+        let needs_no_mask = ignores_high_bits || emit.range(indices).within(Range::unsigned(piece_lanes.ilog2()));
+        let indices = if needs_no_mask { indices } else { emit.op_int(Op::And, indices, (piece_lanes - 1).into()) };
         if units == 1 {
             return indices;
+        }
+        if units == 2 && self.unit_bytes == 1 || units == 4 && emit.has(Feature::Neon) {
+            let ones = (emit.ty(indices).scalar.all_ones() / 0xff) as i64;
+            let first = emit.op_int(Op::Mul, indices, ones * i64::from(units));
+            let all = emit.op_int(Op::Add, first, i64::from_le_bytes([0, 1, 2, 3, 4, 5, 6, 7]));
+            return emit.as_lanes_of(all, Scalar::I8);
         }
         let first = emit.op_int(Op::Shl, indices, units.ilog2().into());
         let first = emit.as_lanes_of(first, int_of_bytes(self.unit_bytes));

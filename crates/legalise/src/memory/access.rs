@@ -100,6 +100,14 @@ impl LaneAccess {
         }
     }
 
+    /// The offsets and the scale of a gather or a scatter.
+    pub fn offsets(&self, emit: &mut Emitter) -> (Value, u8) {
+        match self.with_offsets(emit).spread {
+            Spread::Offsets(offsets, scale) => (offsets, scale),
+            _ => unreachable!("a contiguous access has one address"),
+        }
+    }
+
     /// A strided access as a gather or a scatter.
     pub fn with_offsets(&self, emit: &mut Emitter) -> LaneAccess {
         let Spread::Stride(stride) = self.spread else { return *self };

@@ -1,12 +1,12 @@
 //! Gathers and scatters of single elements: by instruction where that is fast, else by scalar accesses with no branch.
 
 use abreast_ir::{Op, Scalar, Value};
-use abreast_target::Feature;
+use abreast_target::{Feature, Isa};
 
 use super::access::{LaneAccess, Spread};
 use super::masked::redirect;
 use super::tables;
-use crate::emit::Emitter;
+use crate::emit::{Context, Emitter, int_of_bytes};
 
 /// `None` leaves it to the instruction.
 pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Option<Value> {
@@ -46,10 +46,11 @@ fn suits_instruction(emit: &Emitter, access: &LaneAccess) -> bool {
     emit.bytes_of(access.ty.scalar) >= 4 && access.ty.lanes >= 8 && !(is_fixed && emit.is_all_on(access.mask))
 }
 
-/// Before AVX-512 the instruction gains little at best, and takes several times as long on AMD's older processors and
-/// on Intel's with the microcode against Downfall.
+/// The instruction pays from Alder Lake and Sapphire Rapids on. It is a little slower than scalar loads on Zen 5, and
+/// several times slower on Intel's older processors with the microcode against Downfall.
 fn gathers_natively(emit: &Emitter, access: &LaneAccess) -> bool {
-    !emit.context.options.disable_gathers && emit.has(Feature::Avx512) && suits_instruction(emit, access)
+    let Context { target, options, .. } = &*emit.context;
+    !options.disable_gathers && target.isa.includes(Isa::Avx2Vnni) && suits_instruction(emit, access)
 }
 
 fn scatters_natively(emit: &Emitter, access: &LaneAccess) -> bool {
@@ -59,7 +60,7 @@ fn scatters_natively(emit: &Emitter, access: &LaneAccess) -> bool {
 /// An address for each lane, active or not, at which some bytes may be accessed.
 pub struct Addresses {
     start: Value,
-    offsets: Value,
+    offsets: Vec<Value>,
     scale: u8,
     /// Whether the base is null, so that the offsets are whole addresses.
     is_absolute: bool,
@@ -68,50 +69,39 @@ pub struct Addresses {
 }
 
 impl Addresses {
-    fn of_active_lanes(emit: &mut Emitter, access: &LaneAccess) -> Addresses {
-        let Spread::Offsets(offsets, scale) = access.with_offsets(emit).spread else {
-            unreachable!("a contiguous access has one address")
-        };
-        let is_absolute = emit.function.is_constant(access.base);
-        Addresses { start: access.start(emit), offsets, scale, is_absolute, redirection: None }
-    }
-
     /// Inactive lanes read what an active one does, or the start of a variable, or scratch memory if none is active.
     pub fn to_load(emit: &mut Emitter, access: &LaneAccess, bytes: u32) -> Addresses {
-        let mut addresses = Addresses::of_active_lanes(emit, access);
-        if emit.is_all_on(access.mask) {
-            return addresses;
-        }
-        addresses.offsets = emit.or_zero(access.mask, addresses.offsets);
+        let (mut start, (offsets, scale)) = (access.start(emit), access.offsets(emit));
+        let mut safe_offsets = emit.or_zero(access.mask, offsets);
         let room = tables::variable_bytes(emit, access.base).map(|size| size as i64 - i64::from(bytes));
-        if room.is_some_and(|room| (0..=room).contains(&access.offset)) {
-            return addresses;
+        if !emit.is_all_on(access.mask) && !room.is_some_and(|room| (0..=room).contains(&access.offset)) {
+            let bits = emit.op(Op::Ballot, &[access.mask]);
+            let (is_any_on, scratch) = (emit.op_int(Op::Ne, bits, 0), emit.scratch(bytes.into()));
+            start = emit.select(is_any_on, start, scratch);
+            let first = emit.op(Op::TrailingZeros, &[bits]);
+            let first = emit.convert(Op::Trunc, first, Scalar::I32);
+            let first_offset = in_every_lane(emit, safe_offsets, first);
+            safe_offsets = emit.select(access.mask, offsets, first_offset);
         }
-        let bits = emit.op(Op::Ballot, &[access.mask]);
-        let (is_any_on, scratch) = (emit.op_int(Op::Ne, bits, 0), emit.scratch(bytes.into()));
-        addresses.start = emit.select(is_any_on, addresses.start, scratch);
-        let first = emit.op(Op::TrailingZeros, &[bits]);
-        let first = emit.convert(Op::Trunc, first, Scalar::I32);
-        let safe = in_every_lane(emit, addresses.offsets, first);
-        addresses.offsets = emit.select(access.mask, addresses.offsets, safe);
-        addresses
+        let is_absolute = emit.function.is_constant(access.base);
+        Addresses { start, offsets: scalars(emit, safe_offsets), scale, is_absolute, redirection: None }
     }
 
     /// Inactive lanes write to scratch memory.
     pub fn to_store(emit: &mut Emitter, access: &LaneAccess, bytes: u32) -> Addresses {
         let is_masked = !emit.is_all_on(access.mask);
         let redirection = is_masked.then(|| (emit.op(Op::Ballot, &[access.mask]), emit.scratch(bytes.into())));
-        Addresses { redirection, ..Addresses::of_active_lanes(emit, access) }
+        let (start, (offsets, scale)) = (access.start(emit), access.offsets(emit));
+        let is_absolute = emit.function.is_constant(access.base);
+        Addresses { start, offsets: scalars(emit, offsets), scale, is_absolute, redirection }
     }
 
     pub fn of(&self, emit: &mut Emitter, lane: u32) -> Value {
-        let offset = emit.lane(self.offsets, lane);
-        let bytes = if let Some(offset) = emit.function.as_int(offset) {
-            emit.int(Scalar::I64, offset.wrapping_mul(self.scale.into()))
-        } else {
-            let is_natural = emit.range(self.offsets).is_natural();
-            let offset = emit.resize(offset, Scalar::I64, !is_natural);
-            if self.scale == 1 { offset } else { emit.op_int(Op::Mul, offset, self.scale.into()) }
+        let offset = self.offsets[lane as usize];
+        let bytes = match emit.function.as_int(offset) {
+            Some(offset) => emit.int(Scalar::I64, offset.wrapping_mul(self.scale.into())),
+            None if self.scale == 1 => offset,
+            None => emit.op_int(Op::Mul, offset, self.scale.into()),
         };
         let address = if self.is_absolute {
             let start = emit.convert(Op::PtrToInt, self.start, Scalar::I64);
@@ -122,6 +112,30 @@ impl Addresses {
         };
         self.redirection.map_or(address, |(bits, scratch)| redirect(emit, bits, lane, address, scratch))
     }
+}
+
+/// Each lane of some offsets as an `i64`. Moves out of a vector register are scarce, so each takes a word of lanes.
+fn scalars(emit: &mut Emitter, offsets: Value) -> Vec<Value> {
+    let (source, is_signed) = match emit.function.as_op(offsets) {
+        Some((op @ (Op::SExt | Op::ZExt), &[narrow])) if emit.ty(narrow).scalar.is_int() => (narrow, op == Op::SExt),
+        _ => (offsets, true),
+    };
+    let ty = emit.ty(source);
+    if let Some(lanes) = emit.function.as_lanes(source).filter(|_| is_signed) {
+        return lanes.into_iter().map(|bits| emit.int(Scalar::I64, ty.scalar.signed(bits))).collect();
+    }
+    let word = int_of_bytes(emit.vector_bytes(ty).min(emit.bytes_of(Scalar::Ptr)).max(emit.bytes_of(ty.scalar)));
+    let (words, bits) = (emit.as_lanes_of(source, word), ty.scalar.bits());
+    let mut scalars = Vec::new();
+    for index in 0..emit.lanes(words) {
+        let packed = emit.lane(words, index);
+        for below in (0..word.bits()).step_by(bits as usize) {
+            let raised = emit.op_int(Op::Shl, packed, (word.bits() - bits - below).into());
+            let offset = emit.op_int(if is_signed { Op::AShr } else { Op::LShr }, raised, (word.bits() - bits).into());
+            scalars.push(emit.resize(offset, Scalar::I64, is_signed));
+        }
+    }
+    scalars
 }
 
 /// One lane of a vector, in all.

@@ -84,8 +84,10 @@ pub fn combine(context: &mut Context, function: &mut Function) {
 
 /// The vectors of bytes and halves that are converted to or from lanes of 32 bits or more.
 fn widened_values(function: &Function) -> FxHashSet<Value> {
+    let insts = function.all_insts();
+    let used: FxHashSet<Value> = insts.iter().flat_map(|&inst| function[inst].args.iter().copied()).collect();
     let conversion = |inst: Inst| {
-        let result = *function[inst].results.first()?;
+        let result = *function[inst].results.first().filter(|result| used.contains(result))?;
         let Some((_, &[operand])) = function.as_op(result) else { return None };
         match [operand, result].map(|value| function.ty(value).scalar.bits()) {
             [8 | 16, 32 | 64] => Some(operand),
@@ -93,7 +95,7 @@ fn widened_values(function: &Function) -> FxHashSet<Value> {
             _ => None,
         }
     };
-    function.all_insts().into_iter().filter_map(conversion).collect()
+    insts.into_iter().filter_map(conversion).collect()
 }
 
 /// Gives what each instruction loads. Only the `leader` is sure to have arguments that are up to date.
@@ -160,7 +162,7 @@ impl Search<'_> {
                 }
                 (_, InstKind::Load(_) | InstKind::Store(_)) => self.close_where(|search, member| {
                     let writes = member.stored.is_some() || data.results.is_empty();
-                    writes && search.relation(member.base, data.args[0]) == Relation::Unknown
+                    writes && search.may_alias(member.base, data.args[0])
                 }),
                 (_, kind) if kind.has_effect() || kind.is_terminator() || !data.regions.is_empty() => {
                     self.close_where(|_, _| true);
@@ -211,12 +213,8 @@ impl Search<'_> {
 
     /// Whether the order of a store and a later access matters.
     fn conflict(&self, store: &LaneAccess, later: &LaneAccess) -> bool {
-        let same_records = store.spread == later.spread;
-        match self.relation(store.base, later.base) {
-            Relation::Apart => false,
-            Relation::ApartOrSame => same_records && self.overlap(store, later),
-            Relation::Unknown => !same_records || store.base != later.base || self.overlap(store, later),
-        }
+        let same_records = store.base == later.base && store.spread == later.spread;
+        if same_records { self.overlap(store, later) } else { self.may_alias(store.base, later.base) }
     }
 
     /// Whether any lanes of two accesses with the same base and spread may meet.
@@ -230,13 +228,10 @@ impl Search<'_> {
         ahead < self.layout.bytes(a.ty.scalar) || spacing - ahead < self.layout.bytes(b.ty.scalar)
     }
 
-    fn relation(&self, a: Value, b: Value) -> Relation {
-        match (self.object(a), self.object(b)) {
-            (Some(a), Some(b)) if a == b => Relation::Unknown,
-            (Some(Object::Parameter(_)), Some(Object::Parameter(_))) => Relation::ApartOrSame,
-            (Some(_), Some(_)) => Relation::Apart,
-            _ => Relation::Unknown,
-        }
+    /// Loads only move up and stores down, so a kernel that is given one array as its input and its output still reads
+    /// each element before it writes it.
+    fn may_alias(&self, a: Value, b: Value) -> bool {
+        self.object(a).zip(self.object(b)).is_none_or(|(a, b)| a == b)
     }
 
     fn object(&self, pointer: Value) -> Option<Object> {
@@ -260,13 +255,4 @@ enum Object {
     Global(Global),
     /// One that is `no_alias`.
     Parameter(usize),
-}
-
-/// What two pointers point into.
-#[derive(PartialEq, Eq)]
-enum Relation {
-    Apart,
-    /// Apart by the rules, but users pass one array as both the input and the output of an element-wise kernel.
-    ApartOrSame,
-    Unknown,
 }

@@ -8,6 +8,7 @@ use abreast_target::Feature;
 
 use super::access::LaneAccess;
 use crate::emit::{Emitter, int_of_bytes};
+use crate::facts::Range;
 
 /// No target has smaller pages.
 const PAGE_BYTES: i64 = 4096;
@@ -26,7 +27,7 @@ pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Value {
 
 pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
     let (run, lanes) = (Run::contiguous(emit, access), access.ty.lanes);
-    if lanes > UNROLLED_LANES || is_tail(emit.function, access.mask) {
+    if lanes > UNROLLED_LANES || prefix_length(emit.function, access.mask).is_some() {
         return run.write(emit, |emit, start| emit.store_at(start, 0, value));
     }
     let is_all_on = emit.op(Op::All, &[access.mask]);
@@ -42,18 +43,18 @@ pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
     });
 }
 
-/// Whether a mask is that of the last gang of a `foreach`, for which small code is better than fast.
-fn is_tail(function: &Function, mask: Value) -> bool {
-    let Some((Op::SLt, &[lanes, limit])) = function.as_op(mask) else { return false };
-    let splat = function.def_inst(limit).map(|inst| &function[inst]).filter(|data| data.kind == InstKind::Splat);
-    function.is_constant(lanes)
-        && splat.is_some_and(|splat| matches!(function.as_op(splat.args[0]), Some((Op::UMin, _))))
+/// The `i32` below which the lanes are on, if the mask is of that form: the tail of a `foreach`, or a packed store.
+fn prefix_length(function: &Function, mask: Value) -> Option<Value> {
+    let (Op::SLt, &[lanes, limit]) = function.as_op(mask)? else { return None };
+    let (lanes, splat) = (function.as_lanes(lanes)?, &function[function.def_inst(limit)?]);
+    let is_prefix = splat.kind == InstKind::Splat && (0..).zip(lanes).all(|(lane, bits)| bits == lane);
+    (is_prefix && function.ty(limit).scalar == Scalar::I32).then(|| splat.args[0])
 }
 
-/// `address` if a lane's bit is set in a ballot, else `scratch`.
-pub fn redirect(emit: &mut Emitter, bits: Value, lane: u32, address: Value, scratch: Value) -> Value {
-    let bit = emit.op_int(Op::And, bits, 1 << lane);
-    let is_on = emit.op_int(Op::Ne, bit, 0);
+/// `address` if a bit is set, else `scratch`.
+pub fn redirect(emit: &mut Emitter, bits: Value, bit: u32, address: Value, scratch: Value) -> Value {
+    let alone = emit.op_int(Op::And, bits, 1 << bit);
+    let is_on = emit.op_int(Op::Ne, alone, 0);
     emit.select(is_on, address, scratch)
 }
 
@@ -108,6 +109,14 @@ impl Run {
         if emit.is_all_on(self.mask) {
             return store(emit, self.start);
         }
+        if let Some(length) = prefix_length(emit.function, self.mask).filter(|_| self.stride > 0) {
+            // Copies that are not wanted reach half a span before their source and their destination.
+            let span = self.span(emit);
+            let scratch = emit.scratch(4 * span);
+            let [copy, spare] = [1, 3].map(|spans| emit.add_bytes(scratch, spans * span as i64));
+            store(emit, copy);
+            return self.copy_prefix(emit, length, copy, spare);
+        }
         let (is_all_on, scratch) = (emit.op(Op::All, &[self.mask]), emit.scratch(self.span(emit)));
         let start = emit.select(is_all_on, self.start, scratch);
         store(emit, start);
@@ -118,11 +127,31 @@ impl Run {
         });
     }
 
+    /// Copies `length` records: half the lanes or more as two runs that overlap, and fewer as a run for each bit of
+    /// the length. A run that is not needed goes to `spare`.
+    fn copy_prefix(&self, emit: &mut Emitter, mut length: Value, from: Value, spare: Value) {
+        let lanes = emit.lanes(self.mask);
+        if !emit.range(length).within(Range { least: 0, most: lanes.into() }) {
+            length = emit.op_int(Op::SMax, length, 0);
+            length = emit.op_int(Op::SMin, length, lanes.into());
+        }
+        let length = emit.convert(Op::ZExt, length, Scalar::I64);
+        let half = i64::from(lanes / 2);
+        let is_short = emit.op_int(Op::ULt, length, half);
+        let to = emit.select(is_short, spare, self.start);
+        for first in [emit.int(Scalar::I64, 0), emit.op_int(Op::Sub, length, half)] {
+            let offset = emit.op_int(Op::Mul, first, self.stride);
+            copy(emit, [to, from], offset, self.record_bytes * lanes / 2);
+        }
+        for bit in 0..half.ilog2() {
+            let first = emit.op_int(Op::And, length, (half - 1) & (-2 << bit));
+            let offset = emit.op_int(Op::Mul, first, self.stride);
+            let to = redirect(emit, length, bit, self.start, spare);
+            copy(emit, [to, from], offset, self.record_bytes << bit);
+        }
+    }
+
     fn copy_active(&self, emit: &mut Emitter, bits: Value, to: Value, from: Value) {
-        let record = match self.record_bytes {
-            bytes @ (1 | 2 | 4 | 8) => int_of_bytes(bytes).into(),
-            bytes => Type::vector(Scalar::I8, bytes),
-        };
         let first_lane = i64::from(emit.lanes(self.mask) - 1) * (-self.stride).max(0);
         let label = emit.open_loop(Unroll::Never, &[bits], &[]);
         let left = emit.params()[0];
@@ -131,12 +160,18 @@ impl Run {
         let lane = emit.op(Op::TrailingZeros, &[left]);
         let offset = emit.op_int(Op::Mul, lane, self.stride);
         let offset = emit.op_int(Op::Add, offset, first_lane);
-        let [to, from] = [to, from].map(|start| emit.op(Op::PtrAdd, &[start, offset]));
-        let value = emit.load_at(from, 0, record);
-        emit.store_at(to, 0, value);
+        copy(emit, [to, from], offset, self.record_bytes);
         let below = emit.op_int(Op::Sub, left, 1);
         let rest = emit.op(Op::And, &[left, below]);
         emit.yield_values(&[rest]);
         emit.close();
     }
+}
+
+/// Copies `bytes` at the same offset, to the first pointer from the second.
+fn copy(emit: &mut Emitter, pointers: [Value; 2], offset: Value, bytes: u32) {
+    let ty = if matches!(bytes, 1 | 2 | 4 | 8) { int_of_bytes(bytes).into() } else { Type::vector(Scalar::I8, bytes) };
+    let [to, from] = pointers.map(|start| emit.op(Op::PtrAdd, &[start, offset]));
+    let value = emit.load_at(from, 0, ty);
+    emit.store_at(to, 0, value);
 }

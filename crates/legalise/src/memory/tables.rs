@@ -12,6 +12,10 @@ use crate::lanes::shuffle::{Plan, SCALAR_LANE_COST, select_by_bits};
 
 /// A table's index must fit its smallest element.
 const MOST_ENTRIES: u32 = 256;
+/// How many registers of rows cost as much as one lane's scalar access.
+const ROWS_PER_LANE: u32 = 2;
+/// Bounds the code for one access.
+const MOST_ROWS: i64 = 32;
 
 /// The size of the variable that `pointer` is the start of.
 pub fn variable_bytes(emit: &Emitter, pointer: Value) -> Option<u64> {
@@ -76,10 +80,11 @@ struct Rows {
 }
 
 impl Rows {
-    /// Whether `instructions` for each register of each row cost less than scalar accesses.
-    fn are_few(&self, emit: &Emitter, ty: Type, instructions: u32) -> bool {
+    /// Whether selects cost less than scalar accesses. Loads and stores must agree: a load of a row waits long for a
+    /// scalar store into it.
+    fn are_few(&self, emit: &Emitter, ty: Type) -> bool {
         let registers = emit.vector_bytes(ty).div_ceil(emit.register_bytes());
-        self.count * i64::from(registers * instructions) <= i64::from(SCALAR_LANE_COST * ty.lanes)
+        self.count * i64::from(registers) <= i64::from(ROWS_PER_LANE * ty.lanes).min(MOST_ROWS)
     }
 }
 
@@ -87,7 +92,7 @@ impl Rows {
 pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Option<Value> {
     let reach = Reach::of(emit, access)?;
     match reach.rows() {
-        Some(rows) => rows.are_few(emit, access.ty, 2).then(|| select_row(emit, access, &reach, &rows)),
+        Some(rows) => rows.are_few(emit, access.ty).then(|| select_row(emit, access, &reach, &rows)),
         None => permute_table(emit, access, &reach),
     }
 }
@@ -122,7 +127,7 @@ fn permute_table(emit: &mut Emitter, access: &LaneAccess, reach: &Reach) -> Opti
 /// Stores, if this way is the cheapest. Only a local variable may be written where no lane writes.
 pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) -> bool {
     let Some(reach) = Reach::of(emit, access).filter(|_| emit.function.is_local(access.base)) else { return false };
-    let Some(rows) = reach.rows().filter(|rows| rows.are_few(emit, access.ty, 4)) else { return false };
+    let Some(rows) = reach.rows().filter(|rows| rows.are_few(emit, access.ty)) else { return false };
     let offsets = reach.offsets_from(emit, rows.first);
     let chosen = emit.op_int(Op::LShr, offsets, reach.bit_for(rows.pitch).into());
     let none = emit.constant(emit.ty(chosen), |_| -1);
