@@ -143,6 +143,11 @@ impl Flags {
         self.0 & flags.0 == flags.0
     }
 
+    /// What is left for an operation that runs in lanes or at times that the source did not ask for.
+    pub fn without_promises(self) -> Flags {
+        self.common(Flags::CONTRACT | Flags::FAST)
+    }
+
     /// The flags that both have.
     pub fn common(self, other: Flags) -> Flags {
         Flags(self.0 & other.0)

@@ -1,10 +1,10 @@
 //! Which calls to inline.
 
 use abreast_ir::{Func, Function, Inlining, Inst, InstKind, Linkage, Module, Op};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::Options;
-use crate::analysis::{referenced_functions, size};
+use crate::analysis::{is_object, referenced_functions, size};
 
 /// The largest callee that is copied to each of its callers: in any case, unasked, and when marked `inline`.
 const TINY_SIZE: usize = 12;
@@ -22,6 +22,7 @@ pub struct InlinePolicy {
     /// Of the functions that are finished and can be inlined.
     sizes: SecondaryMap<Func, Option<usize>>,
     mentions: SecondaryMap<Func, usize>,
+    has_foreach: EntitySet<Func>,
 }
 
 impl InlinePolicy {
@@ -30,7 +31,13 @@ impl InlinePolicy {
         for callee in live.iter().flat_map(|&func| referenced_functions(&module.functions[func])) {
             mentions[callee] += 1;
         }
-        InlinePolicy { everything, small: options.small, sizes: SecondaryMap::new(), mentions }
+        InlinePolicy {
+            everything,
+            small: options.small,
+            sizes: SecondaryMap::new(),
+            mentions,
+            has_foreach: EntitySet::new(),
+        }
     }
 
     pub fn finished(&mut self, func: Func, function: &Function) {
@@ -38,7 +45,11 @@ impl InlinePolicy {
             matches!(function[inst].kind, InstKind::Op(Op::StackAlloc, _))
                 || function[inst].kind == InstKind::Call(func)
         };
-        if function.inlining != Inlining::Never && !function.all_insts().iter().any(is_bound_to_its_frame) {
+        let insts = function.all_insts();
+        if insts.iter().any(|&inst| matches!(function[inst].kind, InstKind::Foreach(_))) {
+            self.has_foreach.insert(func);
+        }
+        if function.inlining != Inlining::Never && !insts.iter().any(is_bound_to_its_frame) {
             self.sizes[func] = function.body.map(|body| size(function, body));
         }
     }
@@ -54,7 +65,13 @@ impl InlinePolicy {
             _ if caller[call].args.iter().any(|&arg| caller.is_local(caller.root(arg))) => BY_REFERENCE_SIZE,
             _ => AUTO_SIZE,
         };
-        let accepted = self.everything || size <= TINY_SIZE || (*grown + size <= GROWTH && (is_moved || size <= limit));
+        // Beside a `foreach` a call costs nothing, and its parameters say what does not alias.
+        let mut pointers = caller[call].args.iter().zip(&callee.signature.params).filter(|(_, param)| param.no_alias);
+        let loses_facts =
+            self.has_foreach.contains(func) && pointers.any(|(&arg, _)| !is_object(caller, caller.root(arg)));
+        let accepted = self.everything
+            || size <= TINY_SIZE
+            || (!loses_facts && *grown + size <= GROWTH && (is_moved || size <= limit));
         if accepted {
             *grown += size;
         }

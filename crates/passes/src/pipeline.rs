@@ -94,14 +94,7 @@ impl Optimiser<'_> {
         let mut policy = InlinePolicy::new(module, &order, self.options, inline_everything);
         for func in order {
             with_function(module, func, |function, module| {
-                let mut grown = 0;
-                simplify::run(function, module);
-                let shapes = Shapes::in_module(function, module);
-                needless_unmasked::run(function, &shapes, |function| self.idle_lanes(function, &shapes));
-                inline::run(function, module, |caller, call, callee| {
-                    policy.accepts(caller, call, callee, &module.functions[callee], &mut grown)
-                });
-                self.function(function, module);
+                self.function(function, module, &policy);
                 policy.finished(func, function);
                 if !self.idle_lanes(function, &Shapes::in_module(function, module)).reaches_caller() {
                     self.blind_to_idle_lanes.insert(func);
@@ -120,9 +113,20 @@ impl Optimiser<'_> {
         IdleLanes::of(function, shapes, &|callee| !self.blind_to_idle_lanes.contains(callee))
     }
 
-    fn function(&self, function: &mut Function, module: &Module) {
-        // The first round frees the pointers and conditions that the second needs.
+    fn function(&self, function: &mut Function, module: &Module, policy: &InlinePolicy) {
+        simplify::run(function, module);
+        let shapes = Shapes::in_module(function, module);
+        needless_unmasked::run(function, &shapes, |function| self.idle_lanes(function, &shapes));
+        // Each round frees the pointers and conditions that the next one needs.
         self.scalarise(function, module);
+        let mut grown = 0;
+        let accepts = |caller: &Function, call, callee| {
+            policy.accepts(caller, call, callee, &module.functions[callee], &mut grown)
+        };
+        if inline::run(function, module, accepts) {
+            simplify::run(function, module);
+            self.scalarise(function, module);
+        }
         self.scalarise(function, module);
         for _ in 0..UNROLL_ROUNDS {
             if self.options.small || !self.options.unroll || !unroll::run(function) {
@@ -134,14 +138,16 @@ impl Optimiser<'_> {
     }
 
     fn scalarise(&self, function: &mut Function, module: &Module) {
-        split_aggregates::run(function, module.layout());
+        let mut changed = split_aggregates::run(function, module.layout());
         let shapes = Shapes::in_module(function, module);
-        relax_masks::drop_known_masks(function, &shapes);
+        changed |= relax_masks::drop_known_masks(function, &shapes);
         let idle = self.idle_lanes(function, &shapes);
-        promote::run(function, &shapes, &idle, false);
+        changed |= promote::run(function, &shapes, &idle, false);
         dead_code::run(function, false);
-        simplify::run(function, module);
-        dead_code::run(function, false);
+        if changed {
+            simplify::run(function, module);
+            dead_code::run(function, false);
+        }
     }
 
     /// What is done once nothing more will be inlined.

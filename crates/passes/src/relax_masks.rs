@@ -11,28 +11,34 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use crate::analysis::{IdleLanes, Shapes};
 
 /// Turns `unmasked` into a block, and `active` into true, where all lanes are on.
-pub fn drop_known_masks(function: &mut Function, shapes: &Shapes) {
-    if let Some(body) = function.body {
-        drop_in(function, shapes, body, !function.signature.takes_mask, &mut Replacements::default());
-    }
+pub fn drop_known_masks(function: &mut Function, shapes: &Shapes) -> bool {
+    let all_on = !function.signature.takes_mask;
+    function.body.is_some_and(|body| drop_in(function, shapes, body, all_on, &mut Replacements::default()))
 }
 
-fn drop_in(function: &mut Function, shapes: &Shapes, region: Region, mut all_on: bool, known: &mut Replacements) {
+fn drop_in(
+    function: &mut Function,
+    shapes: &Shapes,
+    region: Region,
+    mut all_on: bool,
+    known: &mut Replacements,
+) -> bool {
+    let mut changed = false;
     for inst in function[region].insts.clone() {
         known.apply(function, inst);
         let all_on_inside = shapes.all_on_inside(function, inst, all_on);
-        match function[inst].kind {
-            InstKind::Unmasked if all_on => function[inst].kind = InstKind::Block,
-            InstKind::Op(Op::Active, _) if all_on => {
-                known.insert(function.result(inst), function.constant(Type::BOOL, 1))
-            }
-            _ => {}
+        if all_on && function[inst].kind == InstKind::Unmasked {
+            (function[inst].kind, changed) = (InstKind::Block, true);
+        } else if all_on && matches!(function[inst].kind, InstKind::Op(Op::Active, _)) {
+            known.insert(function.result(inst), function.constant(Type::BOOL, 1));
+            changed = true;
         }
         for inner in function[inst].regions.clone() {
-            drop_in(function, shapes, inner, all_on_inside, known);
+            changed |= drop_in(function, shapes, inner, all_on_inside, known);
         }
         all_on &= !shapes.loses_lanes(inst);
     }
+    changed
 }
 
 pub fn unmask_private_stores(function: &mut Function, shapes: &Shapes, idle: &IdleLanes) {

@@ -24,15 +24,16 @@ fn are_alike(function: &Function, a: Value, b: Value, depth: u32) -> bool {
 /// Whether two pointers are into different objects. Two parameters may still be one array that is read and written
 /// element by element, so a load may move up past a store, but not down.
 pub fn are_apart(function: &Function, a: Value, b: Value) -> bool {
-    let params = function.body.map_or(&[][..], |body| &function[body].params);
-    let position = |root: Value| params.iter().position(|&param| param == root);
-    let is_object = |root: Value| {
-        function.as_deref(root).is_some() || position(root).is_some_and(|it| function.signature.params[it].no_alias)
-    };
     let global = |root: Value| match function.as_deref(root)?.0.step {
         Step::Global(global) => Some(global),
         _ => None,
     };
     let (a, b) = (function.root(a), function.root(b));
-    a != b && is_object(a) && is_object(b) && (global(a).is_none() || global(a) != global(b))
+    a != b && is_object(function, a) && is_object(function, b) && (global(a).is_none() || global(a) != global(b))
+}
+
+/// Whether a root is a variable, or a parameter that promises to be the only way to its memory.
+pub fn is_object(function: &Function, root: Value) -> bool {
+    let position = function.body.and_then(|body| function[body].params.iter().position(|&param| param == root));
+    function.as_deref(root).is_some() || position.is_some_and(|it| function.signature.params[it].no_alias)
 }

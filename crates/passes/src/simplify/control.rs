@@ -71,6 +71,7 @@ impl Simplifier<'_> {
 
     fn branch(&mut self, inst: Inst) {
         if let Some((Op::Not, &[inverse])) = self.function.as_op(self.function[inst].args[0])
+            && self.function[inst].kind != InstKind::If(BranchHint::Coherent)
             && self.function[inst].regions.iter().any(|&arm| self.function[arm].insts.len() == 1)
         {
             let data = &mut self.function[inst];
@@ -95,7 +96,8 @@ impl Simplifier<'_> {
             [true, false] if self.function[arms[1]].insts.len() == 1 => Some(0),
             _ => None,
         };
-        if let Some(staying) = staying {
+        let is_bare_guard = |&staying: &usize| self.function[arms[staying]].insts.len() == 1 && data.results.is_empty();
+        if let Some(staying) = staying.filter(|it| !is_bare_guard(it)) {
             let (empty, end) =
                 (self.function.new_region(&[]), self.function.new_inst(InstKind::Yield, &[], &[], self.span));
             self.function[empty].insts.push(end);
@@ -128,7 +130,13 @@ impl Simplifier<'_> {
         let [if_true, if_false] = arms.map(|arm| {
             let mut insts = mem::take(&mut self.function[arm].insts);
             let last = insts.pop().expect("a finished region ends in a terminator");
-            insts.into_iter().for_each(|inst| self.visit(inst));
+            for inst in insts {
+                // It now runs where it may overflow.
+                if let InstKind::Op(_, flags) = &mut self.function[inst].kind {
+                    *flags = flags.without_promises();
+                }
+                self.visit(inst);
+            }
             self.replacements.apply(self.function, last);
             self.function[last].args.clone()
         });

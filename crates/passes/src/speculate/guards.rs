@@ -1,6 +1,6 @@
 //! Values that are linear or constant in most gangs, and the scalar tests under which they are.
 
-use abreast_ir::{Builder, Flags, Function, InstKind, Op, Scalar, Step, Type, Value, Values};
+use abreast_ir::{Builder, Function, InstKind, Op, Scalar, Step, Type, Value, Values};
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
@@ -231,7 +231,7 @@ impl<'a> Guards<'a> {
                 }
 
                 let kind = match kind {
-                    InstKind::Op(op, flags) if self.is_testing => InstKind::Op(op, flags.common(Flags::CONTRACT)),
+                    InstKind::Op(op, flags) if self.is_testing => InstKind::Op(op, flags.without_promises()),
                     kind => kind,
                 };
                 out.value(kind, &operands, ty)

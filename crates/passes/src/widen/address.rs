@@ -40,7 +40,11 @@ pub(super) enum Address {
 impl Widener<'_> {
     /// The address of each lane's access through a deref: lane memory adds the lane.
     pub(super) fn access_address(&mut self, deref: Value) -> Address {
-        self.address(deref, self.lane_stride(deref))
+        let address = self.address(deref, self.lane_stride(deref));
+        match self.only_lane.filter(|_| !self.is_whole_vector(deref)) {
+            Some(lane) => self.address_of_lane(address, lane),
+            None => address,
+        }
     }
 
     fn lane_stride(&self, deref: Value) -> i64 {

@@ -1,7 +1,6 @@
 //! Lane memory at an index with few possible values: one masked vector access for each, and no gather or scatter.
 
 use abreast_ir::{Access, InstKind, Op, Scalar, Type, Value};
-use abreast_target::Feature;
 
 use super::Widener;
 use crate::analysis::range;
@@ -11,8 +10,8 @@ impl Widener<'_> {
     pub(super) fn choices(&mut self, deref: Value, ty: Type) -> Option<Vec<(Value, Value)>> {
         let is_per_lane = self.source.as_deref(deref)?.0.ty.is_per_lane();
         let bytes = self.layout.bytes(ty.scalar);
-        let has_masked_access = self.target.has_mask_registers() || (self.target.has(Feature::Avx) && bytes >= 4);
-        let (index, factor, lane_stride) = self.varying_term(deref).filter(|_| is_per_lane && has_masked_access)?;
+        let (index, factor, lane_stride) =
+            self.varying_term(deref).filter(|_| is_per_lane && self.has_masked_access(ty))?;
         let range = range(self.source, index);
         // Each choice costs about as much as two lanes of a gather.
         let most = i64::from(self.target.register_bytes()) / bytes.max(4) as i64 / 2;

@@ -121,13 +121,18 @@ impl Widener<'_> {
     }
 
     fn leave_if_empty_with(&mut self, hint: BranchHint) {
-        if std::mem::take(&mut self.maybe_empty) {
+        if self.maybe_empty {
             let some = self.out.op(Op::Any, &[self.mask]);
-            self.out.open_if(some, hint, &[]);
-            self.out.open_else();
-            self.leave();
-            self.out.close();
+            self.leave_unless(some, hint);
         }
+    }
+
+    fn leave_unless(&mut self, condition: Value, hint: BranchHint) {
+        self.out.open_if(condition, hint, &[]);
+        self.out.open_else();
+        self.leave();
+        self.out.close();
+        self.maybe_empty = false;
     }
 
     /// Declares the locals of a construct and opens its block.
@@ -231,10 +236,12 @@ impl Widener<'_> {
                 self.out.close();
             }
             ref kind => {
+                let only_lane = self.only_lane;
                 if *kind == InstKind::Unmasked {
-                    self.mask = self.out.int(self.mask_type(), 1);
+                    (self.mask, self.only_lane) = (self.out.int(self.mask_type(), 1), None);
                 }
                 self.region_to_end(data.regions[0]);
+                self.only_lane = only_lane;
             }
         }
         self.close_frame(inst, was_maybe_empty);
@@ -320,12 +327,21 @@ impl Widener<'_> {
         for (region, chosen, rare_if) in arms {
             (self.mask, self.maybe_empty) = (self.both(mask, chosen), true);
             self.frames[depth].label = self.out.open_block(&[]);
-            if hint == rare_if && self.source[region].insts.len() > 1 {
+            let (insts, outer_lane) = (&self.source[region].insts, self.only_lane);
+            if region == data.regions[0]
+                && self.is_worth_skipping(insts)
+                && let Some(lane) = self.only_lane(data.args[0])
+            {
+                let is_on = self.has_lane(mask, lane);
+                self.leave_unless(is_on, BranchHint::None);
+                self.only_lane = Some(lane);
+            } else if hint == rare_if && insts.len() > 1 {
                 self.leave_if_empty_with(BranchHint::Rare);
             }
             if let Some(values) = self.region(region) {
                 self.arrive(depth, &values, chosen);
             }
+            self.only_lane = outer_lane;
             self.out.close();
         }
         self.close_frame(inst, was_maybe_empty);

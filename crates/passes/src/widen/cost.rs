@@ -1,6 +1,7 @@
 //! What may run under an empty mask, and what is cheaper to run than to skip.
 
-use abreast_ir::{Func, Function, Inst, InstKind, Module, Op, Region, Step, Value};
+use abreast_ir::{Func, Function, Inst, InstKind, MemKind, Module, Op, Region, Step, Type, Value};
+use abreast_target::Feature;
 use cranelift_entity::SecondaryMap;
 
 use super::Widener;
@@ -30,6 +31,20 @@ pub(super) fn size_with_callees(function: &Function, region: Region, sizes: &Sec
     callees.into_iter().fold(size(function, region), |total, callee| total.saturating_add(sizes[callee]))
 }
 
+/// Whether enough of a function runs under its caller's mask to pay for a copy without it.
+pub(super) fn is_mostly_masked(function: &Function) -> bool {
+    fn unmasked_size(function: &Function, region: Region) -> usize {
+        let inside = |&inst: &Inst| {
+            let is_unmasked = matches!(function[inst].kind, InstKind::Unmasked | InstKind::Foreach(_));
+            let measure = if is_unmasked { size } else { unmasked_size };
+            function[inst].regions.iter().map(|&inner| measure(function, inner)).sum::<usize>()
+        };
+        function[region].insts.iter().map(inside).sum()
+    }
+    let is_mostly_masked = |body| 3 * unmasked_size(function, body) <= 2 * size(function, body);
+    function.signature.takes_mask && function.body.is_some_and(is_mostly_masked)
+}
+
 impl Widener<'_> {
     /// Whether running this with no lane on could trap or be seen. Terminators decide for themselves.
     pub(super) fn needs_a_lane(&self, inst: Inst) -> bool {
@@ -51,6 +66,11 @@ impl Widener<'_> {
         }
     }
 
+    /// Whether the target has instructions that load and store this type under a mask.
+    pub(super) fn has_masked_access(&self, ty: Type) -> bool {
+        self.target.has_mask_registers() || (self.target.has(Feature::Avx) && self.layout.bytes(ty.scalar) >= 4)
+    }
+
     /// Whether a deref is a variable, or a part of one by a constant path.
     fn is_inside_variable(&self, pointer: Value) -> bool {
         let Some((deref, args)) = self.source.as_deref(pointer) else { return false };
@@ -59,7 +79,7 @@ impl Widener<'_> {
             Step::Member(_) => self.is_inside_variable(args[0]),
             Step::Element => {
                 let length = match self.source.as_deref(args[0]).map(|(array, _)| array.ty.lane_kind()) {
-                    Some(&abreast_ir::MemKind::Array { length, .. }) => length,
+                    Some(&MemKind::Array { length, .. }) => length,
                     _ => 0,
                 };
                 self.source.as_bits(args[1]).is_some_and(|index| index < length) && self.is_inside_variable(args[0])
@@ -85,7 +105,10 @@ impl Widener<'_> {
                 InstKind::Load(_) | InstKind::Store(_) if self.shapes.get(data.args[0]) == Shape::Varying => {
                     return None;
                 }
-                InstKind::Load(_) | InstKind::Store(_) if !self.shapes.is_uniform(data.args[0]) => 4,
+                InstKind::Load(_) | InstKind::Store(_) if !self.shapes.is_uniform(data.args[0]) => {
+                    let accessed = self.source.ty(*data.args.get(1).or(data.results.first())?);
+                    self.has_masked_access(accessed).then_some(4)?
+                }
                 _ => 1,
             };
             *budget = budget.checked_sub(cost)?;

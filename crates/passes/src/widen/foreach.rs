@@ -2,8 +2,6 @@
 
 use abreast_ir::{BranchHint, Flags, Inst, Op, Scalar, Type, Unroll, Value};
 
-use abreast_target::Feature;
-
 use super::Widener;
 use super::cost::size_with_callees;
 
@@ -13,7 +11,7 @@ const COPIED_SIZE: usize = 4000;
 impl Widener<'_> {
     pub(super) fn foreach(&mut self, inst: Inst, unroll: Unroll) {
         let data = &self.source[inst];
-        let (mask, width) = (self.mask, self.lanes);
+        let (mask, width, only_lane) = (self.mask, self.lanes, self.only_lane.take());
         let (start, end) = (self.scalar(data.args[0]), self.scalar(data.args[1]));
         let end = self.out.op(Op::SMax, &[start, end]);
         let count =
@@ -26,7 +24,7 @@ impl Widener<'_> {
         } else {
             let rest = self.whole_gangs(inst, start, end, unroll);
             // A wide tail takes as long as one gang would, given instructions that load under a mask.
-            if has_tail && self.lanes > width && !self.target.has(Feature::Avx) {
+            if has_tail && self.lanes > width && !self.has_masked_access(Type::I32) {
                 self.lanes = width;
                 self.masked_gangs(inst, rest, end);
             } else if has_tail {
@@ -38,7 +36,7 @@ impl Widener<'_> {
                 self.out.close();
             }
         }
-        (self.mask, self.maybe_empty, self.lanes) = (mask, false, width);
+        (self.mask, self.maybe_empty, self.lanes, self.only_lane) = (mask, false, width, only_lane);
     }
 
     fn gang(&mut self, inst: Inst, first: Value, mask: Value) {

@@ -46,18 +46,37 @@ impl Widener<'_> {
             Address::Strided { base, offset, stride } => {
                 self.out.value(InstKind::StridedLoad { offset, stride }, &[base, self.mask], vector)
             }
-            Address::Scattered { base, offsets, scale } if i64::from(scale) == bytes && self.reads_a_window(deref) => {
-                self.load_window(base, offsets, scale, vector)
-            }
-            Address::Scattered { base, offsets, scale } => match self.choices(deref, vector) {
-                Some(choices) => self.load_choices(choices, vector),
-                None => self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], vector),
-            },
+            Address::Scattered { base, offsets, scale } => self.gather(deref, (base, offsets, scale), vector),
         };
         if self.source.ty(result).scalar == Scalar::Bool {
             loaded = self.out.op_int(Op::Ne, loaded, 0);
         }
         self.define(result, loaded);
+    }
+
+    fn gather(&mut self, deref: Value, address @ (base, offsets, scale): (Value, Value, u8), ty: Type) -> Value {
+        if let Some(length) = self.run_length(deref, self.layout.bytes(ty.scalar) as i64) {
+            self.load_runs(address, length, ty)
+        } else if self.reads_a_window(deref, ty) {
+            self.load_window(base, offsets, scale, ty)
+        } else if let Some(choices) = self.choices(deref, ty) {
+            self.load_choices(choices, ty)
+        } else {
+            self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], ty)
+        }
+    }
+
+    fn scatter(&mut self, deref: Value, address @ (base, offsets, scale): (Value, Value, u8), value: Value) {
+        let ty = self.out.ty(value);
+        if let Some(length) = self.run_length(deref, self.layout.bytes(ty.scalar) as i64) {
+            self.store_runs(address, length, value);
+        } else if let Some(choices) = self.choices(deref, ty) {
+            for (pointer, mask) in choices {
+                self.out.inst(InstKind::Store(Access::default()), &[pointer, value, mask], &[]);
+            }
+        } else {
+            self.out.inst(InstKind::Scatter { scale }, &[base, offsets, value, self.mask], &[]);
+        }
     }
 
     pub(super) fn store(&mut self, inst: Inst, access: Access) {
@@ -82,15 +101,7 @@ impl Widener<'_> {
             Address::Strided { base, offset, stride } => {
                 (InstKind::StridedStore { offset, stride }, Values::from_slice(&[base, value, self.mask]))
             }
-            Address::Scattered { base, offsets, scale } => {
-                if let Some(choices) = self.choices(deref, self.out.ty(value)) {
-                    for (pointer, mask) in choices {
-                        self.out.inst(InstKind::Store(plain), &[pointer, value, mask], &[]);
-                    }
-                    return;
-                }
-                (InstKind::Scatter { scale }, Values::from_slice(&[base, offsets, value, self.mask]))
-            }
+            Address::Scattered { base, offsets, scale } => return self.scatter(deref, (base, offsets, scale), value),
         };
         if is_once {
             self.leave_if_empty();
@@ -103,7 +114,7 @@ impl Widener<'_> {
             return self.held(value);
         }
         let (vector, bits) = (self.vector(value), self.out.op(Op::Ballot, &[self.mask]));
-        let lane = self.highest_lane(bits);
+        let lane = self.only_lane.unwrap_or_else(|| self.highest_lane(bits));
         self.out.op(Op::Extract, &[vector, lane])
     }
 

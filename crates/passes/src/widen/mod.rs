@@ -12,6 +12,8 @@ mod control;
 mod cost;
 mod foreach;
 mod memory;
+mod one_lane;
+mod runs;
 mod values;
 mod window;
 
@@ -19,7 +21,7 @@ use abreast_ir::{
     Address, Builder, Form, Func, Function, Layout, Linkage, Module, Param, Scalar, Signature, Type, Value,
 };
 use abreast_target::Target;
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
@@ -29,6 +31,9 @@ use crate::interleave::Interleaving;
 /// Widens what the outside can reach, and drops the rest.
 pub fn run(module: &mut Module, target: &Target, options: &Options, interleavings: &SecondaryMap<Func, Interleaving>) {
     let mut versions = Versions { sizes: cost::sizes_with_callees(module), ..Versions::default() };
+    versions
+        .gains_from_all_on
+        .extend(module.functions.keys().filter(|&it| cost::is_mostly_masked(&module.functions[it])));
     for (func, function) in &module.functions {
         if function.linkage != Linkage::Internal && function.body.is_some() {
             versions.request(module, func, false);
@@ -57,6 +62,7 @@ pub fn run(module: &mut Module, target: &Target, options: &Options, interleaving
             layout,
             interleaving: &interleavings[func],
             tail_mask: None,
+            only_lane: None,
             versions: &mut versions,
             out,
             lanes: layout.width,
@@ -80,12 +86,13 @@ struct Versions {
     pending: Vec<(Func, Func, bool)>,
     /// Of each function in lane form.
     sizes: SecondaryMap<Func, usize>,
+    gains_from_all_on: EntitySet<Func>,
 }
 
 impl Versions {
     fn request(&mut self, module: &Module, func: Func, all_on: bool) -> Func {
         let source = &module.functions[func];
-        let all_on = all_on && source.signature.takes_mask && source.body.is_some();
+        let all_on = all_on && self.gains_from_all_on.contains(func);
         *self.ids.entry((func, all_on)).or_insert_with(|| {
             let mut function = source.declaration();
             if all_on {
@@ -131,6 +138,8 @@ struct Widener<'a> {
     mask: Value,
     /// The mask of the last gang of a `foreach`, in which some lane is off.
     tail_mask: Option<Value>,
+    /// The number of the one lane that may be on, where that is known.
+    only_lane: Option<Value>,
     /// Whether the mask has lost lanes since it was last tested.
     maybe_empty: bool,
     frames: Vec<control::Frame>,

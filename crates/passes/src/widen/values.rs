@@ -42,7 +42,7 @@ impl Widener<'_> {
             return self.held(value);
         }
         let (vector, bits) = (self.vector(value), self.out.op(Op::Ballot, &[self.mask]));
-        let lane = self.lowest_lane(bits);
+        let lane = self.only_lane.unwrap_or_else(|| self.lowest_lane(bits));
         self.out.op(Op::Extract, &[vector, lane])
     }
 
@@ -92,7 +92,7 @@ impl Widener<'_> {
         let result = data.results[0];
         let (ty, shape) = (self.source.ty(result), self.shapes.get(result));
         // Overflow is ruled out only in active lanes.
-        let in_any_lane = flags.common(Flags::CONTRACT | Flags::FAST);
+        let in_any_lane = flags.without_promises();
         let widened = match op {
             Op::LaneIndex => self.out.int(ty, 0),
             Op::Width => self.out.int(ty, self.layout.width.into()),

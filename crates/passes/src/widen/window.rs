@@ -7,11 +7,10 @@ use abreast_target::Feature;
 use super::Widener;
 
 impl Widener<'_> {
-    pub(super) fn reads_a_window(&self, deref: Value) -> bool {
-        let bytes = self.source.as_deref(deref).map_or(0, |(it, _)| it.ty.size(self.layout)) as u32;
-        // It takes a masked load and a shuffle of few registers.
+    pub(super) fn reads_a_window(&self, deref: Value, ty: Type) -> bool {
+        let bytes = self.layout.bytes(ty.scalar) as u32;
         let is_cheap = self.target.has(Feature::Avx2)
-            && (bytes >= 4 || self.target.has_mask_registers())
+            && self.has_masked_access(ty)
             && bytes * self.lanes <= 2 * self.target.register_bytes();
         let Some((index, factor, 0)) = self.varying_term(deref) else { return false };
         is_cheap && factor == bytes.into() && self.source.ty(index) == Type::I32 && self.creeps(index, 8)
