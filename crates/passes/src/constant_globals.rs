@@ -23,7 +23,7 @@ pub fn run(module: &mut Module, live: &[Func]) -> bool {
     }
     let mut changed = false;
     for (global, data) in &mut module.globals {
-        let is_hidden = data.linkage == Linkage::Internal && data.debug.is_none() && data.role.is_none();
+        let is_hidden = data.linkage == Linkage::Internal && data.debug.is_none();
         if data.mode == Mode::Global && is_hidden && !written.contains(global) {
             (data.mode, changed) = (Mode::Constant, true);
         }

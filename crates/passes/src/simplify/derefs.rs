@@ -44,8 +44,7 @@ impl Simplifier<'_> {
         self.function.as_deref(address).filter(|(it, _)| it.mode == Mode::Constant && it.ty == MemType::value(ty))?;
         let (global, offset) = self.place_in_global(address)?;
         let global = &self.module.globals[global];
-        let initialiser =
-            global.initialiser.as_ref().filter(|it| it.relocations.is_empty() && global.role.is_none())?;
+        let initialiser = global.initialiser.as_ref().filter(|it| it.relocations.is_empty())?;
         let layout = self.module.layout();
         let end = offset
             .checked_add(layout.bytes(ty.scalar))
