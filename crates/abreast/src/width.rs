@@ -3,16 +3,19 @@
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::{Function, InstKind, Linkage, Module, Signature};
 use abreast_ispc::{Compiled, Interface};
-use abreast_passes::analysis::cost;
+use abreast_passes::analysis::cost::{self, Cost};
 use abreast_target::Target;
 use rustc_hash::FxHashMap;
 
 use crate::pipeline::Job;
 
+/// How many times cheaper the wider gang must seem, for the estimate to be trusted.
+const MARGIN: f64 = 1.25;
+
 struct Candidate {
     target: Target,
     compiled: Compiled,
-    cost: f64,
+    cost: Cost,
 }
 
 impl Job<'_> {
@@ -28,8 +31,11 @@ impl Job<'_> {
             self.diagnostics.push(error.with_help(format!("name a width, as in `--target={}`", narrow.target)));
             return None;
         }
-        let cheapest = candidates.iter().min_by(|first, second| first.cost.total_cmp(&second.cost));
-        self.target = cheapest.map_or(self.target, |candidate| candidate.target);
+        self.target = match &candidates[..] {
+            [narrow, wide] if pays_to_widen(&narrow.cost, &wide.cost) => wide.target,
+            [first, ..] => first.target,
+            [] => self.target,
+        };
         self.end_step("choose-width");
         Some(())
     }
@@ -39,8 +45,14 @@ impl Job<'_> {
         let compiled = Job::new(self.source, self.options, target).front_end_at_own_width()?;
         let mut module = compiled.module.clone();
         abreast_passes::optimise(&mut module, &self.pass_options());
-        Some(Candidate { target, compiled, cost: cost::estimate(&module, &target, 1.0).per_invocation })
+        Some(Candidate { target, compiled, cost: cost::estimate(&module, &target, 1.0) })
     }
+}
+
+/// Hidden latency is the one gain of a wider gang that measurements bear out: what it saves on uniform work, it loses
+/// on masks of two registers.
+fn pays_to_widen(narrow: &Cost, wide: &Cost) -> bool {
+    narrow.waiting_loops > 0 && wide.per_invocation * MARGIN < narrow.per_invocation
 }
 
 /// How other files could tell the same file at two widths apart.
