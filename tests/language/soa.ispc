@@ -23,6 +23,9 @@ export void run() {
     SHOW("through a pointer", middle[i - 2].position[i % 2]);
     SHOW("distance", &points[2 * i] - middle);
     SHOW("order", points + i + 2 < middle ? 1 : 0);
+    soa<4> Point block, copy = {{9}, {{8}, {7, 6}}};
+    block = copy;
+    print("a whole block: %\n", block.position[1][1]);
     uniform Point whole = *--middle;
     print("% %\n", whole.tag, whole.position[1]);
 }

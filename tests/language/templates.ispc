@@ -12,6 +12,8 @@ template <typename T> T sum(uniform T values[], uniform int count) {
     return total;
 }
 
+template <typename T> T add(T a, T b) { return a + b; }
+
 template <typename T, uint N> T last(T<N> v) { return v[N - 1]; }
 
 template <int N> int scaled(int x) { return N * x; }
@@ -32,6 +34,7 @@ export void run() {
     uniform float<3> vector = {1, 2, 3.5};
     print("% %\n", extract(sum(values, 3), 1), last<uniform float, 3>(vector));
     SHOW("values", nested<3>(i) * 10 + nested<0>(i));
+    SHOW("the varying argument decides", add(i * 0.5, 1) * 2);
     SHOW("defined after its use", later(i));
 }
 

@@ -2,9 +2,14 @@
 
 use std::cmp::Ordering;
 
+use abreast_base::Span;
+
 use crate::operator::{Binary, Unary};
 use crate::tree::{Expr, ExprKind, FunctionId, GlobalId, Initialiser};
 use crate::types::{Kind, Layouts, Rate, Scalar, Type};
+
+/// The bytes of a variable that may have values other than zero at the start. They are held in memory.
+pub const INITIALISED_BYTES: u64 = 128 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant {
@@ -166,7 +171,7 @@ fn compare(operator: Binary, order: Option<Ordering>) -> Constant {
 }
 
 fn integer_arithmetic(operator: Binary, a: i128, b: i128, scalar: Scalar) -> Option<i128> {
-    let shift = u32::try_from(b).ok().filter(|&count| count < 8 * scalar.bytes());
+    let shift = b.clamp(0, (8 * scalar.bytes()).into());
     match operator {
         Binary::Add => Some(a + b),
         Binary::Subtract => Some(a - b),
@@ -176,64 +181,73 @@ fn integer_arithmetic(operator: Binary, a: i128, b: i128, scalar: Scalar) -> Opt
         Binary::And => Some(a & b),
         Binary::Or => Some(a | b),
         Binary::Xor => Some(a ^ b),
-        Binary::ShiftLeft => Some(a << shift?),
-        Binary::ShiftRight => Some(a >> shift?),
+        Binary::ShiftLeft => Some(a << shift),
+        Binary::ShiftRight => Some(a >> shift),
         _ => None,
     }
 }
 
-impl Data {
-    /// The contents that `initialiser` gives a variable of type `ty`, or the first part of it that is not constant.
-    pub fn new<'a>(initialiser: &'a Initialiser, ty: &Type, layouts: &Layouts) -> Result<Data, &'a Expr> {
-        let mut data = Data::default();
-        data.write(initialiser, ty, 0, layouts)?;
-        Ok(data)
-    }
+/// Why an initialiser gives no [`Data`].
+pub enum Fault {
+    NotConstant(Span),
+    /// A value other than zero lies past [`INITIALISED_BYTES`].
+    TooFar(Span),
+}
 
-    fn write<'a>(
-        &mut self,
-        initialiser: &'a Initialiser,
-        ty: &Type,
-        at: u64,
-        layouts: &Layouts,
-    ) -> Result<(), &'a Expr> {
+impl Data {
+    /// The contents that `initialiser` gives a variable of type `ty`.
+    pub fn new(initialiser: &Initialiser, ty: &Type, layouts: &Layouts) -> Result<Data, Fault> {
+        let mut writer = Writer { data: Data::default(), layouts };
+        writer.write(initialiser, ty, 0)?;
+        Ok(writer.data)
+    }
+}
+
+/// Writes parts in the order of their addresses.
+struct Writer<'a> {
+    data: Data,
+    layouts: &'a Layouts,
+}
+
+impl Writer<'_> {
+    fn write(&mut self, initialiser: &Initialiser, ty: &Type, at: u64) -> Result<(), Fault> {
         let expr = match initialiser {
             Initialiser::Value(expr) => expr,
             Initialiser::List(parts) => {
                 return parts.iter().enumerate().try_for_each(|(index, part)| {
                     let part_type = ty.part(index).expect("the checker counted the parts");
-                    self.write(part, &part_type, at + layouts.offset(ty, index), layouts)
+                    self.write(part, &part_type, at + self.layouts.offset(ty, index))
                 });
             }
         };
         match (&ty.kind, &expr.kind) {
-            (Kind::Vector(scalar, length), ExprKind::Convert(splat)) if splat.ty.scalar() == Some(*scalar) => {
-                (0..*length).try_for_each(|index| {
-                    self.write_scalar(splat, ty.rate, at + layouts.offset(ty, index as usize), layouts)
-                })
-            }
+            (Kind::Vector(scalar, length), ExprKind::Convert(splat)) if splat.ty.scalar() == Some(*scalar) => (0
+                ..*length as usize)
+                .try_for_each(|index| self.write_scalar(splat, ty.rate, at + self.layouts.offset(ty, index))),
             (Kind::Slice(_), ExprKind::Constant(_)) => Ok(()),
-            (Kind::Scalar(_) | Kind::Enum(_) | Kind::Pointer(_) | Kind::Reference(_), _) => {
-                self.write_scalar(expr, ty.rate, at, layouts)
-            }
-            _ => Err(expr),
+            _ if ty.ir().is_some() => self.write_scalar(expr, ty.rate, at),
+            _ => Err(Fault::NotConstant(expr.span)),
         }
     }
 
-    fn write_scalar<'a>(&mut self, expr: &'a Expr, rate: Rate, at: u64, layouts: &Layouts) -> Result<(), &'a Expr> {
-        let size = layouts.size(&expr.ty.with_rate(Rate::Uniform));
-        for lane in 0..layouts.size(&expr.ty.with_rate(rate)) / size {
-            let at = at + lane * size;
-            let bits = match (Evaluator { layouts, lane: Some(lane as u32) }).value(expr).ok_or(expr)? {
+    fn write_scalar(&mut self, expr: &Expr, rate: Rate, start: u64) -> Result<(), Fault> {
+        let size = self.layouts.size(&expr.ty.with_rate(Rate::Uniform));
+        for lane in 0..self.layouts.size(&expr.ty.with_rate(rate)) / size {
+            let at = start + lane * size;
+            let evaluator = Evaluator { layouts: self.layouts, lane: Some(lane as u32) };
+            let bits = match evaluator.value(expr).ok_or(Fault::NotConstant(expr.span))? {
+                Constant::Integer(0) => continue,
                 Constant::Address(object, offset) => {
-                    self.addresses.push((at, object, offset));
+                    self.data.addresses.push((at, object, offset));
                     0
                 }
                 number => number.bits(expr.ty.scalar().unwrap_or(Scalar::Uint64)),
             };
-            // Parts are written in the order of their addresses.
-            self.bytes.resize(at as usize, 0);
-            self.bytes.extend_from_slice(&bits.to_le_bytes()[..size as usize]);
+            if at >= INITIALISED_BYTES {
+                return Err(Fault::TooFar(expr.span));
+            }
+            self.data.bytes.resize(at as usize, 0);
+            self.data.bytes.extend_from_slice(&bits.to_le_bytes()[..size as usize]);
         }
         Ok(())
     }

@@ -2,6 +2,8 @@
 
 use std::fmt::{Result, Write};
 
+use rustc_hash::FxHashSet;
+
 use crate::Scalar;
 use crate::interface::{CType, Enum, Function, Interface, Struct, Vector};
 
@@ -78,14 +80,10 @@ fn write_declarations(text: &mut String, interfaces: &[&Interface]) -> Result {
     for interface in interfaces {
         interface.vectors.iter().try_for_each(|vector| write_vector(text, vector))?;
         interface.enums.iter().try_for_each(|definition| write_enum(text, definition))?;
-        if !interface.structs.is_empty() {
-            writeln!(text)?;
-        }
-        interface.structs.iter().try_for_each(|definition| writeln!(text, "struct {};", definition.name))?;
-        interface.structs.iter().try_for_each(|definition| write_struct(text, definition))?;
+        write_structs(text, &interface.structs)?;
     }
     writeln!(text, "\n{IF_EXTERN_C}\nextern \"C\" {{\n#endif")?;
-    let mut written = rustc_hash::FxHashSet::default();
+    let mut written = FxHashSet::default();
     for function in interfaces.iter().flat_map(|interface| &interface.functions).filter(|it| written.insert(&it.name)) {
         write_for_both(text, |language| format!("extern {}", prototype(function, language, interfaces.len() > 1)))?;
     }
@@ -122,8 +120,40 @@ fn write_enum(text: &mut String, Enum { name, enumerators }: &Enum) -> Result {
     writeln!(text, "enum {name} {{\n{}\n}};\n#endif", lines.join(",\n"))
 }
 
+/// A struct is declared ahead only where C needs it: some versions of bindgen make such a struct opaque.
+fn write_structs(text: &mut String, structs: &[Struct]) -> Result {
+    let mut declared = FxHashSet::default();
+    for definition in structs {
+        declared.insert(definition.name.as_str());
+        let mut needed = Vec::new();
+        definition.members.iter().flatten().for_each(|member| structs_in_parameters(&member.ty, false, &mut needed));
+        needed
+            .into_iter()
+            .filter(|name| declared.insert(name))
+            .try_for_each(|name| writeln!(text, "\nstruct {name};"))?;
+        write_struct(text, definition)?;
+    }
+    Ok(())
+}
+
+/// In C, a struct that is first named in a list of parameters is known only there.
+fn structs_in_parameters<'a>(ty: &'a CType, is_parameter: bool, names: &mut Vec<&'a str>) {
+    match ty {
+        CType::Struct(name) if is_parameter => names.push(name),
+        CType::Const(inner) | CType::Pointer(inner) | CType::Reference(inner) | CType::Array(inner, _) => {
+            structs_in_parameters(inner, is_parameter, names);
+        }
+        CType::Function(parameters, result) => {
+            parameters.iter().for_each(|parameter| structs_in_parameters(parameter, true, names));
+            structs_in_parameters(result, is_parameter, names);
+        }
+        _ => {}
+    }
+}
+
 fn write_struct(text: &mut String, definition: &Struct) -> Result {
-    let Struct { name, members: Some(members), alignment, is_overaligned, .. } = definition else { return Ok(()) };
+    let Struct { name, members, alignment, is_overaligned, .. } = definition;
+    let Some(members) = members else { return writeln!(text, "\nstruct {name};") };
     write_guard(text, "STRUCT", name)?;
     if *is_overaligned {
         writeln!(text, "__ISPC_ALIGNED_STRUCT__({alignment}) {name} {{")?;

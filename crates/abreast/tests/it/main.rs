@@ -6,6 +6,7 @@ mod command_line;
 mod debugging;
 mod dispatch;
 mod inputs;
+mod language;
 mod library;
 mod machine;
 mod platforms;

@@ -30,7 +30,7 @@ pub fn can_convert(from: &Type, to: &Type, request: Request) -> Result<(), Optio
     let by_cast = if request == Request::Cast { Ok(()) } else { Err(Some(NEEDS_CAST)) };
     match (&from.kind, &to.kind) {
         (_, Kind::Void) if request == Request::Cast => Ok(()),
-        _ if to.is_soa() => Err(None),
+        _ if (from.is_soa() || to.is_soa()) && from.rate != to.rate => Err(None),
         (Kind::Scalar(_) | Kind::Enum(_), Kind::Scalar(_) | Kind::Vector(..)) => Ok(()),
         (Kind::Enum(ours), Kind::Enum(theirs)) if ours == theirs => Ok(()),
         (Kind::Scalar(_) | Kind::Enum(_), Kind::Enum(_)) => by_cast,
@@ -42,7 +42,13 @@ pub fn can_convert(from: &Type, to: &Type, request: Request) -> Result<(), Optio
             by_cast
         }
         (Kind::Slice(_), Kind::Pointer(_)) => Err(Some("a pointer into `soa<>` data is more than an address")),
-        (Kind::Pointer(_), Kind::Pointer(theirs)) if theirs.is_void() => Ok(()),
+        (Kind::Pointer(ours), Kind::Pointer(theirs)) if theirs.is_void() => {
+            if ours.is_const && !theirs.is_const {
+                by_cast
+            } else {
+                Ok(())
+            }
+        }
         (Kind::Pointer(ours) | Kind::Slice(ours), Kind::Pointer(theirs) | Kind::Slice(theirs)) => {
             if ours.matches(theirs) { Ok(()) } else { by_cast }
         }
@@ -105,7 +111,6 @@ impl Checker<'_> {
         if let (Some(ours), Some(theirs)) = (value.ty.pointee(), to.pointee())
             && ours.is_const
             && !theirs.is_const
-            && !theirs.is_void()
         {
             self.warn(value.span, format!("converting `{}` to `{to}` drops `const`", value.ty));
         }
@@ -160,8 +165,8 @@ impl Checker<'_> {
                 });
             }
         }
-        if !referent.is_const && !is_argument {
-            return self.error(span, "a reference that is not `const` must refer to an lvalue");
+        if !(referent.is_const || is_argument && referent.matches(&operand.ty()) && !operand.is_literal()) {
+            return self.error(span, format!("a reference to `{referent}` must refer to an lvalue of that type"));
         }
         let value = self.pass(operand, referent)?;
         Ok(Expr::new(ExprKind::Temporary(Box::new(value)), referent.clone().address(Rate::Uniform), span))

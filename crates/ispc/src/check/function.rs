@@ -164,7 +164,6 @@ impl Checker<'_> {
         let Specifiers { qualifiers, span, .. } = *specifiers;
         self.forbid_together(qualifiers, &[Qualifier::Inline, Qualifier::Noinline], span)?;
         self.forbid_together(qualifiers, &[Qualifier::Export, Qualifier::Task, Qualifier::ExternC], span)?;
-        self.forbid_together(qualifiers, &[Qualifier::Export, Qualifier::Static], span)?;
         self.forbid_together(qualifiers, &[Qualifier::Vectorcall, Qualifier::Regcall], span)?;
         let attribute = |name: &str| specifiers.attributes.iter().find(|attribute| attribute.name.text == name);
         let (is_export, is_extern_c) = (qualifiers.has(Qualifier::Export), qualifiers.has(Qualifier::ExternC));

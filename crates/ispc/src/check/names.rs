@@ -14,6 +14,9 @@ use crate::tree::{Expr, ExprKind, FunctionId, GlobalId, LocalId, TASK_VARIABLES}
 use crate::types::{Convention, Scalar, Type};
 use crate::{Reported, Result, library, stdlib};
 
+/// Errors after which no more names are suggested.
+const SUGGESTIONS: usize = 20;
+
 #[derive(Clone, Debug)]
 pub enum Entity {
     Type(Type),
@@ -214,6 +217,10 @@ impl Checker<'_> {
         let error = Diagnostic::error(span, format!("`{name}` is not declared"));
         if TASK_VARIABLES.contains(&name.as_str()) {
             return self.report(error.with_help("it exists only in a `task` function"));
+        }
+        // A suggestion takes a look at every name.
+        if self.diagnostics.error_count() >= SUGGESTIONS {
+            return self.report(error);
         }
         let predefined = ["programCount", "programIndex"].map(Symbol::intern);
         let names = self.context.scopes.names().chain(self.file.keys().copied()).chain(predefined);

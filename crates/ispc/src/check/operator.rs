@@ -60,7 +60,7 @@ impl Checker<'_> {
         let is_valid = match (operator, value.ty.component()) {
             (Unary::Not, component) => component.is_some() || value.ty.pointee().is_some(),
             (Unary::Complement, Some(scalar)) => scalar.is_integer(),
-            (_, component) => component.is_some_and(|scalar| scalar != Scalar::Bool),
+            (_, component) => component.is_some_and(|scalar| scalar != Scalar::Bool || operator == Unary::Plus),
         };
         if !is_valid {
             return self.error(span, format!("`{}` cannot apply to `{}`", operator.symbol(), value.ty));
@@ -178,8 +178,9 @@ impl Checker<'_> {
                     &right.ty
                 }
             }
-            (Some(ours), Some(_)) if ours.is_void() => &left.ty,
-            (Some(_), Some(theirs)) if theirs.is_void() => &right.ty,
+            (Some(ours), Some(theirs)) if ours.is_void() || theirs.is_void() => {
+                &Type::VOID.with_const(ours.is_const || theirs.is_const).address(Rate::Uniform)
+            }
             _ => return None,
         };
         Some(ty.with_rate(joint_rate(&left.ty, &right.ty)))

@@ -50,10 +50,6 @@ pub struct Candidate {
 /// The least wins: by cost, then the user's before the library's, then the more specific before the more general.
 type Rank = (u64, bool, usize);
 
-fn is_literal(argument: &Operand) -> bool {
-    matches!(argument, Operand::Value(Expr { kind: ExprKind::Constant(_), .. }))
-}
-
 /// Whether a value is computed from constants and `const` variables alone.
 fn is_const(value: &Expr) -> bool {
     match &value.kind {
@@ -118,7 +114,7 @@ impl Checker<'_> {
             return None;
         }
         let costs = arguments.iter().zip(parameters).map(|(argument, parameter)| {
-            Some(self.cost(argument, parameter)? * if is_literal(argument) { 1 } else { cost::NOT_LITERAL })
+            Some(self.cost(argument, parameter)? * if argument.is_literal() { 1 } else { cost::NOT_LITERAL })
         });
         Some((costs.sum::<Option<u64>>()?, in_library, generality))
     }
@@ -133,7 +129,7 @@ impl Checker<'_> {
         if !refers_to(referent, &ty) {
             return Some(cost::CONVERTED_COPY + self.value_cost(argument, referent).filter(|_| referent.is_const)?);
         }
-        let is_const = ty.is_const || is_literal(argument);
+        let is_const = ty.is_const || argument.is_literal();
         let changes = u64::from(!is_reference) + u64::from(is_const != referent.is_const);
         (referent.is_const || !is_const).then_some(changes * cost::REFERENCE)
     }
@@ -207,7 +203,7 @@ impl Checker<'_> {
             return;
         }
         for (argument, parameter) in arguments.iter().zip(&chosen.parameters) {
-            if has(&argument.ty(), Scalar::is_float) && has(parameter, Scalar::is_integer) && !is_literal(argument) {
+            if has(&argument.ty(), Scalar::is_float) && has(parameter, Scalar::is_integer) && !argument.is_literal() {
                 self.warn(
                     argument.span(),
                     format!("this is truncated, since the `{}` that fits best takes `{parameter}`", name.text),

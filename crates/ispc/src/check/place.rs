@@ -78,6 +78,11 @@ impl Operand {
         }
     }
 
+    /// A number as written, an enumerator, or a template's value.
+    pub fn is_literal(&self) -> bool {
+        matches!(self, Operand::Value(Expr { kind: ExprKind::Constant(_), .. }))
+    }
+
     fn into_place(self) -> Place {
         match self {
             Operand::Place(place) => place,
@@ -157,8 +162,8 @@ impl Checker<'_> {
     fn whole_type(&mut self, place: &Place) -> Result<Type> {
         let (ty, span) = (place.ty().with_const(false), place.address.span);
         let object = place.address.pointee();
-        if object.is_soa() && matches!(place.address.ty.kind, Kind::Pointer(_)) {
-            return self.error(span, format!("`{object}` cannot be used as a whole; index an array of it"));
+        if ty.is_soa() && ty.body().is_none() {
+            return self.error(span, format!("`{object}` cannot be used as a whole; index it"));
         }
         if !ty.is_complete() {
             self.require_size(&ty, "this", span)?;

@@ -97,6 +97,8 @@ impl Checker<'_> {
         body.uniform_member =
             body.uniform_member.or(find(ty.rate == Rate::Uniform || ty.is_soa(), inner.uniform_member));
         body.varying_member = body.varying_member.or(find(ty.is_varying(), inner.varying_member));
+        body.slice_member =
+            body.slice_member.or(find(matches!(ty.innermost().kind, Kind::Slice(_)), inner.slice_member));
         body.depth = body.depth.max(depth);
         body.indices.insert(name, body.members.len());
         body.members.push(member);

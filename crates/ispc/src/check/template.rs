@@ -61,6 +61,10 @@ impl Deduction<'_> {
             (Some(Argument::Type(old)), Argument::Type(new)) if old.with_rate(new.rate).matches(&new) => {
                 Argument::Type(if old.is_varying() { old } else { new })
             }
+            // As in `clamp(x, 0, 1)`: a uniform argument is converted to the varying type before it.
+            (Some(Argument::Type(old)), Argument::Type(new)) if old.is_varying() && !new.is_varying() => {
+                Argument::Type(old)
+            }
             (Some(old), new) if old != new => return None,
             (_, new) => new,
         });
@@ -131,8 +135,13 @@ impl Checker<'_> {
         }
         self.check_template_parameters(parameters)?;
         let in_library = self.context.in_library;
-        let instances = FxHashMap::default();
-        let new = Template { name, parameters: parameters.into(), syntax: syntax.clone(), in_library, instances };
+        let new = Template {
+            name,
+            parameters: parameters.into(),
+            syntax: syntax.clone(),
+            in_library,
+            instances: FxHashMap::default(),
+        };
         let new = self.templates.push(new);
         for &callee in self.overloads_of(name)?.iter() {
             if let Callee::Template(old) = callee
@@ -328,12 +337,11 @@ impl Checker<'_> {
         arguments: &[Argument],
         span: Span,
     ) -> Result<FunctionId> {
-        let instances = &self.templates[template].instances;
-        if let Some(instance) = instances.get(arguments) {
+        if let Some(instance) = self.templates[template].instances.get(arguments) {
             return Ok(instance.function);
         }
         let is_too_deep = self.context.instantiation.as_ref().is_some_and(|it| it.depth >= limits::TEMPLATE_DEPTH);
-        if is_too_deep || instances.len() >= INSTANCES {
+        if is_too_deep || self.templates[template].instances.len() >= INSTANCES {
             self.pending.clear();
             let limit = if is_too_deep {
                 format!("{} levels", limits::TEMPLATE_DEPTH)

@@ -12,7 +12,7 @@ use crate::{Reported, Result};
 
 /// Types named in one type: function pointers can double that number at each level of nesting.
 const TYPE_WEIGHT: usize = 16 * limits::TYPE_DEPTH;
-const VECTOR_LENGTH: u32 = 4096;
+const VECTOR_LENGTH: u32 = 1024;
 const ALIGNMENT: u32 = 1 << 29;
 
 impl Checker<'_> {
@@ -106,6 +106,12 @@ impl Checker<'_> {
             let message = format!("`soa<>` cannot apply to `{ty}`, whose member `{member}` has a rate of its own");
             return self.error(specifiers.span, message);
         }
+        if let Some(member) = body.slice_member {
+            return self.error(
+                specifiers.span,
+                format!("`soa<>` cannot apply to `{ty}`, whose member `{member}` points into `soa<>` data"),
+            );
+        }
         Ok(ty.with_rate(Rate::Soa(lanes)))
     }
 
@@ -127,7 +133,10 @@ impl Checker<'_> {
     }
 
     fn within_limits(&mut self, ty: Type, span: Span) -> Result<Type> {
-        if ty.weight(TYPE_WEIGHT).is_none() || ty.depth() > limits::TYPE_DEPTH {
+        if ty.weight(TYPE_WEIGHT).is_none() {
+            return self.error(span, format!("this type passes the limit of {TYPE_WEIGHT} parts, parameters included"));
+        }
+        if ty.depth() > limits::TYPE_DEPTH {
             return self.error(span, format!("the nesting of types passes the limit of {} levels", limits::TYPE_DEPTH));
         }
         Ok(ty)

@@ -5,7 +5,7 @@ use abreast_base::Diagnostic;
 use super::Checker;
 use super::names::Entity;
 use crate::Result;
-use crate::constant::{Data, Evaluator};
+use crate::constant::{Data, Evaluator, Fault, INITIALISED_BYTES};
 use crate::syntax::ast::{self, Base, Declaration, Declarator, Name, Qualifier, Specifiers};
 use crate::tree::{Expr, ExprKind, Global, GlobalId, Initialiser, LocalId, Statement, StatementKind, Variable};
 use crate::types::{Kind, Rate, Type};
@@ -58,6 +58,9 @@ impl Checker<'_> {
         }
         if ty.is_reference() && initialiser.is_none() && !is_extern {
             return self.error(name.span, format!("the reference `{}` needs an initialiser", name.text));
+        }
+        if ty.is_const && initialiser.is_none() && !is_extern && self.context.function.is_some() {
+            return self.error(name.span, format!("`{}` is `const`, so it needs an initialiser", name.text));
         }
         let alignment = self.alignment(&specifiers.attributes)?;
         let variable = Variable { name: Some(name.text), ty, alignment, constant: None, span: name.span };
@@ -196,8 +199,12 @@ impl Checker<'_> {
         let Some(syntax) = syntax else { return Ok(()) };
         let ty = self.program.globals[global].variable.ty.clone();
         let initialiser = self.initialiser(syntax, &ty)?;
-        let data = Data::new(&initialiser, &ty, &self.program.layouts).or_else(|part| {
-            self.error(part.span, format!("the initialiser of `{}` must be known at compile time", name.text))
+        let data = Data::new(&initialiser, &ty, &self.program.layouts).or_else(|fault| match fault {
+            Fault::NotConstant(span) => {
+                self.error(span, format!("the initialiser of `{}` must be known at compile time", name.text))
+            }
+            Fault::TooFar(span) => self
+                .error(span, format!("this passes the limit of {} MiB of initialised data", INITIALISED_BYTES >> 20)),
         })?;
         self.program.globals[global].variable.constant = self.known_value(&ty, &initialiser);
         self.program.globals[global].data = Some(data);

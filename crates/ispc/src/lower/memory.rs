@@ -42,6 +42,11 @@ impl Address {
         Address { deref, slice: None, ty: ty.clone() }
     }
 
+    /// A scalar of `soa<>` data is an array, unless one of its values is meant.
+    fn is_aggregate(&self) -> bool {
+        self.ty.is_aggregate() || self.ty.is_soa() && self.slice.is_none()
+    }
+
     /// The address as the value of a pointer.
     pub fn parts(&self) -> Values {
         [self.deref].into_iter().chain(self.slice).collect()
@@ -113,12 +118,7 @@ impl Lowering<'_, '_> {
     fn leaves(&mut self, address: &Address) -> Values {
         match address.ty.kind {
             Kind::Vector(_, length) => (0..length).map(|index| self.part(address, index).deref).collect(),
-            Kind::Slice(_) => (0..2)
-                .map(|index| {
-                    let member = self.ir.member(address.deref, index);
-                    address.slice.map_or(member, |index| self.ir.element(member, index))
-                })
-                .collect(),
+            Kind::Slice(_) => (0..2).map(|index| self.ir.member(address.deref, index)).collect(),
             _ => Values::from_slice(&[address.deref]),
         }
     }
@@ -128,7 +128,7 @@ impl Lowering<'_, '_> {
     }
 
     pub fn load(&mut self, address: Address) -> Operand {
-        if address.ty.is_aggregate() { Operand::Memory(address) } else { Operand::Parts(self.load_parts(&address)) }
+        if address.is_aggregate() { Operand::Memory(address) } else { Operand::Parts(self.load_parts(&address)) }
     }
 
     pub fn store(&mut self, to: &Address, value: &Operand, lanes: Lanes) {
@@ -198,7 +198,7 @@ impl Lowering<'_, '_> {
     }
 
     fn clear(&mut self, address: &Address, lanes: Lanes) {
-        if address.ty.is_aggregate() || address.ty.is_soa() && address.ty.length().is_some() {
+        if address.is_aggregate() {
             return self.for_parts(address, 0, |this, part, _| this.clear(part, lanes));
         }
         let zeros = Operand::Parts(self.zeros(&address.ty));

@@ -86,6 +86,13 @@ impl Parser<'_> {
             match self.peek().kind {
                 Kind::Qualifier(qualifier) => qualifiers.insert(self.qualifier(qualifier)?),
                 Kind::Keyword(Keyword::Attribute) => self.attributes(&mut attributes)?,
+                Kind::Keyword(Keyword::Declspec) => {
+                    // `safe` and `cost1` are hints for ispc's optimiser.
+                    self.advance();
+                    self.expect(Punct::LParen)?;
+                    self.separated(Parser::name)?;
+                    self.expect(Punct::RParen)?;
+                }
                 Kind::Keyword(Keyword::Soa) => {
                     self.advance();
                     self.expect(Punct::Lt)?;

@@ -7,6 +7,9 @@ use super::parser::{Nesting, Parser};
 use super::token::{Keyword, Kind};
 use crate::Result;
 
+/// Each is a loop for later phases to recurse through.
+const DIMENSIONS: usize = 32;
+
 impl Parser<'_> {
     /// `block := '{' statement* '}'`
     pub fn block(&mut self) -> Result<Vec<Statement>> {
@@ -142,6 +145,9 @@ impl Parser<'_> {
             parser.expect(Punct::Ellipsis)?;
             Ok(Dimension { name, start, end: parser.assignment()? })
         })?;
+        if let Some(extra) = dimensions.get(DIMENSIONS) {
+            return self.error(extra.name.span, format!("the `foreach` passes the limit of {DIMENSIONS} dimensions"));
+        }
         self.expect(Punct::RParen)?;
         Ok(StatementKind::Foreach { dimensions, is_tiled, unroll, body: self.body()? })
     }

@@ -37,6 +37,7 @@ pub enum Keyword {
     Case,
     CoherentIf,
     Continue,
+    Declspec,
     Default,
     Delete,
     Do,
@@ -82,6 +83,7 @@ impl From<Keyword> for Kind {
 fn classify_word(word: &str) -> Kind {
     Kind::Keyword(match word {
         "__attribute__" => Keyword::Attribute,
+        "__declspec" => Keyword::Declspec,
         "break" => Keyword::Break,
         "case" => Keyword::Case,
         "cif" => Keyword::CoherentIf,

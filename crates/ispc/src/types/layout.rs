@@ -21,11 +21,13 @@ struct StructLayout {
     offsets: Vec<u64>,
 }
 
+type StructAtRate = (Identity<Struct>, Rate);
+
 /// The layouts of types on one target.
 #[derive(Debug)]
 pub struct Layouts {
     target: Target,
-    structs: RefCell<FxHashMap<(Identity<Struct>, Rate), Rc<StructLayout>>>,
+    structs: RefCell<FxHashMap<StructAtRate, Rc<StructLayout>>>,
 }
 
 impl Layout {

@@ -123,6 +123,8 @@ pub struct StructBody {
     pub const_member: Option<Symbol>,
     /// A member, at any depth, that is declared `uniform`.
     pub uniform_member: Option<Symbol>,
+    /// A member, at any depth, that points into `soa<>` data.
+    pub slice_member: Option<Symbol>,
     /// A member, at any depth, that is declared `varying`.
     pub varying_member: Option<Symbol>,
 }
@@ -345,6 +347,11 @@ impl Type {
                 | (Kind::Slice(ours), Kind::Slice(theirs))
                 | (Kind::Reference(ours), Kind::Reference(theirs)) => ours.matches(theirs),
                 (Kind::Array(ours, length), Kind::Array(theirs, other)) => length == other && ours.matches(theirs),
+                (Kind::Function(ours), Kind::Function(theirs)) => {
+                    (ours.convention, ours.parameters.len()) == (theirs.convention, theirs.parameters.len())
+                        && ours.result.matches(&theirs.result)
+                        && ours.parameters.iter().zip(&theirs.parameters).all(|(ours, theirs)| ours.matches(theirs))
+                }
                 (ours, theirs) => ours == theirs,
             }
     }
