@@ -73,9 +73,15 @@ inline T atomic_NAME_local(uniform T *varying ptr, T value) {
 
 inline T atomic_NAME_local(uniform T *uniform ptr, T value) {
 #if IS_FLOAT || JOIN(IS_SWAP_, NAME)
+    uniform uint64 lanes = lanemask();
+    uniform T current = *ptr;
     T old = 0;
-    foreach_active (lane)
-        old = atomic_NAME_local(ptr, IN_LANE(value));
+#pragma unroll
+    for (uniform int lane = 0; lane < programCount; ++lane) {
+        old = __builtin_insert(old, lane, current);
+        current = __builtin_select((lanes >> lane & 1) != 0, UPDATE(current, IN_LANE(value)), current);
+    }
+    *ptr = current;
     return old;
 #else
     uniform T total;

@@ -1,5 +1,5 @@
 // Logic and masks
-// provides: and or sign_extend any all none lanemask packmask
+// provides: and or sign_extend any all none lanemask packmask __any __all __none __movmsk
 // for each V: uniform varying
 
 /// `&&` and `||` that evaluate both sides.
@@ -20,4 +20,10 @@ inline uniform uint64 lanemask() { return __builtin_ballot(ACTIVE); }
 
 /// Bit i is set if lane i is active and `v` holds there.
 inline uniform uint64 packmask(bool v) { return __builtin_ballot(AND(ACTIVE, v)); }
+
+// Public code calls these internals of ispc, often on `__mask`. They read idle lanes too.
+inline uniform bool __any(bool v) { return __builtin_any(v); }
+inline uniform bool __all(bool v) { return __builtin_all(v); }
+inline uniform bool __none(bool v) { return !__builtin_any(v); }
+inline uniform uint64 __movmsk(bool v) { return __builtin_ballot(v); }
 #endif

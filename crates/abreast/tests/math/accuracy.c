@@ -93,9 +93,11 @@ static void random_inputs(const Function *function, const Format *format, double
     for (int i = 0; i < BATCH; ++i) {
         xs[i] = random_input(function, format);
         ys[i] = random_input(function, format);
-        // Powers are hardest where the result is huge or tiny but still finite.
+        // Powers are hardest where the result is huge or tiny but still finite, and where the short path ends.
         if (strcmp(function->name, "pow") == 0 && i % 2 == 0)
             ys[i] = between(-1.2, 1) * format->greatest_exponent / log2(fabs(xs[i]));
+        else if (strcmp(function->name, "pow") == 0 && i % 4 == 1)
+            ys[i] = between(-64, 64);
         if (i % 16 == 0)
             ys[i] = round(ys[i]);
     }

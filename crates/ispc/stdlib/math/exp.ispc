@@ -1,5 +1,5 @@
 // Exponentials: e^x is 2^n * e^r, for the integer n that makes r = x - n ln 2 least.
-// provides: __exp __exp2 __expm1 __exp_split __exp2_near_zero __scale __half_exp
+// provides: __exp __exp2 __expm1 __exp_split __expm1_near_zero __exp2_near_zero __scale __half_exp
 // for each T: float double
 // for each V: uniform varying
 

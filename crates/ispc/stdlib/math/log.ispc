@@ -19,7 +19,7 @@ inline V T __log_split_normal(V T x, V T &e) {
 // The same for every x. Where the logarithm is infinite or NaN, so is e, and f is some number in its range.
 inline V T __log_split(V T x, V T &e) {
     V T f = __log_split_normal(x, e);
-    if (RARE((V UINT)(TO_BITS(x) - TO_BITS(LEAST_NORMAL)) >= (V UINT)(TO_BITS(INFINITE) - TO_BITS(LEAST_NORMAL)))) {
+    if (RARE(!IS_POSITIVE_NORMAL(x))) {
         f = __log_split_normal(x * 0x1p+60, e);
         e = SELECT(x > 0, SELECT(x < 1, e - 60, x), SELECT(x == 0, -INFINITE, NOT_A_NUMBER));
     }

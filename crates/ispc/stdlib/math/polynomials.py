@@ -104,6 +104,7 @@ def main() -> None:
     fit_tail("exp2_float", lambda x: 2**x, lambda _: 1, 1, half, 6, FLOAT)
     fit_tail("log_float", mp.log1p, lambda x: x, 2, near_one, 8, FLOAT)
     fit_odd("log_double", lambda s: 2 * mp.atanh(s), lambda s: 2 * s, 3, 0.1716, 7, DOUBLE)
+    fit("pow_near", lambda f: (mp.log1p(f) - f + f * f / 2) / f**3, lambda f: f, -0.3334, 0.3334, 9, FLOAT)
     fit_odd("pow_float", lambda s: 2 * mp.atanh(s) / mp.ln2, lambda _: 0, 1, 0.1716, 5, DOUBLE)
     fit_odd("pow_double", lambda s: 2 * mp.atanh(s), lambda s: 2 * s + 2 * s**3 / 3, 5, 0.1716, 7, DOUBLE)
     fit_tail("cbrt", lambda x: mp.cbrt(1 + x), lambda _: 1, 1, near_one, 4, FLOAT)

@@ -61,9 +61,53 @@ inline V T __pow_special(V T x, V T y, V T magnitude) {
     return SELECT(AND(AND(x < 0, x > -INFINITE), !is_whole), NOT_A_NUMBER, result);
 }
 
-inline V T __pow(V T x, V T y) {
+PER_TYPE(noinline, inline) V T __pow_anywhere(V T x, V T y) {
     V T result = __pow_of_positive(ABS(x), y);
     if (RARE(OR(TO_BITS(x) < 0, result != result)))
         result = __pow_special(x, y, result);
     return result;
 }
+
+#if BITS == 32
+// The greatest |y| f^2 for which the rounding of the logarithm's tail stays harmless. |f| is at most 1/3.
+#define TAIL_LIMIT (__ABREAST_FMA ? 5.0 : 2.5)
+
+// Without FMA, exact products need factors of 12 bits.
+#if __ABREAST_FMA
+#define SHORTEN(x) (x)
+#else
+#define SHORTEN(x) FROM_BITS(TO_BITS(x) & -4096)
+#endif
+
+// Everyday powers stay in float, with ln x = e ln 2 + f - f^2 / 2 + f^3 P(f) as the sum of two numbers.
+inline V float __pow(V float x, V float y) {
+    V int32 from_least = TO_BITS(x) - TO_BITS(2.0 / 3);
+    V float e = from_least >> FRACTION_BITS, f = FROM_BITS(TO_BITS(x) - (from_least & -(1 << FRACTION_BITS))) - 1;
+    V float square = f * f, cube = square * f, half = -0.5 * f;
+    V float p = POLY3(square, POLY2(f, -0x1.558956p-3, 0x1.25014ap-3), POLY2(f, -0x1.f54346p-4, 0x1.b71a2ep-4),
+                      POLY2(f, -0x1.034ba6p-3, 0x1.f1e91ep-4));
+    p = MUL_ADD(MUL_ADD(p, square, POLY2(f, -0x1.ffff64p-3, 0x1.999734p-3)), f, 0x1.555558p-2);
+    V float logarithm = MUL_ADD(cube, p, MUL_ADD(e, LN2, MUL_ADD(half, f, f))), high = SHORTEN(logarithm);
+    V float low = MUL_ADD(cube, p, MUL_ADD(half, f, MUL_ADD(e, LN2_HIGH, -high) + f));
+
+    V float rounded = MUL_ADD(logarithm, y * LOG2_E, ROUNDER + BIAS), n = rounded - (ROUNDER + BIAS);
+    V float rest = MUL_ADD(y, low, MUL_ADD(n, -LN2_LOW, e * (y * LN2_LOW)));
+#if !__ABREAST_FMA
+    rest += (y - SHORTEN(y)) * high;
+#endif
+    V float r = MUL_ADD(SHORTEN(y), high, n * -LN2_HIGH) + rest;
+    V float scale = FROM_BITS(TO_BITS(rounded) << FRACTION_BITS), result = MUL_ADD(__expm1_near_zero(r), scale, scale);
+
+    V bool is_normal = IS_POSITIVE_NORMAL(x);
+    V float strain = AT_LEAST(ABS(n), square * (ABS(y) * ((BIAS - 4) / TAIL_LIMIT)));
+    if (RARE(!AND(is_normal, strain <= BIAS - 4))) {
+        // Zeros are the commonest of these, and need no call.
+        result = 0;
+        if (!OR(AND(is_normal, n < -160), AND(TO_BITS(x) == 0, y > 0)))
+            result = __pow_anywhere(x, y);
+    }
+    return result;
+}
+#else
+inline V double __pow(V double x, V double y) { return __pow_anywhere(x, y); }
+#endif
