@@ -43,3 +43,12 @@ float private_array(float x, uniform int k) {
         list[i] = x + i;
     return list[k / 2];
 }
+
+// The second load of each element, under a mask, is the first.
+// CHECK: fn @loaded_once
+// CHECK-COUNT-1: = load
+// CHECK: return
+export void loaded_once(uniform float a[], uniform float b[]) {
+    if (a[programIndex] > 0)
+        b[programIndex] = a[programIndex];
+}

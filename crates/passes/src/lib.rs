@@ -15,6 +15,7 @@ mod needless_unmasked;
 mod pipeline;
 mod promote;
 mod relax_masks;
+mod reuse_loads;
 mod simplify;
 mod speculate;
 mod split_aggregates;

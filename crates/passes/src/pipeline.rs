@@ -12,7 +12,7 @@ use crate::interleave::Interleaving;
 use crate::speculate::Speculation;
 use crate::{
     Options, constant_globals, dead_code, inline, linear_indices, merge_stores, needless_unmasked, promote,
-    relax_masks, simplify, split_aggregates, unroll, widen,
+    relax_masks, reuse_loads, simplify, split_aggregates, unroll, widen,
 };
 
 /// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
@@ -154,6 +154,9 @@ impl Optimiser<'_> {
     fn specialise(&self, function: &mut Function, module: &Module, target: &Target) -> Interleaving {
         let wide_offsets = self.options.wide_offsets;
         let mut shapes = Shapes::in_module(function, module);
+        if reuse_loads::run(function, &shapes, &self.idle_lanes(function, &shapes), module.layout()) {
+            shapes = self.clean(function, module);
+        }
         if merge_stores::run(function, &shapes) {
             shapes = self.clean(function, module);
         }

@@ -21,15 +21,31 @@ fn are_alike(function: &Function, a: Value, b: Value, depth: u32) -> bool {
             && first.args.iter().zip(&second.args).all(|(&a, &b)| are_alike(function, a, b, depth - 1)))
 }
 
-/// Whether two pointers are into different objects. Two parameters may still be one array that is read and written
+/// Whether two derefs are in different objects, or are different parts of one. Two parameters may still be one array that is read and written
 /// element by element, so a load may move up past a store, but not down.
 pub fn are_apart(function: &Function, a: Value, b: Value) -> bool {
     let global = |root: Value| match function.as_deref(root)?.0.step {
         Step::Global(global) => Some(global),
         _ => None,
     };
+    if are_different_parts(function, a, b) {
+        return true;
+    }
     let (a, b) = (function.root(a), function.root(b));
     a != b && is_object(function, a) && is_object(function, b) && (global(a).is_none() || global(a) != global(b))
+}
+
+/// Whatever the lanes' addresses are, two members of a struct do not meet.
+fn are_different_parts(function: &Function, a: Value, b: Value) -> bool {
+    let (Some((first, &[a])), Some((second, &[b]))) = (function.as_deref(a), function.as_deref(b)) else {
+        return false;
+    };
+    match (&first.step, &second.step) {
+        (Step::Member(first), Step::Member(second)) => {
+            (a == b && first != second) || are_different_parts(function, a, b)
+        }
+        _ => false,
+    }
 }
 
 /// Whether a root is a variable, or a parameter that promises to be the only way to its memory.
