@@ -51,6 +51,9 @@ pub fn variant_path(path: &Path, target: &Target) -> PathBuf {
 /// Compiles a program for each of its targets, in parallel.
 pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error> {
     if source.is_shader() {
+        #[cfg(feature = "shaders")]
+        return crate::shader::compile(source, options);
+        #[cfg(not(feature = "shaders"))]
         return Err(Error::new("this build of abreast does not compile shaders", options.colour));
     }
     if options.emit.only_preprocesses() { preprocess(source, options) } else { compile_ispc(source, options) }

@@ -13,7 +13,12 @@ use crate::{DebugInfo, Error, Options, Source};
 type Tally = BTreeMap<Finding, usize>;
 
 /// Lists the lines of a program that access memory by lane, diverge or spill on one target, and says what to change.
+/// For a shader, lists its resources, and the widths that were weighed.
 pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
+    #[cfg(feature = "shaders")]
+    if source.is_shader() {
+        return crate::shader::explain(source, options);
+    }
     Ok(for_one_target(source, options, |job| job.explain_ispc())?.1)
 }
 

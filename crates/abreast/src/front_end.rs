@@ -9,7 +9,7 @@ use crate::FastMath;
 use crate::pipeline::Job;
 
 impl Job<'_> {
-    fn ispc_options(&self) -> abreast_ispc::Options {
+    pub(crate) fn ispc_options(&self) -> abreast_ispc::Options {
         let options = self.options;
         abreast_ispc::Options {
             target: self.target,

@@ -32,6 +32,8 @@ mod interpret;
 mod load;
 mod options;
 mod pipeline;
+#[cfg(feature = "shaders")]
+pub mod shader;
 mod source;
 mod survey;
 mod width;

@@ -63,6 +63,10 @@ pub struct Options {
     /// The passes after which to keep the IR, in [`Report::dumps`](crate::Report::dumps).
     /// See [`pass_names`](crate::pass_names); `all` stands for every one.
     pub dump_after: Vec<String>,
+
+    /// What only shaders have.
+    #[cfg(feature = "shaders")]
+    pub shader: crate::shader::Options,
 }
 
 /// The forms of output.

@@ -44,7 +44,11 @@ impl Report {
 
 /// The names that [`Options::dump_after`] takes, in the order of their first runs.
 pub fn pass_names() -> Vec<&'static str> {
-    [&[Job::FRONT_END][..], abreast_passes::PASSES, &[Job::LEGALISE]].concat()
+    #[cfg(feature = "shaders")]
+    let of_shaders = abreast_shader::PASSES;
+    #[cfg(not(feature = "shaders"))]
+    let of_shaders = &[];
+    [&[Job::FRONT_END][..], of_shaders, abreast_passes::PASSES, &[Job::LEGALISE]].concat()
 }
 
 /// The compilation of one source for one target. A step that fails reports why, and returns `None`.

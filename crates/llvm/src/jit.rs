@@ -22,8 +22,8 @@ pub struct Jit {
 
 struct Symbol {
     address: Address,
-    /// Whether it is a function of the C type `void (void)`.
-    is_entry_point: bool,
+    /// None for a variable.
+    signature: Option<Signature>,
 }
 
 impl Jit {
@@ -42,8 +42,11 @@ impl Jit {
             linker.define(name, address).map_err(failure)?;
         }
         linker.add_object(&object).map_err(failure)?;
-        let symbols = defined.into_iter().map(|(name, is_entry_point)| {
-            Ok((name.to_owned(), Symbol { address: linker.lookup(name).map_err(failure)?, is_entry_point }))
+        let symbols = defined.into_iter().map(|(name, signature)| {
+            Ok((
+                name.to_owned(),
+                Symbol { address: linker.lookup(name).map_err(failure)?, signature: signature.cloned() },
+            ))
         });
         Ok(Jit { symbols: symbols.collect::<Result<_, _>>()?, _linker: linker })
     }
@@ -53,24 +56,31 @@ impl Jit {
         self.symbols.get(name).map(|symbol| symbol.address)
     }
 
+    pub(crate) fn function(&self, name: &str, signature: &Signature) -> Option<Address> {
+        self.symbols
+            .get(name)
+            .filter(|symbol| symbol.signature.as_ref() == Some(signature))
+            .map(|symbol| symbol.address)
+    }
+
     /// Calls a visible function that has no parameters and no result. The program is trusted, as one that is linked is.
     pub fn run(&self, name: &str) -> Result<(), Diagnostic> {
-        let Some(symbol) = self.symbols.get(name).filter(|symbol| symbol.is_entry_point) else {
+        let Some(address) = self.function(name, &Signature::default()) else {
             return Err(Diagnostic::error(Span::NONE, format!("the program has no `export void {name}()` to run")));
         };
         // SAFETY: the function has this type, this machine runs its target, and `self` keeps its code mapped.
-        let function = unsafe { std::mem::transmute::<*const (), extern "C" fn()>(symbol.address.as_ptr()) };
+        let function = unsafe { std::mem::transmute::<*const (), extern "C" fn()>(address.as_ptr()) };
         function();
         Ok(())
     }
 }
 
-/// The names of the visible definitions, and whether each is an entry point.
-fn definitions(module: &Module) -> Vec<(&str, bool)> {
+/// The names of the visible definitions, and the signatures of the functions.
+fn definitions(module: &Module) -> Vec<(&str, Option<&Signature>)> {
     let functions = module.functions.values().filter(|it| it.linkage != Linkage::Internal && it.body.is_some());
     let globals = module.globals.values().filter(|it| it.linkage != Linkage::Internal && it.initialiser.is_some());
-    let functions = functions.map(|function| (function.name.as_str(), function.signature == Signature::default()));
-    functions.chain(globals.map(|global| (global.name.as_str(), false))).collect()
+    let functions = functions.map(|function| (function.name.as_str(), Some(&function.signature)));
+    functions.chain(globals.map(|global| (global.name.as_str(), None))).collect()
 }
 
 /// Refuses a symbol that is used and that nothing defines, with its place in the source.

@@ -22,6 +22,7 @@ mod optimise;
 mod options;
 mod slices;
 mod translate;
+mod workgroups;
 
 use abreast_base::{Diagnostic, SourceMap, Span};
 use abreast_target::Target;
@@ -33,6 +34,7 @@ pub use jit::Jit;
 pub use linker::Address;
 pub use options::{CodeModel, DebugInfo, FastMath, OptLevel, Options, Output, Pic, StackProtector};
 use translate::{Part, Translator};
+pub use workgroups::Workgroups;
 
 /// A legalised module in gang form, with the target that it was made for and the sources that its spans are in.
 #[derive(Clone, Copy)]

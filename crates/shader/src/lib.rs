@@ -5,7 +5,6 @@
 
 mod atomics;
 mod barriers;
-mod cost;
 mod entry;
 mod fragment;
 mod link;
@@ -16,7 +15,6 @@ mod system_values;
 mod variables;
 mod width;
 
-pub use cost::Cost;
 pub use link::link;
 pub use pipeline::{Observer, PASSES, Prepared};
 pub use width::{Candidate, Choice, choose};

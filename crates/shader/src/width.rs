@@ -3,9 +3,9 @@
 use std::fmt;
 
 use abreast_ir::Module;
+use abreast_passes::analysis::cost::{self, Cost};
 use abreast_target::{Target, WIDTHS};
 
-use crate::cost::{self, Cost};
 use crate::{Observer, Prepared};
 
 pub struct Candidate {

@@ -154,7 +154,7 @@ impl<'a> Index<'a> {
             ([], None, Some(name)) => Err(format!("there is no entry point `{name}`; the shader has {}", listed())),
             ([], None, None) => Err("the shader has no entry point".into()),
             (several, ..) => (several.iter().copied().find(|entry| entry.name == name.unwrap_or("main")))
-                .ok_or_else(|| format!("choose an entry point with `--entry`: {}", listed())),
+                .ok_or_else(|| format!("choose an entry point with `--entry-point`: {}", listed())),
         }
     }
 }

@@ -53,7 +53,7 @@ fn entry_point<'a>(module: &'a Module, name: Option<&str>) -> Result<&'a EntryPo
         ([], _) => Err("the shader has no compute or fragment entry point".into()),
         ([only], None) => Ok(only),
         _ => (entries.iter().copied().find(|entry| entry.name == name.unwrap_or("main")))
-            .ok_or_else(|| format!("choose an entry point with `--entry`: {}", listed())),
+            .ok_or_else(|| format!("choose an entry point with `--entry-point`: {}", listed())),
     }
 }
 
@@ -74,5 +74,5 @@ fn span_in(file: &SourceFile, span: naga::Span) -> Span {
 }
 
 fn with_causes(error: &dyn Error) -> String {
-    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    std::iter::successors(Some(error), |&error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

@@ -42,7 +42,7 @@ impl<'a> Translator<'a> {
     fn declare_type(&mut self, id: u32, Instruction { op, operands, .. }: Instruction) -> Result<Item> {
         let operands = operands.skip(1);
         let array = Form::Array { stride: self.index.decoration(id, Decoration::ArrayStride) };
-        let sequence = |form, length| match self.ty(operands.word(0)?)? {
+        let sequence = |form, length: Option<u64>| match self.ty(operands.word(0)?)? {
             _ if length == Some(0) => Err(invalid(format!("the type %{id} has a length of 0"))),
             element => Ok(Kind::Sequence { form, element, length: length.unwrap_or(0) }),
         };

@@ -34,8 +34,22 @@ pub struct Group {
     pub flags: &'static [Flag],
 }
 
-pub static GROUPS: &[&Group] =
-    &[&OUTPUT, &TARGET, &PREPROCESSOR, &OPTIMISATION, &LANGUAGE, &LINKING, &DIAGNOSTICS, &RUN, &INFORMATION, &OTHERS];
+pub static GROUPS: &[&Group] = &[
+    &OUTPUT,
+    &TARGET,
+    &PREPROCESSOR,
+    &OPTIMISATION,
+    &LANGUAGE,
+    &LINKING,
+    &DIAGNOSTICS,
+    &RUN,
+    #[cfg(feature = "shaders")]
+    &crate::shader::flags::COMPILING,
+    #[cfg(feature = "shaders")]
+    &crate::shader::flags::RUNNING,
+    &INFORMATION,
+    &OTHERS,
+];
 
 pub fn all() -> impl Iterator<Item = &'static Flag> {
     GROUPS.iter().flat_map(|group| group.flags)
@@ -61,6 +75,9 @@ macro_rules! flags {
         }),*]
     };
 }
+
+#[cfg(feature = "shaders")]
+pub(crate) use flags;
 
 use Form::{Optional, Prefix, Switch, Value};
 

@@ -52,6 +52,8 @@ pub struct Invocation {
     pub depfile_target: Option<String>,
 
     pub threads: Option<usize>,
+    #[cfg(feature = "shaders")]
+    pub shader: crate::shader::Request,
     pub interpret: bool,
     /// Its entry is that of native runs too.
     pub interpretation: Interpretation,
@@ -80,6 +82,8 @@ impl Invocation {
         options.emit = self.macro_listing.unwrap_or(options.emit);
         options.header_name = self.header.clone().unwrap_or_default();
         options.colour = self.reporter.uses_colour();
+        #[cfg(feature = "shaders")]
+        crate::shader::complete_options(self, &mut options)?;
         Ok(options)
     }
 

@@ -10,6 +10,8 @@ mod invocation;
 mod outputs;
 mod report;
 mod run;
+#[cfg(feature = "shaders")]
+mod shader;
 
 use std::process::ExitCode;
 

@@ -18,6 +18,10 @@ pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
         .map_err(|error| format!("cannot start threads: {error}"))?;
     crate::faults::stop_on_closed_pipe();
 
+    #[cfg(feature = "shaders")]
+    if source.is_shader() {
+        return crate::shader::run(invocation, &source, options);
+    }
     if invocation.interpret {
         let report = abreast::interpret(&source, &options, &invocation.interpretation, std::io::stdout())?;
         invocation.reporter.success(&report, invocation.time_passes);

@@ -1,0 +1,131 @@
+//! `abreast run SHADER`.
+
+mod contents;
+pub mod flags;
+mod npy;
+mod png;
+mod resources;
+mod selector;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use abreast::shader::{Kernel, Stage, Width};
+use abreast::{Options, Source, Target};
+
+use self::contents::{Contents, Memory};
+use self::resources::Resources;
+use self::selector::Selector;
+use crate::invocation::Invocation;
+use crate::outputs::Outputs;
+use crate::report::{self, Failure};
+
+/// What the arguments say about a shader, beyond the options of its compilation.
+#[derive(Default)]
+pub struct Request {
+    /// The name of a flag that was given and that only shaders take.
+    pub flag: Option<&'static str>,
+    width: Option<u32>,
+    groups: Option<[u32; 3]>,
+    size: Option<[u32; 3]>,
+    inputs: Vec<(Selector, PathBuf)>,
+    outputs: Vec<(Selector, PathBuf)>,
+    image: Option<PathBuf>,
+    repeats: Option<u32>,
+}
+
+/// Gives the targets the width that is asked for, by `--width` or by their names.
+pub fn complete_options(invocation: &Invocation, options: &mut Options) -> Result<(), String> {
+    let is_shader = invocation.input.as_ref().is_none_or(|input| Source::text(input, "").is_shader());
+    if let Some(flag) = invocation.shader.flag.filter(|_| !is_shader) {
+        return Err(format!("`{flag}` is an option for shaders"));
+    }
+    let names_width = |name: &String| name.split_once('-').is_some_and(|(_, gang)| gang.contains('x'));
+    if invocation.shader.width.is_some() || invocation.target_names.iter().any(names_width) {
+        options.shader.width = Width::OfTarget;
+    }
+    for (target, width) in options.targets.iter_mut().zip(invocation.shader.width.into_iter().cycle()) {
+        Target::new(target.isa, width).map_err(|error| error.to_string())?;
+        *target = target.with_width(width);
+    }
+    Ok(())
+}
+
+pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Result<(), Failure> {
+    let request = &invocation.shader;
+    if invocation.interpret {
+        return Err(String::from("only an ISPC program can be interpreted").into());
+    }
+    let mut inputs = Vec::new();
+    for (selector, path) in &request.inputs {
+        let contents = Contents::read(path)?;
+        selector.describe(&contents, &mut options.shader.settings);
+        inputs.push((selector, contents));
+    }
+    let kernel = abreast::shader::load(source, &options)?;
+    invocation.reporter.success(&kernel.report, invocation.time_passes);
+    let mut resources = Resources::bind(&kernel.interface, inputs, request)?;
+    for name in options.shader.settings.resources.keys() {
+        resources::find(&kernel.interface, name)?;
+    }
+
+    let mut outputs = Outputs::default();
+    let time = match kernel.interface.stage {
+        Stage::Compute { .. } => dispatch(&kernel, &mut resources, request)?,
+        Stage::Fragment { .. } => draw(&kernel, &mut resources, request, &mut outputs)?,
+    };
+    for (selector, path) in &request.outputs {
+        outputs.add(path, resources.encode(selector, path)?);
+    }
+    outputs.check_apart_from(&[source.path().to_owned()])?;
+    outputs.commit()?;
+    if request.repeats.is_some() {
+        report::write(&format!("dispatch: {:.4} ms\n", (time.as_secs_f64() * 1e3).max(1e-4)));
+    }
+    Ok(())
+}
+
+fn dispatch(kernel: &Kernel, resources: &mut Resources, request: &Request) -> Result<Duration, String> {
+    if request.image.is_some() {
+        return Err("`--save-image` is for fragment shaders; save an image of this one with `--save`".into());
+    }
+    let groups = request.groups.ok_or("a compute shader needs `--groups X[,Y[,Z]]`")?;
+    shortest(request, resources, |resources| kernel.dispatch(&mut resources.descriptors(), groups))
+}
+
+fn draw(
+    kernel: &Kernel,
+    resources: &mut Resources,
+    request: &Request,
+    outputs: &mut Outputs,
+) -> Result<Duration, String> {
+    let (Some([width, height, 1]), None) = (request.size, request.groups) else {
+        return Err("a fragment shader needs `--size WxH`, and takes no `--groups`".into());
+    };
+    let mut pixels = Memory::zeroed(u128::from(width) * u128::from(height) * 4)?;
+    let time = shortest(request, resources, |resources| {
+        kernel.draw(&mut resources.descriptors(), &mut pixels, [width, height])
+    })?;
+    if let Some(path) = &request.image {
+        outputs.add(path, Contents::of_image(pixels, "rgba8".parse()?, &[width, height]).encode(path)?);
+    }
+    Ok(time)
+}
+
+/// Runs `work` as often as asked, each time from the same inputs, and gives its least time.
+fn shortest(
+    request: &Request,
+    resources: &mut Resources,
+    mut work: impl FnMut(&mut Resources) -> Result<(), String> + Send,
+) -> Result<Duration, String> {
+    let repeats = request.repeats.unwrap_or(1);
+    let snapshot = if repeats > 1 { resources.snapshot() } else { Vec::new() };
+    // On a thread of the pool, no time goes to handing the work over.
+    rayon::scope(|_| {
+        (0..repeats).try_fold(Duration::MAX, |least, _| {
+            resources.restore(&snapshot);
+            let start = Instant::now();
+            work(resources).map(|()| start.elapsed().min(least))
+        })
+    })
+}

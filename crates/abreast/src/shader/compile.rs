@@ -1,0 +1,133 @@
+//! The way of a shader to lane form, where it joins that of ISPC.
+
+use abreast_base::{Diagnostic, Span};
+use abreast_ir::Module;
+use abreast_shader::{Choice, Prepared};
+use abreast_spirv::{Interface, MathRoutine, Spirv, Translation, glsl, wgsl};
+
+use super::Width;
+use crate::compile::dispatcher;
+use crate::load::for_one_target;
+use crate::pipeline::{Job, for_each_target, on_large_stack};
+use crate::{Compilation, Error, MathLib, Options, Source, Variant};
+
+pub(super) struct Compiled {
+    /// In lane form.
+    pub module: Module,
+    pub interface: Interface,
+    pub name: String,
+    /// None if the width was given.
+    choice: Option<Choice>,
+}
+
+pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error> {
+    if options.emit.only_preprocesses() {
+        return Err(Error::new("only an ISPC program can be preprocessed on its own", options.colour));
+    }
+    let finished = for_each_target(source, options, |job| {
+        let mut compiled = job.shader()?;
+        let code = job.lower_and_emit(&mut compiled.module)?;
+        let header = abreast_spirv::header(&compiled.interface, &compiled.name, !options.no_pragma_once);
+        Some((compiled.module, Variant { target: job.target, code, header }))
+    })?;
+    let (mut jobs, (modules, variants)): (Vec<_>, (Vec<_>, Vec<Variant>)) = finished.into_iter().unzip();
+    on_large_stack(options, move || {
+        let (code, header) = (dispatcher(&mut jobs, modules.iter()), variants[0].header.clone());
+        Compilation::gather(&jobs, variants, code, header)
+    })?
+}
+
+/// The resources of a shader, and why each width won or lost.
+pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
+    let (job, compiled) = for_one_target(source, options, Job::shader)?;
+    let resources: String = compiled.interface.resources.iter().map(|resource| format!("  {resource}\n")).collect();
+    let choice =
+        compiled.choice.map_or_else(|| format!("The width is {}, as asked.\n", job.target.width), |it| it.to_string());
+    Ok(format!("{} for {}\n{resources}\n{choice}", source.path.display(), job.target))
+}
+
+impl Job<'_> {
+    /// Also gives the job's target the width that is chosen.
+    pub(super) fn shader(&mut self) -> Option<Compiled> {
+        let (options, spirv) = (&self.options.shader, self.spirv()?);
+        self.end_step("to-spirv");
+        let translation =
+            abreast_spirv::read(&spirv, &options.settings, self.target.pointer_bytes(), &mut self.sources);
+        let Translation { shader, interface, routines } =
+            translation.map_err(|error| self.diagnostics.push(error)).ok()?;
+        self.end_pass(Job::FRONT_END, &shader.module);
+
+        let (name, target, pass_options) = (self.function_name()?, self.target, self.pass_options());
+        let observe = &mut |pass, module: &Module| self.end_pass(pass, module);
+        let prepared = Prepared::new(shader, &pass_options, observe);
+        let result = match options.width {
+            Width::OfTarget => prepared.at_width(target.width, &name, observe).map(|module| (None, module)),
+            Width::Cheapest => abreast_shader::choose(&prepared, &target, &name, observe)
+                .map(|(choice, module)| (Some(choice), module)),
+        };
+        let (choice, mut module) = self.or_report(result)?;
+        self.target = choice.as_ref().map_or(target, Choice::target);
+        self.link_routines(&mut module, &routines)?;
+        Some(Compiled { module, interface, name, choice })
+    }
+
+    fn or_report<T>(&mut self, result: Result<T, impl ToString>) -> Option<T> {
+        let path = self.source.path.display();
+        result.map_err(|problem| self.diagnostics.error(Span::NONE, format!("`{path}`: {}", problem.to_string()))).ok()
+    }
+
+    fn spirv(&mut self) -> Option<Spirv> {
+        let (path, options) = (&self.source.path, self.options);
+        if path.extension()? == "spv" {
+            return self.or_report(Spirv::from_bytes(&self.source.bytes));
+        }
+        let file = self.sources.read(path.to_string_lossy(), &self.source.bytes[..]);
+        let file = self.or_report(file)?;
+        if path.extension()? == "wgsl" {
+            return wgsl::compile(file, &options.shader.settings, &self.sources)
+                .map_err(|it| self.diagnostics.push(it))
+                .ok();
+        }
+        let is_fragment =
+            [path, &path.with_extension("")].iter().any(|path| path.extension().is_some_and(|it| it == "frag"));
+        let options = glsl::Options { is_fragment, defines: &options.defines, include_dirs: &options.include_dirs };
+        glsl::compile(file, &options, &mut self.included, &mut self.sources, &mut self.diagnostics)
+    }
+
+    fn function_name(&mut self) -> Option<String> {
+        let stem = self.source.path.file_prefix().unwrap_or_default().to_string_lossy();
+        match &self.options.shader.name {
+            Some(name) if *name != abreast_spirv::identifier(name) => {
+                self.diagnostics
+                    .push(Diagnostic::error(Span::NONE, format!("a C function cannot have the name `{name}`")));
+                None
+            }
+            name => Some(name.clone().unwrap_or_else(|| abreast_spirv::identifier(&stem))),
+        }
+    }
+
+    fn link_routines(&mut self, module: &mut Module, routines: &[MathRoutine]) -> Option<()> {
+        if routines.is_empty() {
+            return Some(());
+        }
+        // The short `sin` and `cos` are within Vulkan's bounds. The other fast routines are not.
+        let library_name = |routine: &MathRoutine| match (routine.name, self.options.math_lib) {
+            ("sin" | "cos", MathLib::Default) => format!("__fast_{}", routine.name),
+            (name, MathLib::Default) => format!("__{name}"),
+            (name, _) => name.to_owned(),
+        };
+        let (names, floats) = (routines.iter().map(library_name).collect::<Vec<_>>(), [abreast_ispc::Scalar::Float; 2]);
+        let wanted: Vec<_> =
+            names.iter().zip(routines).map(|(name, routine)| (name.as_str(), &floats[..routine.arity])).collect();
+        let options = abreast_ispc::Options { debug_info: false, no_stdlib: false, ..self.ispc_options() };
+        let (library, functions) =
+            abreast_ispc::library_functions(&wanted, &options, &mut self.sources, &mut self.diagnostics)?;
+        abreast_shader::link(
+            module,
+            library,
+            &routines.iter().map(|it| it.symbol()).zip(functions).collect::<Vec<_>>(),
+        );
+        self.end_step("math");
+        Some(())
+    }
+}

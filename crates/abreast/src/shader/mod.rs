@@ -1,0 +1,53 @@
+//! Vulkan shaders: SPIR-V, GLSL and WGSL.
+//!
+//! [`compile`](crate::compile) takes a shader as it takes an ISPC program. [`load`] makes one that runs in this process.
+//!
+//! ```
+//! use abreast::shader::{Descriptor, load};
+//! use abreast::{Options, Source};
+//!
+//! let text = "#version 450
+//!     layout(local_size_x = 4) in;
+//!     layout(binding = 0) buffer Out { uint squares[]; };
+//!     void main() { uint i = gl_GlobalInvocationID.x; squares[i] = i * i; }";
+//! let kernel = load(&Source::text("squares.comp", text), &Options::default())?;
+//! let mut squares = [0; 12];
+//! kernel.dispatch(&mut [vec![Descriptor::Buffer(&mut squares)]], [1, 1, 1])?;
+//! assert_eq!(squares[8..], 4u32.to_le_bytes());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod compile;
+mod kernel;
+
+pub use abreast_ir::Scalar;
+pub use abreast_ir::shader::Stage;
+pub use abreast_spirv::{
+    DataType, Encoding, Field, Filter, Format, Interface, Resource, ResourceKind, ResourceSettings, Sampler, Settings,
+    Slot, Wrap,
+};
+
+pub(crate) use compile::{compile, explain};
+pub use kernel::{Descriptor, Kernel, level_sides, load};
+
+/// The choices that only shaders have.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// What a Vulkan program would fix when it makes a pipeline.
+    pub settings: Settings,
+    /// The size of a subgroup.
+    pub width: Width,
+    /// The name of the exported function. Without one, it is made from the name of the source.
+    pub name: Option<String>,
+}
+
+/// How the size of a subgroup is decided.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Width {
+    /// For each target, by the estimated cost of several.
+    #[default]
+    Cheapest,
+    /// It is the target's own width.
+    OfTarget,
+}
