@@ -1,3 +1,5 @@
+// RUN: --target=avx2-i32x8 -O2
+// LINK: --target=neon-i32x4 -O2
 #include "cases.isph"
 
 // The lanes act from the lowest up, through one pointer and through a pointer each.

@@ -1,3 +1,5 @@
+// RUN: --target=sse4-i32x4 -O2
+// RUN: --target=avx2-i32x16 -O2
 #include "cases.isph"
 
 template <typename T> noinline void check() {

@@ -17,3 +17,8 @@ unmasked float logarithm(float x) { return log(x); }
 // CHECK-NOT: call | vdiv | gather | blend
 // CHECK: ret
 unmasked float sine(float x) { return sin(x); }
+
+// CHECK: power
+// CHECK-NOT: call | vdiv | gather | vcvtps2pd
+// CHECK: ret
+unmasked float power(float x, float y) { return pow(x, y); }

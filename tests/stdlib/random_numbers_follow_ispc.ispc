@@ -1,3 +1,6 @@
+// RUN: --target=avx2-i32x8 --check
+// RUN: --target=sse2-i32x4 -O2
+// RUN: --target=avx2-i32x8 -O2
 #include "cases.isph"
 
 // The numbers are those that ispc 1.31 gives.

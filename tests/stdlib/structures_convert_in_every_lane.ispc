@@ -1,3 +1,5 @@
+// RUN: --target=sse2-i32x4 -O2
+// RUN: --target=avx512skx-x16 -O2
 #include "cases.isph"
 
 template <typename T> noinline void check() {

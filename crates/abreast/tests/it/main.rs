@@ -9,6 +9,7 @@ mod inputs;
 mod language;
 mod library;
 mod machine;
+mod math;
 mod platforms;
 mod rust;
 mod slices;

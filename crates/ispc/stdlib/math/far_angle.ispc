@@ -15,7 +15,8 @@ inline V double __add_turns(V double product, V double &whole, V double &rest) {
 }
 
 // With x / (unit * pi) + offset = n + rest, gives rest * unit * pi, and n modulo 4 in the low bits of `count`.
-noinline V float __reduce_far_angle(V float x, uniform double unit, uniform double offset, V int32 &count) {
+// The float form is no longer than the code that would save registers around a call.
+inline V float __reduce_far_angle(V float x, uniform double unit, uniform double offset, V int32 &count) {
     static const uniform double inverse_pi[] = {0x1.45f306dp-2d,  0x1.9391054p-31d,  0x1.4fe13abp-60d,
                                                 0x1.d1f534dp-89d, 0x1.b81b6c5p-118d, 0x1.5993c439041fep-149d};
     V double scaled = x * (1 / unit), whole = 0, rest = offset;

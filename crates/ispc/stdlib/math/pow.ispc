@@ -61,7 +61,8 @@ inline V T __pow_special(V T x, V T y, V T magnitude) {
     return SELECT(AND(AND(x < 0, x > -INFINITE), !is_whole), NOT_A_NUMBER, result);
 }
 
-PER_TYPE(noinline, inline) V T __pow_anywhere(V T x, V T y) {
+// Inline although it is rare in float: a call would make the everyday path spill its registers.
+inline V T __pow_anywhere(V T x, V T y) {
     V T result = __pow_of_positive(ABS(x), y);
     if (RARE(OR(TO_BITS(x) < 0, result != result)))
         result = __pow_special(x, y, result);
@@ -101,7 +102,7 @@ inline V float __pow(V float x, V float y) {
     V bool is_normal = IS_POSITIVE_NORMAL(x);
     V float strain = AT_LEAST(ABS(n), square * (ABS(y) * ((BIAS - 4) / TAIL_LIMIT)));
     if (RARE(!AND(is_normal, strain <= BIAS - 4))) {
-        // Zeros are the commonest of these, and need no call.
+        // Zeros are the commonest of these, and need no more work.
         result = 0;
         if (!OR(AND(is_normal, n < -160), AND(TO_BITS(x) == 0, y > 0)))
             result = __pow_anywhere(x, y);
