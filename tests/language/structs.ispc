@@ -11,6 +11,8 @@ struct Outer {
     Inner inner[2];
 };
 
+struct Empty {};
+
 struct Mixed {
     uniform int shared;
     int own;
@@ -58,5 +60,5 @@ export void run() {
     SHOW("uniform to varying", sum(stored[0]) + i);
 
     Mixed mixed = {4, programIndex};
-    print("% % %\n", mixed.shared, extract(mixed.own, 3), sizeof(uniform Outer));
+    print("% % % %\n", mixed.shared, extract(mixed.own, 3), sizeof(uniform Outer), sizeof(Empty));
 }

@@ -5,11 +5,11 @@ use abreast_ir::{self as ir, Func, InstKind, Linkage, Param, Value, Values};
 use super::function::{Entry, Lowering};
 use super::memory::{Lanes, Operand};
 use super::types::returns_in_memory;
-use crate::tree::{Expr, ExprKind};
+use crate::tree::{Expr, ExprKind, FunctionId};
 use crate::types::{Signature, Type};
 
 /// The function that a call reaches, with the signature that the caller believes in.
-struct Callee {
+pub struct Callee {
     target: Target,
     signature: ir::Signature,
 }
@@ -23,10 +23,7 @@ impl Lowering<'_, '_> {
     pub fn call(&mut self, callee: &Expr, arguments: &[Expr], ty: &Type) -> Operand {
         let signature = callee.pointee().signature().expect("the checker saw a function");
         let lowered = match callee.kind {
-            ExprKind::Function(id) => {
-                let lowered = self.unit.signature_of(&self.unit.program.functions[id], Entry::Ispc);
-                Callee { target: Target::Direct(self.unit.function(id, Entry::Ispc)), signature: lowered }
-            }
+            ExprKind::Function(id) => self.callee(id, Entry::Ispc),
             _ => Callee {
                 target: Target::Indirect(self.scalar(callee)),
                 signature: self.unit.signature(signature, Entry::Ispc),
@@ -39,6 +36,11 @@ impl Lowering<'_, '_> {
         }
     }
 
+    pub fn callee(&mut self, id: FunctionId, entry: Entry) -> Callee {
+        let signature = self.unit.signature_of(&self.unit.program.functions[id], entry);
+        Callee { target: Target::Direct(self.unit.function(id, entry)), signature }
+    }
+
     /// Copies each aggregate at once, since a later argument may change it.
     pub fn arguments(&mut self, arguments: &[Expr]) -> Vec<Operand> {
         let evaluated = arguments.iter().map(|argument| match self.operand(argument) {
@@ -48,7 +50,7 @@ impl Lowering<'_, '_> {
         evaluated.collect()
     }
 
-    fn call_once(&mut self, callee: &Callee, signature: &Signature, arguments: &[Operand]) -> Operand {
+    pub fn call_once(&mut self, callee: &Callee, signature: &Signature, arguments: &[Operand]) -> Operand {
         let result = returns_in_memory(&signature.result).then(|| self.temporary(&signature.result));
         let mut values: Values = result.iter().map(|result| result.deref).collect();
         for (argument, ty) in arguments.iter().zip(&signature.parameters) {

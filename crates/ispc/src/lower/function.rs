@@ -12,12 +12,14 @@ use super::types::{parts, returns_in_memory};
 use crate::tree::{Body, Expr, Function, FunctionId, Label, LocalId, Statement, StatementKind};
 use crate::types::Convention;
 
-/// An exported function is built once for each kind of caller.
+/// An exported function is built once for each kind of caller, and a task in two parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Entry {
     Ispc,
     /// With every lane on, under its plain name.
     Exported,
+    /// What a task does once its arguments are unpacked.
+    TaskBody,
 }
 
 pub struct Lowering<'a, 'p> {
@@ -27,6 +29,7 @@ pub struct Lowering<'a, 'p> {
     pub body: &'p Body,
     pub locals: SecondaryMap<LocalId, Option<Value>>,
     pub labels: FxHashMap<Label, Inst>,
+    /// In a task, the values of `taskIndex` and its kin.
     pub task_variables: Values,
     /// Where the task system keeps track of this call's launches.
     pub task_handle: Option<Value>,
@@ -35,7 +38,7 @@ pub struct Lowering<'a, 'p> {
     end: Option<Inst>,
 }
 
-pub fn build(unit: &mut ModuleLowering, func: Func, id: FunctionId) -> ir::Function {
+pub fn build(unit: &mut ModuleLowering, func: Func, id: FunctionId, entry: Entry) -> ir::Function {
     let mut built = unit.module.functions[func].declaration();
     let function = &unit.program.functions[id];
     let mut lowering = Lowering {
@@ -50,8 +53,11 @@ pub fn build(unit: &mut ModuleLowering, func: Func, id: FunctionId) -> ir::Funct
         result: None,
         end: None,
     };
-    let results =
-        if function.signature.convention == Convention::Task { lowering.task() } else { lowering.plain_function() };
+    let results = if function.signature.convention == Convention::Task && entry == Entry::Ispc {
+        lowering.task(id)
+    } else {
+        lowering.plain_function()
+    };
     lowering.ir.return_values(&results);
     built
 }
@@ -76,6 +82,7 @@ impl Lowering<'_, '_> {
                 }
             }
         }
+        self.task_variables = values.collect();
         self.run_body()
     }
 
@@ -99,7 +106,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Lowers the statements, and gives what the function returns in values.
-    pub fn run_body(&mut self) -> Values {
+    fn run_body(&mut self) -> Values {
         let ty = &self.function.signature.result;
         if self.body.launches_tasks {
             self.prepare_launches();

@@ -36,7 +36,7 @@ struct ModuleLowering<'a> {
     /// The functions that other objects know too.
     symbols: FxHashMap<String, Func>,
     globals: SecondaryMap<GlobalId, Option<ir::Global>>,
-    unbuilt_functions: Vec<(Func, FunctionId)>,
+    unbuilt_functions: Vec<(Func, FunctionId, Entry)>,
     unbuilt_globals: Vec<(ir::Global, &'a Data)>,
     memory_types: FxHashMap<Type, MemType>,
     debug_types: FxHashMap<Type, ir::DebugType>,
@@ -60,12 +60,12 @@ pub fn lower(program: &Program, options: &Options, wanted: &[FunctionId]) -> (Mo
     let wanted = wanted.iter().map(|&function| lowering.function(function, Entry::Ispc)).collect();
     let mut mask_use = MaskUse::new(program);
     loop {
-        if let Some((func, function)) = lowering.unbuilt_functions.pop() {
+        if let Some((func, function, entry)) = lowering.unbuilt_functions.pop() {
             lowering.module.functions[func] = match lowering.functions.get(&(function, Entry::Exported)) {
-                Some(&exported) if exported != func && mask_use.ignores_mask(function) => {
+                Some(&exported) if entry == Entry::Ispc && mask_use.ignores_mask(function) => {
                     forward(&lowering.module, func, exported)
                 }
-                _ => function::build(&mut lowering, func, function),
+                _ => function::build(&mut lowering, func, function, entry),
             };
         } else if let Some((global, data)) = lowering.unbuilt_globals.pop() {
             lowering.module.globals[global].initialiser = Some(lowering.initialiser(data));
@@ -100,6 +100,7 @@ impl ModuleLowering<'_> {
         let is_internal = function.traits.is_internal && function.body.is_some();
         let (name, linkage) = match entry {
             Entry::Exported => (function.name.to_string(), Linkage::Exported),
+            Entry::TaskBody => (format!("{}.body.{}", function.symbol, id.as_u32()), Linkage::Internal),
             Entry::Ispc if is_internal => (format!("{}.{}", function.symbol, id.as_u32()), Linkage::Internal),
             Entry::Ispc if function.traits.is_extern_c && function.body.is_some() => {
                 (function.symbol.clone(), Linkage::Exported)
@@ -120,7 +121,7 @@ impl ModuleLowering<'_> {
                 Some(false) => Inlining::Never,
                 None => Inlining::Auto,
             };
-            self.unbuilt_functions.push((func, id));
+            self.unbuilt_functions.push((func, id, entry));
         }
         func
     }

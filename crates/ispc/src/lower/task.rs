@@ -4,12 +4,22 @@
 
 use abreast_ir::{self as ir, BranchHint, MemType, Mode, Op, Value, Values};
 
-use super::function::Lowering;
+use super::function::{Entry, Lowering};
 use super::memory::{Address, Lanes, Operand};
-use crate::tree::Expr;
-use crate::types::{Layout, Scalar, Type};
+use crate::tree::{Expr, FunctionId, TASK_VARIABLES};
+use crate::types::{Convention, Layout, Scalar, Signature, Type};
 
 const MASK: Type = Type::uniform(Scalar::Uint64);
+
+/// The body is a function of its own so that its pointers are parameters, which are known not to alias.
+pub fn body_signature(task: &Signature) -> Signature {
+    let variables = TASK_VARIABLES.map(|_| Type::uniform(Scalar::Uint32));
+    Signature {
+        parameters: [&task.parameters[..], &variables].concat(),
+        result: Type::VOID,
+        convention: Convention::Masked,
+    }
+}
 
 impl Lowering<'_, '_> {
     /// The types in the block with their offsets, and the layout of the whole.
@@ -32,17 +42,16 @@ impl Lowering<'_, '_> {
         (0..).zip(&fields).map(|(index, (ty, _))| Address::new(self.ir.member(block, index), ty)).collect()
     }
 
-    pub fn task(&mut self) -> Values {
+    /// The function that the task system calls.
+    pub fn task(&mut self, id: FunctionId) -> Values {
         let params = self.ir.params();
-        self.task_variables = params[1..].into();
         let fields = self.block_fields(params[0], &self.function.signature.parameters);
-        for (local, field) in self.body.locals.keys().zip(&fields[1..]) {
-            let value = self.load(field.clone());
-            self.parameter(local, &value);
-        }
+        let mut arguments: Vec<Operand> = fields[1..].iter().map(|field| self.load(field.clone())).collect();
+        arguments.extend(params[1..].chunks(1).map(|variable| Operand::Parts(variable.into())));
+        let body = self.callee(id, Entry::TaskBody);
         let is_on = self.is_lane_in(fields[0].deref);
         self.ir.open_if(is_on, BranchHint::Coherent, &[]);
-        self.run_body();
+        self.call_once(&body, &body_signature(&self.function.signature), &arguments);
         self.ir.close()
     }
 

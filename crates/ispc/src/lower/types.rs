@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::ModuleLowering;
 use super::function::Entry;
+use super::task::body_signature;
 use crate::tree::{Function, TASK_VARIABLES, Variable};
 use crate::types::{Convention, Kind, Rate, Signature, Type};
 
@@ -36,6 +37,9 @@ fn params(ty: &Type) -> impl Iterator<Item = Param> {
 impl ModuleLowering<'_> {
     /// An aggregate is passed as the address of a copy that the callee may change. So is a short vector to C.
     pub(super) fn signature(&mut self, signature: &Signature, entry: Entry) -> ir::Signature {
+        if entry == Entry::TaskBody {
+            return self.signature(&body_signature(signature), Entry::Ispc);
+        }
         if signature.convention == Convention::Task {
             let variables = TASK_VARIABLES.map(|_| Param::uniform(ir::Type::I32));
             let params = [Param::uniform(ir::Type::PTR)].into_iter().chain(variables).collect();

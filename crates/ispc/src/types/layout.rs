@@ -105,7 +105,8 @@ impl Layouts {
             end = offset.saturating_add(member.size);
             alignment = alignment.max(member.alignment);
         }
-        let layout = Rc::new(StructLayout { whole: Layout { size: align(end, alignment), alignment }, offsets });
+        // As in C++, even an empty struct takes a byte.
+        let layout = Rc::new(StructLayout { whole: Layout { size: align(end.max(1), alignment), alignment }, offsets });
         self.structs.borrow_mut().insert(key, layout.clone());
         layout
     }
