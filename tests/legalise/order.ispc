@@ -20,6 +20,32 @@ static noinline void load_after_store(uniform int a[]) {
     }
 }
 
+// The load of `a[3 * i]` must not join that of `a[3 * i + 1]`, which the first store moves past.
+static noinline void load_between_stores(uniform int a[], uniform int sums[]) {
+    foreach (i = 0 ... COUNT) {
+        a[3 * i] = 0x01020304 * (i & 15);
+        float y = ((uniform float *uniform)a)[3 * i + 1];
+        a[3 * i + 2] = i;
+        float x = ((uniform float *uniform)a)[3 * i];
+        sums[i] = intbits(x) + intbits(y);
+    }
+}
+
+struct Pair { int first, second; };
+
+static noinline int through_pointers(uniform Pair *pair) { return pair->first - 2 * pair->second; }
+
+// The first and the last rows lie partly outside the array.
+static noinline uniform int partial_rows(int row) {
+    uniform int squares[2 * programCount];
+    foreach (i = 0 ... 2 * programCount)
+        squares[i] = i * i;
+    int at = programCount * row + programIndex - 1, wrong = 0;
+    if (at >= 0 && at < 2 * programCount)
+        wrong = squares[programCount * row + programIndex - 1] - at * at;
+    return reduce_add(abs(wrong));
+}
+
 static noinline void in_place(uniform int from[], uniform int to[]) {
     foreach (i = 0 ... COUNT) {
         to[2 * i] = from[2 * i] + from[2 * i + 1];
@@ -59,4 +85,8 @@ export void run() {
     overlapping_records(data);
     print("% % % % %\n", data[0], data[1], data[2], data[3], data[4]);
     print("%\n", tiny_variable(three));
+    print("%\n", partial_rows((indices[programIndex] + 2) % 3) + partial_rows(indices[programIndex] % 3));
+    print("%\n", extract(through_pointers((uniform Pair * uniform) data + 5 * indices[programIndex]), 1));
+    load_between_stores(data, indices);
+    print("%\n", indices[COUNT - 1]);
 }

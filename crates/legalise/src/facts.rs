@@ -1,6 +1,6 @@
 //! What is known of the integers in a value's lanes.
 
-use abreast_ir::{Function, InstKind, Op, Type, Value, ValueDef};
+use abreast_ir::{Function, InstKind, Op, Scalar, Type, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
 /// How many definitions back a question is followed.
@@ -158,7 +158,8 @@ impl Lattice {
         let arg = |index: usize| Lattice::find(function, args[index], lanes, depth - 1);
         let constant = args.get(1).and_then(|&second| function.as_int(second));
         match (&function[inst].kind, constant) {
-            (InstKind::Splat | InstKind::Op(Op::SExt, _), _) => arg(0),
+            (InstKind::Splat, _) => arg(0),
+            (InstKind::Op(Op::SExt, _), _) if function.ty(args[0]).scalar == Scalar::I32 => arg(0),
             (InstKind::Op(Op::Mul, _), Some(factor)) => arg(0).times(factor),
             (InstKind::Op(Op::Shl, _), Some(by @ 0..32)) => arg(0).times(1 << by),
             (InstKind::Op(Op::Add, _), _) => {

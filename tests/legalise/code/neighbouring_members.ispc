@@ -1,5 +1,7 @@
-// Four members of a struct at a varying index are one load for each lane.
+// Four members of a struct at a varying index, or behind a varying pointer, are one load for each lane.
 // COMPILE: --target=avx2-i32x8 --dump-after=legalise
+// CHECK-COUNT-8: f32x4 = load
+// CHECK: return
 // CHECK-COUNT-8: f32x4 = load
 // CHECK: return
 
@@ -9,3 +11,5 @@ unmasked float weigh(const uniform Colour palette[], int index) {
     Colour colour = palette[index];
     return (colour.r + colour.g + colour.b) * colour.a;
 }
+
+unmasked float weigh(const uniform Colour *colour) { return (colour->r + colour->g + colour->b) * colour->a; }

@@ -35,7 +35,7 @@ impl LaneAccess {
     pub fn in_function(function: &Function, inst: Inst) -> Option<LaneAccess> {
         use InstKind::{Gather, Load, Scatter, Store, StridedLoad, StridedStore};
         let data = &function[inst];
-        let (offset, spread, stored) = match (&data.kind, &data.args[..]) {
+        let (offset, mut spread, stored) = match (&data.kind, &data.args[..]) {
             (&Load(access), &[_, _]) => (0, Spread::Contiguous(access), None),
             (&Store(access), &[_, value, _]) => (0, Spread::Contiguous(access), Some(value)),
             (&StridedLoad { offset, stride }, _) => (offset, Spread::Stride(stride), None),
@@ -44,9 +44,19 @@ impl LaneAccess {
             (&Scatter { scale }, &[_, offsets, value, _]) => (0, Spread::Offsets(offsets, scale), Some(value)),
             _ => return None,
         };
-        let (base, added) = without_constant(function, data.args[0]);
+        let (base, mut added) = without_constant(function, Op::PtrAdd, data.args[0]);
+        if is_absolute(function, data.args[0], spread)
+            && let Spread::Offsets(addresses, _) = &mut spread
+        {
+            (*addresses, added) = without_constant(function, Op::Add, *addresses);
+        }
         let ty = function.ty(stored.unwrap_or_else(|| data.results[0]));
         Some(LaneAccess { base, offset: offset.wrapping_add(added), spread, mask: *data.args.last()?, ty, stored })
+    }
+
+    /// Whether the base is null, so that the offsets are whole addresses.
+    pub fn is_absolute(&self, function: &Function) -> bool {
+        is_absolute(function, self.base, self.spread)
     }
 
     /// `base + offset`.
@@ -57,16 +67,21 @@ impl LaneAccess {
     /// Builds the instruction, and gives what a load loads.
     pub fn emit(&self, emit: &mut Emitter) -> Option<Value> {
         let (offset, is_store) = (self.offset, self.stored.is_some());
-        let mut args = vec![if matches!(self.spread, Spread::Stride(_)) { self.base } else { self.start(emit) }];
+        let mut args = match self.spread {
+            Spread::Stride(_) => vec![self.base],
+            Spread::Offsets(addresses, _) if self.is_absolute(emit.function) => {
+                vec![self.base, emit.op_int(Op::Add, addresses, offset)]
+            }
+            Spread::Offsets(offsets, _) => vec![self.start(emit), offsets],
+            Spread::Contiguous(_) => vec![self.start(emit)],
+        };
         let kind = match self.spread {
             Spread::Contiguous(access) if is_store => InstKind::Store(access),
             Spread::Contiguous(access) => InstKind::Load(access),
             Spread::Stride(stride) if is_store => InstKind::StridedStore { offset, stride },
             Spread::Stride(stride) => InstKind::StridedLoad { offset, stride },
-            Spread::Offsets(offsets, scale) => {
-                args.push(offsets);
-                if is_store { InstKind::Scatter { scale } } else { InstKind::Gather { scale } }
-            }
+            Spread::Offsets(_, scale) if is_store => InstKind::Scatter { scale },
+            Spread::Offsets(_, scale) => InstKind::Gather { scale },
         };
         args.extend(self.stored);
         if !matches!(self.spread, Spread::Contiguous(_)) || !emit.is_all_on(self.mask) {
@@ -118,13 +133,17 @@ impl LaneAccess {
     }
 }
 
-/// A pointer as another plus a constant number of bytes.
-fn without_constant(function: &Function, mut pointer: Value) -> (Value, i64) {
-    let mut offset = 0i64;
-    while let Some((Op::PtrAdd, &[parent, bytes])) = function.as_op(pointer)
-        && let Some(bytes) = function.as_int(bytes)
+fn is_absolute(function: &Function, base: Value, spread: Spread) -> bool {
+    function.is_constant(base) && matches!(spread, Spread::Offsets(it, 1) if function.ty(it).scalar == Scalar::I64)
+}
+
+/// A value as another plus a constant, where `add` is the addition for its type.
+fn without_constant(function: &Function, add: Op, mut value: Value) -> (Value, i64) {
+    let mut total = 0i64;
+    while let Some((_, &[rest, constant])) = function.as_op(value).filter(|&(op, _)| op == add)
+        && let Some(constant) = function.as_int(constant)
     {
-        (pointer, offset) = (parent, offset.wrapping_add(bytes));
+        (value, total) = (rest, total.wrapping_add(constant));
     }
-    (pointer, offset)
+    (value, total)
 }

@@ -62,7 +62,6 @@ pub struct Addresses {
     start: Value,
     offsets: Vec<Value>,
     scale: u8,
-    /// Whether the base is null, so that the offsets are whole addresses.
     is_absolute: bool,
     /// The ballot of the mask, and where the lanes go that are off in it.
     redirection: Option<(Value, Value)>,
@@ -83,7 +82,7 @@ impl Addresses {
             let first_offset = in_every_lane(emit, safe_offsets, first);
             safe_offsets = emit.select(access.mask, offsets, first_offset);
         }
-        let is_absolute = emit.function.is_constant(access.base);
+        let is_absolute = access.is_absolute(emit.function);
         Addresses { start, offsets: scalars(emit, safe_offsets), scale, is_absolute, redirection: None }
     }
 
@@ -92,7 +91,7 @@ impl Addresses {
         let is_masked = !emit.is_all_on(access.mask);
         let redirection = is_masked.then(|| (emit.op(Op::Ballot, &[access.mask]), emit.scratch(bytes.into())));
         let (start, (offsets, scale)) = (access.start(emit), access.offsets(emit));
-        let is_absolute = emit.function.is_constant(access.base);
+        let is_absolute = access.is_absolute(emit.function);
         Addresses { start, offsets: scalars(emit, offsets), scale, is_absolute, redirection }
     }
 

@@ -111,7 +111,7 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: b
     while let [(_, LaneAccess { offset, ty, .. }), ..] = *rest {
         let distance = |access: &LaneAccess| access.offset.abs_diff(offset);
         let is_member =
-            |bytes: u64| bytes < record_bytes.clamp(1, RECORD_BYTES) && bytes % u64::from(element_bytes) == 0;
+            |bytes: u64| bytes < record_bytes.clamp(1, RECORD_BYTES) && bytes.is_multiple_of(element_bytes.into());
         let (record, later) = rest.split_at(rest.iter().take_while(|(_, access)| is_member(distance(access))).count());
         let index = |access: &LaneAccess| distance(access) as u32 / element_bytes;
         let member = |(_, access): &(Inst, LaneAccess)| Member {
@@ -146,7 +146,7 @@ struct Search<'f> {
 
 struct Open {
     members: Vec<(Inst, LaneAccess)>,
-    /// The stores since the first member, which a load that joins would move above.
+    /// The stores that come after the first member, or may move there. A load that joins would pass them.
     passed: Vec<LaneAccess>,
 }
 
@@ -200,10 +200,15 @@ impl Search<'_> {
         }
         match same {
             Some(group) => self.open[group].members.push((inst, access)),
-            None => self.open.push(Open { members: vec![(inst, access)], passed: Vec::new() }),
+            None => {
+                let pending = self.open.iter().flat_map(|group| &group.members).map(|&(_, member)| member);
+                let passed = pending.filter(|member| member.stored.is_some() && access.stored.is_none()).collect();
+                self.open.push(Open { members: vec![(inst, access)], passed });
+            }
         }
         if access.stored.is_some() {
-            self.open.iter_mut().for_each(|group| group.passed.push(access));
+            let loads = self.open.iter_mut().filter(|group| group.members[0].1.stored.is_none());
+            loads.for_each(|group| group.passed.push(access));
         }
         if self.open.len() > MOST_OPEN {
             let oldest = self.open.remove(0);

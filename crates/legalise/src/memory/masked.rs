@@ -91,13 +91,13 @@ impl Run {
         }
         let widest = &mut emit.context.frame.widest_overrun;
         *widest = span.max(*widest);
-        let address = emit.convert(Op::PtrToInt, self.start, Scalar::I32);
+        let is_any_on = emit.op_int(Op::Ne, bits, 0);
+        let start = emit.select(is_any_on, self.start, scratch);
+        let address = emit.convert(Op::PtrToInt, start, Scalar::I32);
         let in_page = emit.op_int(Op::And, address, PAGE_BYTES - 1);
         let is_one_page = emit.op_int(Op::ULe, in_page, PAGE_BYTES - span as i64);
-        let is_any_on = emit.op_int(Op::Ne, bits, 0);
-        let is_safe = emit.op(Op::And, &[is_one_page, is_any_on]);
-        emit.open_if(is_safe, BranchHint::Likely, &[Type::PTR]);
-        emit.yield_values(&[self.start]);
+        emit.open_if(is_one_page, BranchHint::Likely, &[Type::PTR]);
+        emit.yield_values(&[start]);
         emit.open_else();
         self.copy_active(emit, bits, scratch, self.start);
         emit.yield_values(&[scratch]);

@@ -22,7 +22,7 @@ pub fn variable_bytes(emit: &Emitter, pointer: Value) -> Option<u64> {
     let (deref, _) = emit.function.as_deref(pointer)?;
     let ty = match deref.step {
         Step::Local(_) => &deref.ty,
-        Step::Global(global) => &emit.context.globals[global].ty,
+        Step::Global(global) => &Some(&emit.context.globals[global]).filter(|it| it.initialiser.is_some())?.ty,
         _ => return None,
     };
     Some(ty.size(emit.context.layout)).filter(|&size| size > 0 && size <= i32::MAX as u64)
@@ -50,16 +50,18 @@ impl Reach {
         (lattice.period > 0).then_some(Reach { offsets, scale, lattice, element, bytes })
     }
 
-    /// If each lane's offset is that of its own element in a row: the offset of the first row in reach, and how many
-    /// are. They are a power of two of bytes apart.
+    /// The rows in reach, if each lane's offset is that of its own element in one.
     fn rows(&self) -> Option<Rows> {
         let Lattice { period, remainders } = &self.lattice;
         let (pitch, row_bytes) = (1i64 << period.trailing_zeros().min(30), self.element * remainders.len() as i64);
         let is_own = (0..).zip(remainders).all(|(lane, it)| it.wrapping_sub(remainders[0]) == lane * self.element);
         let first = self.bytes.start() + remainders[0].wrapping_sub(*self.bytes.start()).rem_euclid(pitch);
         let room = self.bytes.end() + self.element - row_bytes - first;
-        let is_whole = first % i64::from(self.scale) == 0 && pitch >= row_bytes;
-        (is_own && is_whole && room >= 0).then(|| Rows { first, pitch, count: room / pitch + 1 })
+        let count = room.div_euclid(pitch) + 1;
+        let no_partial_row =
+            first - pitch + row_bytes <= *self.bytes.start() && first + count * pitch > *self.bytes.end();
+        let is_regular = is_own && first % i64::from(self.scale) == 0 && pitch >= row_bytes;
+        (is_regular && no_partial_row && count > 0).then_some(Rows { first, pitch, count })
     }
 
     /// Each lane's offset from `first`, unscaled.
@@ -75,6 +77,7 @@ impl Reach {
 
 struct Rows {
     first: i64,
+    /// The bytes from one to the next: a power of two.
     pitch: i64,
     count: i64,
 }
