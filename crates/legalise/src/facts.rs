@@ -1,4 +1,4 @@
-//! What is known of the integers in a value's lanes.
+//! What is known of a value's lanes: their range, their spacing, and which of a mask's are on.
 
 use abreast_ir::{Function, InstKind, Op, Scalar, Type, Value, ValueDef};
 use rustc_hash::FxHashMap;
@@ -126,6 +126,14 @@ fn of_op(op: Op, operand: Type, mut arg: impl FnMut(usize) -> Range) -> Option<R
         Op::LeadingZeros | Op::TrailingZeros => up_to(bits.into()),
         _ => return None,
     })
+}
+
+/// The `i32` below which the lanes are on, if the mask is of that form: the tail of a `foreach`, or a packed store.
+pub fn prefix_length(function: &Function, mask: Value) -> Option<Value> {
+    let (Op::SLt, &[lanes, limit]) = function.as_op(mask)? else { return None };
+    let (lanes, splat) = (function.as_lanes(lanes)?, &function[function.def_inst(limit)?]);
+    let is_prefix = splat.kind == InstKind::Splat && (0..).zip(lanes).all(|(lane, bits)| bits == lane);
+    (is_prefix && function.ty(limit).scalar == Scalar::I32).then(|| splat.args[0])
 }
 
 /// Offsets of the form `period * k + remainders[lane]`, in the lanes where computing them does not overflow.

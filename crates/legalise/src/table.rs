@@ -8,6 +8,7 @@ use abreast_target::Feature::{Avx512, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
 
 use crate::arithmetic::{divide, dot, float, half};
 use crate::emit::{Emitter, Operation};
+use crate::facts::prefix_length;
 use crate::lanes::{compress, reduce, shuffle};
 use crate::system;
 
@@ -34,6 +35,7 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
         (Shuffle | Shuffle2, _) => Custom(shuffle::lower),
         (Compress | Op::Expand, _) if has(Avx512) => Custom(compress::by_instruction),
         (Compress | Op::Expand, _) => Expand(compress::by_table),
+        (Any | All, _) if prefix_length(emit.function, operation.args[0]).is_some() => Expand(reduce::of_prefix),
         (ReduceFAdd | ReduceFMul | ReduceFMin | ReduceFMax, _) => Expand(reduce::by_halves),
 
         (SDiv | UDiv | SRem | URem, _) if divide::suits_floats(emit, operation) => Expand(divide::through_floats),

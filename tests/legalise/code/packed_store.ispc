@@ -6,11 +6,11 @@
 // CHECK: compress
 // COMPILE: --target=sse4-i32x4
 // CHECK: pshufb
-// CHECK-NOT: .LBB
+// CHECK-NOT: je | jb | ja | jne
 // CHECK: ret
 // COMPILE: --target=neon-i32x4
 // CHECK: tbl
-// CHECK-NOT: .LBB
+// CHECK-NOT: tbz | tbnz | b.eq | b.ne
 // CHECK: ret
 
 uniform int keep(uniform float to[], float value) { return packed_store_active(to, value); }

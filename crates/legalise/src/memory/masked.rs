@@ -3,12 +3,12 @@
 //! A load reads every lane's element where that touches no other page. A store sends its inactive lanes to scratch
 //! memory.
 
-use abreast_ir::{BranchHint, Function, InstKind, Op, Scalar, Type, Unroll, Value};
+use abreast_ir::{BranchHint, Op, Scalar, Type, Unroll, Value};
 use abreast_target::Feature;
 
 use super::access::LaneAccess;
 use crate::emit::{Emitter, int_of_bytes};
-use crate::facts::Range;
+use crate::facts::{Range, prefix_length};
 
 /// No target has smaller pages.
 const PAGE_BYTES: i64 = 4096;
@@ -41,14 +41,6 @@ pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
             emit.store_at(start, i64::from(lane) * run.stride, element);
         }
     });
-}
-
-/// The `i32` below which the lanes are on, if the mask is of that form: the tail of a `foreach`, or a packed store.
-fn prefix_length(function: &Function, mask: Value) -> Option<Value> {
-    let (Op::SLt, &[lanes, limit]) = function.as_op(mask)? else { return None };
-    let (lanes, splat) = (function.as_lanes(lanes)?, &function[function.def_inst(limit)?]);
-    let is_prefix = splat.kind == InstKind::Splat && (0..).zip(lanes).all(|(lane, bits)| bits == lane);
-    (is_prefix && function.ty(limit).scalar == Scalar::I32).then(|| splat.args[0])
 }
 
 /// `address` if a bit is set, else `scratch`.
