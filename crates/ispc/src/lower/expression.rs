@@ -126,7 +126,7 @@ impl Lowering<'_, '_> {
     }
 
     fn assign(&mut self, pointer: &Expr, value: &Expr) -> Operand {
-        let (value, address) = (self.operand(value), self.address(pointer));
+        let (address, value) = (self.address(pointer), self.operand(value));
         self.store(&address, &value, Lanes::Active);
         value
     }
