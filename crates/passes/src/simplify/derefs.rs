@@ -5,6 +5,8 @@ use abreast_ir::{Deref, Flags, Global, Inst, InstKind, MemType, Mode, Op, Step, 
 
 use super::Simplifier;
 
+const LONG_CHAIN: usize = 8;
+
 impl Simplifier<'_> {
     pub(super) fn rewrite_deref(&mut self, inst: Inst) -> Option<Value> {
         let (this, args) = self.function.as_deref(self.function.result(inst))?;
@@ -27,6 +29,15 @@ impl Simplifier<'_> {
                 };
                 Some(self.make(InstKind::Deref(Deref { step, mode, ty }), &[array, index], Type::PTR))
             }
+            // A pointer that is stepped again and again would make every walk to its root longer.
+            (Step::Offset, Step::Offset, &[_, second], &[start, first]) if self.is_long_chain(start) => {
+                let indices = [first, second].map(|index| match self.function.ty(index) {
+                    Type::I64 => index,
+                    _ => self.op(Op::SExt, &[index], Type::I64),
+                });
+                let index = self.op(Op::Add, &indices, Type::I64);
+                Some(self.make(InstKind::Deref(Deref { step: Step::Offset, mode, ty }), &[start, index], Type::PTR))
+            }
             _ => {
                 if let InstKind::Deref(deref) = &mut self.function[inst].kind {
                     deref.mode = mode;
@@ -34,6 +45,11 @@ impl Simplifier<'_> {
                 None
             }
         }
+    }
+
+    fn is_long_chain(&self, pointer: Value) -> bool {
+        let parent = |&pointer: &Value| self.function.as_deref(pointer)?.1.first().copied();
+        std::iter::successors(Some(pointer), parent).nth(LONG_CHAIN).is_some()
     }
 
     /// A load from a constant table at a constant place.

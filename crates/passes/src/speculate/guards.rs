@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 use crate::analysis::Shapes;
 use crate::linear_indices::{linear, short_index};
 
+/// How far into an expression to look.
+const DEPTH: u32 = 24;
+
 /// How a varying value becomes linear or uniform.
 #[derive(Clone, Copy)]
 enum Way {
@@ -35,19 +38,33 @@ pub(super) struct Guards<'a> {
     /// The same for the tests' own use: they run where the originals might not have, so overflow cannot be ruled out.
     tested: FxHashMap<Value, Value>,
     is_testing: bool,
+    depth: u32,
     pub tests: Vec<Value>,
 }
 
 impl<'a> Guards<'a> {
     pub fn new(shapes: &'a Shapes, later: EntitySet<Value>, lanes: u32, wide_offsets: bool) -> Guards<'a> {
         let (plans, hoped, tested) = Default::default();
-        Guards { shapes, later, lanes, wide_offsets, plans, hoped, tested, is_testing: false, tests: Vec::new() }
+        Guards {
+            shapes,
+            later,
+            lanes,
+            wide_offsets,
+            plans,
+            hoped,
+            tested,
+            is_testing: false,
+            depth: 0,
+            tests: Vec::new(),
+        }
     }
 
     /// The stride that a value has under guards; 0 for uniform.
     pub fn stride(&mut self, function: &Function, value: Value) -> Option<i64> {
         if !self.plans.contains_key(&value) {
-            let plan = self.plan(function, value);
+            self.depth += 1;
+            let plan = (self.depth < DEPTH).then(|| self.plan(function, value)).flatten();
+            self.depth -= 1;
             let fits = |&(stride, _): &(i64, Way)| {
                 let span = stride.unsigned_abs().saturating_mul(self.lanes.into());
                 stride == 0 || span < function.ty(value).scalar.sign_bit().min(1 << 24)
