@@ -57,7 +57,7 @@ impl Generator {
             5 | 6 => Some(self.switch()),
             7..=9 if may_visit_lanes && !self.scope.is_in_foreach => Some(self.foreach()),
             10 if may_visit_lanes => Some(self.foreach_lane()),
-            11 if !self.has_twin => Some(Node::statement("unmasked {\n§}", [self.body(|it| it.turn_all_on(true))])),
+            11 if !self.has_twin => Some(self.unmasked()),
             _ => Some(self.branch()),
         }
     }
@@ -125,12 +125,25 @@ impl Generator {
         Node::statement("switch (§) {\n§}", [selector, cases])
     }
 
-    /// Lanes that were off run again, so what they never defined goes out of sight, and no exit leads out.
-    fn turn_all_on(&mut self, stays_all_on: bool) {
-        let scope = &mut self.scope;
-        scope.variables.retain(|it| it.is_whole);
-        scope.linear.truncate(1);
-        (scope.is_all_on, scope.may_break, scope.may_continue, scope.may_return) = (stays_all_on, false, false, None);
+    /// Lanes that were off run again, so what they never defined goes out of sight.
+    fn turn_all_on(&mut self) {
+        self.scope.variables.retain(|it| it.is_whole);
+        self.scope.linear.truncate(1);
+    }
+
+    fn forbid_exits(&mut self) {
+        (self.scope.may_break, self.scope.may_continue, self.scope.may_return) = (false, false, None);
+    }
+
+    fn unmasked(&mut self) -> Node {
+        let body = self.body(|it| {
+            it.turn_all_on();
+            if it.random.bool() {
+                it.forbid_exits();
+                it.scope.is_all_on = true;
+            }
+        });
+        Node::statement("unmasked {\n§}", [body])
     }
 
     fn foreach(&mut self) -> Node {
@@ -143,7 +156,8 @@ impl Generator {
             _ => Node::fixed(format!("§ + {}", self.random.u32(..LINEAR_END - 31)), [self.small(31, true, 1)]),
         };
         let body = self.body(|it| {
-            it.turn_all_on(false);
+            it.turn_all_on();
+ it.forbid_exits();
             it.counter(&i, Number::INT, false, false);
             if has_rows {
                 it.counter(&j, Number::INT, false, false);
@@ -167,7 +181,8 @@ impl Generator {
         };
         let body = self.body(|it| {
             it.counter(&name, number, true, true);
-            (it.scope.may_break, it.scope.may_continue, it.scope.may_return) = (false, true, None);
+            it.forbid_exits();
+ it.scope.may_continue = true;
             it.scope.trips *= USUAL_WIDTH;
         });
         Node::statement("§ {\n§}", [header, body])
