@@ -16,12 +16,20 @@ impl Generator {
             it.scope.is_all_on = false;
             it.scope.depth += 1;
             prepare(it);
-            let mut statements = vec![it.statement()];
+            let mut statements = Vec::from_iter(it.trace());
+            statements.push(it.statement());
             while it.budget > 0 && !it.one_in(3) {
                 statements.push(it.statement());
             }
+            statements.extend(it.one_in(3).then(|| it.guarded_exit()).flatten());
+            statements.extend(it.trace());
             Node::block(statements)
         })
+    }
+
+    fn trace(&mut self) -> Option<Node> {
+        let step = Node::statement(format!("trace = trace * 31 + {};", self.random.u32(1..100)), []);
+        (self.scope.is_traced && self.random.bool()).then_some(step)
     }
 
     fn coherent(&mut self) -> &'static str {
@@ -44,7 +52,7 @@ impl Generator {
 
     pub(super) fn guarded_exit(&mut self) -> Option<Node> {
         let exit = self.exit()?;
-        let before = if self.one_in(3) { self.body(|_| {}) } else { Node::text("") };
+        let before = if self.budget > 0 && self.one_in(3) { self.body(|_| {}) } else { Node::text("") };
         Some(Node::statement(format!("{}if (§) {{\n§§}}", self.coherent()), [self.branch_condition(), before, exit]))
     }
 

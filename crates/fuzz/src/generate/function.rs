@@ -34,7 +34,7 @@ impl Generator {
     pub(super) fn function(&mut self) -> Node {
         let (name, signature) = (self.name("f"), self.signature());
         let names: Vec<String> = (0..=signature.params.len()).map(|_| self.name("a")).collect();
-        (self.budget, self.cost) = (self.random.u32(1..=8), 1);
+        (self.budget, self.cost) = (self.random.u32(2..=10), 1);
         let body = self.scoped(|it| it.function_body(&name, &signature, &names));
         let qualifier =
             self.pick(&["static ", "static ", "static inline ", "static noinline ", "static noinline ", ""]);
@@ -103,10 +103,17 @@ impl Generator {
         Some((function, Node::statement(format!("{name}({}, {}, {count});", to.name, from.name), [])))
     }
 
+    fn affordable(&self) -> Vec<Function> {
+        self.functions.iter().filter(|it| it.cost * self.scope.trips <= MOST_COST).cloned().collect()
+    }
+
     pub(super) fn call(&mut self) -> Option<Node> {
-        let affordable: Vec<Function> =
-            self.functions.iter().filter(|it| it.cost * self.scope.trips <= MOST_COST).cloned().collect();
-        let Function { name, signature, cost } = self.random.choice(&affordable)?;
+        let function = self.random.choice(self.affordable())?;
+        self.call_of(&function)
+    }
+
+    /// Through a pointer, if another function has the same signature.
+    pub(super) fn call_of(&mut self, Function { name, signature, cost }: &Function) -> Option<Node> {
         let mut args: Vec<Node> =
             signature.params.iter().map(|&(number, uniform)| self.value(number, uniform)).collect();
         if let Some((number, kind)) = signature.pointer {
@@ -114,7 +121,7 @@ impl Generator {
         }
         self.cost += cost * self.scope.trips;
         let args = Node::joined(Role::Fixed, ", ", args);
-        let Some(other) = affordable.iter().find(|it| it.signature == *signature && it.name != *name) else {
+        let Some(other) = self.affordable().into_iter().find(|it| it.signature == *signature && it.name != *name) else {
             return Some(self.keep(Node::fixed(format!("{name}(§)"), [args]), signature.result));
         };
         self.cost += other.cost * self.scope.trips;

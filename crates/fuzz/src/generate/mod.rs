@@ -49,6 +49,8 @@ struct Scope {
     linear: Vec<String>,
     is_all_on: bool,
     is_in_foreach: bool,
+    /// Whether lanes note the paths that they take, in the global `trace`.
+    is_traced: bool,
     may_break: bool,
     may_continue: bool,
     may_return: Option<Number>,
@@ -118,10 +120,12 @@ impl Generator {
         let (maps, calls): (Vec<_>, Vec<_>) = self.several(0..=1, Self::map).into_iter().flatten().unzip();
         items.extend(maps);
         digests.splice(..0, calls);
+        self.scope.is_traced = !self.one_in(4);
+        items.push(Node::statement("uint32 trace;", []));
         if !self.has_twin {
             items.extend(self.several(0..=2, Self::global));
         }
-        items.extend(self.several(0..=3, Self::function));
+        items.extend(self.several(1..=3, Self::function));
         items.push(self.kernel());
         let run = Node::fixed("export void run() {\n§kernel();\n§}\n", [Node::block(fills), Node::block(digests)]);
         items.push(run.in_c("int main(void) {\n§run_each_lane(kernel);\n§}"));
@@ -194,11 +198,15 @@ impl Generator {
     }
 
     fn kernel(&mut self) -> Node {
-        (self.scope.is_all_on, self.budget, self.cost) = (true, self.random.u32(4..=24), 0);
+        (self.scope.is_all_on, self.budget, self.cost) = (true, self.random.u32(4..=20), 0);
         let mut body = self.several(2..=5, Self::declaration);
         while self.budget > 0 {
             body.push(self.statement());
         }
+        for function in self.functions.clone() {
+            body.extend(self.call_of(&function));
+        }
+        body.push(Node::statement("show(trace);\ntrace = 0;", []));
         // What is not shown is dead, which lets other optimisations in.
         for variable in self.scope.variables.clone() {
             if !matches!(variable.ty, Type::Array(_, TABLE_LENGTH)) && !self.one_in(5) {

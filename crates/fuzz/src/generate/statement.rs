@@ -25,7 +25,7 @@ impl Generator {
             26 => self.store_in_both_arms(),
             27 if !self.has_twin => self.unmasked_step(),
             12..=15 => self.guarded_exit(),
-            16..=25 if may_nest => self.construct(),
+            16..=25 | 28 | 29 if may_nest => self.construct(),
             _ => None,
         };
         statement.unwrap_or_else(|| self.assignment())
