@@ -28,7 +28,8 @@ impl Generator {
     }
 
     fn trace(&mut self) -> Option<Node> {
-        let step = Node::statement(format!("trace = trace * 31 + {};", self.random.u32(1..100)), []);
+        let trace = if !self.has_twin && self.one_in(3) { "gang_trace" } else { "trace" };
+        let step = Node::statement(format!("{trace} = {trace} * 31 + {};", self.random.u32(1..100)), []);
         (self.scope.is_traced && self.random.bool()).then_some(step)
     }
 
@@ -165,7 +166,7 @@ impl Generator {
         };
         let body = self.body(|it| {
             it.turn_all_on();
- it.forbid_exits();
+            it.forbid_exits();
             it.counter(&i, Number::INT, false, false);
             if has_rows {
                 it.counter(&j, Number::INT, false, false);
@@ -190,7 +191,7 @@ impl Generator {
         let body = self.body(|it| {
             it.counter(&name, number, true, true);
             it.forbid_exits();
- it.scope.may_continue = true;
+            it.scope.may_continue = true;
             it.scope.trips *= USUAL_WIDTH;
         });
         Node::statement("§ {\n§}", [header, body])

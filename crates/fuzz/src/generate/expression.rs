@@ -189,7 +189,7 @@ impl Generator {
 
     pub(super) fn condition(&mut self, uniform: bool, depth: u32) -> Node {
         let node = |template: &str, children: Vec<Node>| Node::new(Role::Condition, template, children);
-        let inner = depth.saturating_sub(1);
+        let (inner, most) = (depth.saturating_sub(1), self.pick(&[1, 1, 3, 7, 63]));
         match self.random.u32(..10) {
             0 | 1 if depth > 0 => {
                 let (first, second) = (uniform || self.one_in(4), uniform || self.one_in(4));
@@ -203,16 +203,10 @@ impl Generator {
                 &format!("{}((varying bool)§)", self.pick(&["any", "all", "none"])),
                 vec![self.condition(false, inner)],
             ),
-            4 | 5 => node(
-                &format!("(§ {} 0)", self.pick(&["==", "!="])),
-                vec![{
-                    let most = self.pick(&[1, 1, 3]);
-                    self.small(most, uniform, depth)
-                }],
-            ),
-            6 if !uniform => node(
+            4 | 5 => node(&format!("(§ {} 0)", self.pick(&["==", "!="])), vec![self.small(most, uniform, depth)]),
+            6 | 7 if !uniform => node(
                 &format!("({} {} §)", self.linear(), self.pick(&["<", ">=", "==", "!="])),
-                vec![self.small(7, true, inner)],
+                vec![self.small(most, true, inner)],
             ),
             _ => {
                 let (number, operator) = (self.number(), self.pick(&["<", "<=", ">", ">=", "<", ">", "==", "!="]));

@@ -121,7 +121,8 @@ impl Generator {
         }
         self.cost += cost * self.scope.trips;
         let args = Node::joined(Role::Fixed, ", ", args);
-        let Some(other) = self.affordable().into_iter().find(|it| it.signature == *signature && it.name != *name) else {
+        let Some(other) = self.affordable().into_iter().find(|it| it.signature == *signature && it.name != *name)
+        else {
             return Some(self.keep(Node::fixed(format!("{name}(§)"), [args]), signature.result));
         };
         self.cost += other.cost * self.scope.trips;

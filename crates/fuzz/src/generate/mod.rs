@@ -26,6 +26,12 @@ const TABLE_LENGTH: u32 = 320;
 const LINEAR_END: u32 = 70;
 const MOST_STRIDE: u32 = 4;
 
+/// A value goes through memory, since printing it would read its inactive lanes and so keep optimisations off it.
+const SHOW: &str = r#"uniform int64 shown[programCount];
+static noinline void print_shown() { print("%\n", shown[programIndex]); }
+static inline void show(int64 value) { shown[programIndex] = value; print_shown(); }
+"#;
+
 struct Generator {
     random: Rng,
     has_twin: bool,
@@ -49,7 +55,7 @@ struct Scope {
     linear: Vec<String>,
     is_all_on: bool,
     is_in_foreach: bool,
-    /// Whether lanes note the paths that they take, in the global `trace`.
+    /// Whether lanes note the paths that they take, in the global `trace`, and the gang its path, in `gang_trace`.
     is_traced: bool,
     may_break: bool,
     may_continue: bool,
@@ -103,10 +109,7 @@ impl Generator {
     fn program(&mut self) -> Node {
         let numbers = self.several(1..=3, |it| it.pick(&Number::ALL));
         self.numbers.extend(numbers);
-        let mut items = vec![
-            Node::text("static noinline void show(int64 value) { print(\"%\\n\", value); }\n")
-                .in_c(include_str!("twin.h")),
-        ];
+        let mut items = vec![Node::text(SHOW).in_c(include_str!("twin.h"))];
         items.extend(self.several(0..=2, Self::structure));
         let (mut fills, mut digests) = (Vec::new(), Vec::new());
         for index in 0..self.random.u32(2..=4) {
@@ -121,7 +124,7 @@ impl Generator {
         items.extend(maps);
         digests.splice(..0, calls);
         self.scope.is_traced = !self.one_in(4);
-        items.push(Node::statement("uint32 trace;", []));
+        items.push(Node::statement("uint32 trace;\nuniform uint32 gang_trace;", []));
         if !self.has_twin {
             items.extend(self.several(0..=2, Self::global));
         }
@@ -206,7 +209,7 @@ impl Generator {
         for function in self.functions.clone() {
             body.extend(self.call_of(&function));
         }
-        body.push(Node::statement("show(trace);\ntrace = 0;", []));
+        body.push(Node::statement("show(trace);\nshow(gang_trace);\ntrace = 0;", []));
         // What is not shown is dead, which lets other optimisations in.
         for variable in self.scope.variables.clone() {
             if !matches!(variable.ty, Type::Array(_, TABLE_LENGTH)) && !self.one_in(5) {

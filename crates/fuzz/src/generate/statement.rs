@@ -33,7 +33,7 @@ impl Generator {
 
     pub(super) fn declaration(&mut self) -> Node {
         let element = self.element_type();
-        let is_array = self.one_in(5) && element.leaves("").len() < 4;
+        let is_array = self.one_in(3) && element.leaves("").len() < 4;
         let ty = if is_array { Type::Array(Rc::new(element), self.random.u32(2..=5)) } else { element };
         let (name, is_uniform) = (self.name("v"), self.one_in(4));
         let starts_uniform = is_uniform || self.one_in(4);
