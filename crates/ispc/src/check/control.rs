@@ -1,23 +1,21 @@
 //! Branches and loops, reduced to `if`, blocks, loops and exits.
 
-use abreast_base::{Diagnostic, Span, Symbol, limits};
+use abreast_base::{Diagnostic, Span, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
+use super::switch::Switch;
 use crate::Result;
-use crate::operator::{Binary, Unary};
+use crate::operator::Unary;
 use crate::syntax::ast::{self, Name, Unroll};
 use crate::tree::{Dimension, Expr, ExprKind, Foreach, Label, Statement, StatementKind};
 use crate::types::{Kind, Rate, Scalar, Type};
-
-/// Each case is one more level of blocks for later phases to recurse through.
-const CASES: usize = 10 * limits::BLOCK_DEPTH;
 
 /// The control flow around the statement being checked.
 #[derive(Default)]
 pub struct Flow {
     labels: u32,
-    enclosing: Vec<Construct>,
+    pub enclosing: Vec<Construct>,
     /// How many of the enclosing statements may switch lanes off.
     varying_depth: usize,
     /// Labels that an exit leads to.
@@ -34,19 +32,11 @@ pub struct NamedLabel {
     pub is_in_foreach: bool,
 }
 
-enum Construct {
+pub enum Construct {
     Loop { end: Label, next: Label },
     Foreach { keyword: &'static str, next: Label },
     Switch(Switch),
     Unmasked,
-}
-
-struct Switch {
-    end: Label,
-    ty: Type,
-    /// In the order written. `default` has no value.
-    cases: Vec<(Option<i128>, Label)>,
-    places: FxHashMap<Option<i128>, Span>,
 }
 
 impl Flow {
@@ -89,7 +79,7 @@ fn is_varying(condition: &Result<Expr>) -> bool {
 }
 
 impl Checker<'_> {
-    fn diverging<T>(&mut self, is_varying: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn diverging<T>(&mut self, is_varying: bool, check: impl FnOnce(&mut Self) -> T) -> T {
         self.context.flow.varying_depth += usize::from(is_varying);
         let result = check(self);
         self.context.flow.varying_depth -= usize::from(is_varying);
@@ -214,74 +204,6 @@ impl Checker<'_> {
         StatementKind::Unmasked(statements)
     }
 
-    pub(super) fn switch(&mut self, selector: &ast::Expr, body: &ast::Statement, span: Span) -> Result<StatementKind> {
-        let selector = self.value(selector)?;
-        let is_wide = selector.ty.scalar().is_some_and(|scalar| scalar.is_integer() && scalar.bytes() == 8);
-        let ty = Type::new(Kind::Scalar(if is_wide { Scalar::Int64 } else { Scalar::Int32 }), selector.ty.rate);
-        let selector = self.convert(selector, &ty);
-        let end = self.context.flow.new_label();
-        let switch = Switch { end, ty: ty.clone(), cases: Vec::new(), places: FxHashMap::default() };
-        self.context.flow.enclosing.push(Construct::Switch(switch));
-        let body = self.diverging(ty.is_varying(), |checker| checker.branch(body));
-        let Some(Construct::Switch(switch)) = self.context.flow.enclosing.pop() else { unreachable!("pushed above") };
-        let dispatch = self.dispatch(selector?, &switch);
-        self.nest_cases(dispatch, body, &switch, span)
-    }
-
-    /// Tests that send each lane out of the block that ends at its case.
-    fn dispatch(&mut self, selector: Expr, switch: &Switch) -> Vec<Statement> {
-        let span = selector.span;
-        let (address, declaration) = self.hidden_local(selector);
-        let mut statements = vec![declaration];
-        let mut default = switch.end;
-        for &(value, label) in &switch.cases {
-            let Some(value) = value else {
-                default = label;
-                continue;
-            };
-            let selector = Expr::new(ExprKind::Load(Box::new(address.clone())), switch.ty.clone(), span);
-            let test = ExprKind::Binary(
-                Binary::Equal,
-                Box::new(selector),
-                Box::new(Expr::integer(value, switch.ty.clone(), span)),
-            );
-            statements.push(only_if(
-                Expr::new(test, switch.ty.with_component(Scalar::Bool), span),
-                vec![StatementKind::Exit(label).at(span)],
-            ));
-        }
-        statements.push(StatementKind::Exit(default).at(span));
-        statements
-    }
-
-    /// Ends a block at each case, so that the cases run in order and lanes that fall through join the next.
-    fn nest_cases(
-        &mut self,
-        mut statements: Vec<Statement>,
-        body: Vec<Statement>,
-        switch: &Switch,
-        span: Span,
-    ) -> Result<StatementKind> {
-        let mut cases = switch.cases.iter().peekable();
-        // A variable of one case is still in scope in the next.
-        let mut outer: Vec<Statement> = body.iter().filter_map(Statement::bare_declaration).collect();
-        for statement in body {
-            match statement.kind {
-                StatementKind::Anchor(label) if cases.next_if(|case| case.1 == label).is_some() => {
-                    statements = vec![StatementKind::Block(label, statements).at(span)];
-                }
-                _ => statements.push(statement),
-            }
-        }
-        outer.append(&mut statements);
-        match cases.next() {
-            Some((value, _)) => {
-                self.error(switch.places[value], "a case cannot lie within a branch or a loop of its `switch`")
-            }
-            None => Ok(StatementKind::Block(switch.end, outer)),
-        }
-    }
-
     pub(super) fn label(&mut self, label: &ast::Label) -> Result<Label> {
         match label {
             ast::Label::Case(expr) => self.case(Some(expr), expr.span),
@@ -296,28 +218,6 @@ impl Checker<'_> {
                 self.report(error.with_note(earlier, "first defined here"))
             }
         }
-    }
-
-    fn case(&mut self, expr: Option<&ast::Expr>, span: Span) -> Result<Label> {
-        let value = expr.map(|expr| self.integer_constant(expr, "the value of a case")).transpose()?;
-        let label = self.context.flow.new_label();
-        let mut constructs = self.context.flow.enclosing.iter_mut().rev();
-        let Some(switch) =
-            constructs.find_map(|it| if let Construct::Switch(switch) = it { Some(switch) } else { None })
-        else {
-            return self.error(span, "a case must be inside a `switch`");
-        };
-        let value = value.zip(switch.ty.scalar()).map(|(value, scalar)| scalar.wrap(value));
-        if let Some(earlier) = switch.places.insert(value, span) {
-            return self.report(
-                Diagnostic::error(span, "the `switch` already has this case").with_note(earlier, "first here"),
-            );
-        }
-        if switch.cases.len() == CASES {
-            return self.error(span, format!("the `switch` passes the limit of {CASES} cases"));
-        }
-        switch.cases.push((value, label));
-        Ok(label)
     }
 
     pub(super) fn exit_break(&mut self, span: Span) -> Result<StatementKind> {

@@ -16,6 +16,7 @@ mod overload;
 mod place;
 mod records;
 mod statement;
+mod switch;
 mod template;
 mod types;
 mod variable;

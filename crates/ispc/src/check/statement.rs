@@ -51,7 +51,7 @@ impl Checker<'_> {
                 return self.statement(statement, output);
             }
             Syntax::Loop(syntax) => self.scoped(|checker| checker.serial_loop(syntax, output))?,
-            Syntax::Switch(selector, body) => self.switch(selector, body, span)?,
+            Syntax::Switch(selector, body) => self.switch(selector, body)?,
             Syntax::If { condition, then, otherwise, is_coherent } => {
                 self.branches(condition, then, otherwise.as_deref(), *is_coherent)?
             }
