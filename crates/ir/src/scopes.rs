@@ -50,6 +50,7 @@ pub fn repair_scopes(function: &mut Function, carrier: &impl Carrier) {
         declarations,
         visible: SecondaryMap::new(),
         copies: FxHashMap::default(),
+        originals: FxHashMap::default(),
         variables: FxHashMap::default(),
     };
     repair.fetch_in(body);
@@ -67,6 +68,8 @@ struct Repair<'a, C> {
     visible: SecondaryMap<Value, bool>,
     /// The latest stand-in for each value.
     copies: FxHashMap<Value, Value>,
+    /// What each stand-in stands for. An instruction that is repeated may have stand-ins among its arguments.
+    originals: FxHashMap<Value, Value>,
     variables: FxHashMap<Value, (Value, Access)>,
 }
 
@@ -100,6 +103,7 @@ impl<C: Carrier> Repair<'_, C> {
         if self.visible[value] || self.function.is_constant(value) {
             return value;
         }
+        let value = self.originals.get(&value).copied().unwrap_or(value);
         if let Some(&copy) = self.copies.get(&value).filter(|&&copy| self.visible[copy]) {
             return copy;
         }
@@ -117,6 +121,7 @@ impl<C: Carrier> Repair<'_, C> {
         };
         self.visible[copy] = true;
         self.copies.insert(value, copy);
+        self.originals.insert(copy, value);
         copy
     }
 

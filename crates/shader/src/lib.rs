@@ -5,6 +5,7 @@
 
 mod atomics;
 mod barriers;
+mod bounds;
 mod entry;
 mod fragment;
 mod link;

@@ -7,7 +7,7 @@ use abreast_passes::Options;
 use crate::fragment::{self, Screen};
 use crate::schedule::{self, Schedule};
 use crate::surgery::{uses_other_lanes, with_function};
-use crate::{atomics, barriers, entry, variables};
+use crate::{atomics, barriers, bounds, entry, variables};
 
 /// Told of each stage when it is done, by its name in [`PASSES`].
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
@@ -35,6 +35,11 @@ impl Prepared {
             Stage::Compute { .. } => None,
         };
         abreast_passes::optimise(&mut module, options);
+        if let Stage::Compute { workgroup_size } = stage
+            && with_function(&mut module, invocation, |function, module| bounds::run(function, module, workgroup_size))
+        {
+            abreast_passes::optimise(&mut module, options);
+        }
         observe("prepare", &module);
         let is_cooperative = uses_other_lanes(&module.functions[invocation], &module);
         Prepared { module, invocation, stage, screen, is_cooperative, options: *options }

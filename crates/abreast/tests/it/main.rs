@@ -12,6 +12,8 @@ mod machine;
 mod math;
 mod platforms;
 mod rust;
+#[cfg(feature = "shaders")]
+mod shaders;
 mod slices;
 mod structs;
 mod support;

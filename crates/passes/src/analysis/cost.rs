@@ -21,7 +21,7 @@ const DIVERGENCE: f64 = 0.08;
 /// What an operation costs more when its operands come from the stack.
 const SPILL: f64 = 1.0;
 /// The price of larger code and a longer compilation, each time that the gang doubles beyond one register.
-const SIZE: f64 = 0.06;
+const SIZE: f64 = 0.12;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {

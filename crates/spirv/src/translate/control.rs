@@ -319,14 +319,14 @@ impl<'a> Translator<'a> {
             let (ty, values) = (self.ty(ty)?, self.data(source)?.scalars);
             self.check_fit(&ty, &values)?;
             for (&variable, &value) in self.phi_variables(id, &ty)?.iter().zip(values.iter()) {
-                self.emit.build().store(variable, value);
+                self.emit.store(variable, value);
             }
         }
         Ok(Some(edge.to))
     }
 
     pub(super) fn phi(&mut self, id: u32, ty: &Type) -> Result<Vec<Value>> {
-        Ok(self.phi_variables(id, ty)?.iter().map(|&variable| self.emit.build().load(variable)).collect())
+        Ok(self.phi_variables(id, ty)?.iter().map(|&variable| self.emit.load(variable)).collect())
     }
 
     fn phi_variables(&mut self, id: u32, ty: &Type) -> Result<Rc<[Value]>> {

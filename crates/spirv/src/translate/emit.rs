@@ -17,6 +17,7 @@ impl<'f> Emitter<'f> {
         Emitter { builder: Builder::define(function).into(), contracts: true.into(), has_mismatch: false.into() }
     }
 
+    /// No other method may be called while the result lives.
     pub fn build(&self) -> RefMut<'_, Builder<'f>> {
         self.builder.borrow_mut()
     }
@@ -114,6 +115,22 @@ impl<'f> Emitter<'f> {
             Some(_) => if_true,
             None => self.op(Op::Select, &[condition, if_true, if_false]),
         }
+    }
+
+    pub fn member(&self, parent: Value, index: u32) -> Value {
+        self.build().member(parent, index)
+    }
+
+    pub fn element(&self, parent: Value, index: Value) -> Value {
+        self.build().element(parent, index)
+    }
+
+    pub fn load(&self, deref: Value) -> Value {
+        self.build().load(deref)
+    }
+
+    pub fn store(&self, deref: Value, value: Value) {
+        self.build().store(deref, value);
     }
 
     pub fn not(&self, value: Value) -> Value {

@@ -137,10 +137,7 @@ impl Translator<'_> {
             |at: usize| texel.get(at).map_or(emit.constant(image.ty.scalar, 0), |&it| emit.expect(it, image.ty.scalar));
         let words = pack(emit, image.format, &[0, 1, 2, 3].map(channel));
         emit.guarded(in_bounds, &[], || {
-            self.word_derefs(&image, index)
-                .into_iter()
-                .zip(words)
-                .for_each(|(deref, word)| emit.build().store(deref, word));
+            self.word_derefs(&image, index).into_iter().zip(words).for_each(|(deref, word)| emit.store(deref, word));
             Vec::new()
         });
         Ok(())
@@ -228,7 +225,7 @@ impl Translator<'_> {
     pub(super) fn texel(&self, image: &Image, index: Value, in_bounds: Value) -> Vec<Value> {
         let (emit, scalar, (word, count)) = (self.emit, image.ty.scalar, words_of(image.format));
         let words = emit.guarded(in_bounds, &vec![word; count as usize], || {
-            self.word_derefs(image, index).into_iter().map(|deref| emit.build().load(deref)).collect()
+            self.word_derefs(image, index).into_iter().map(|deref| emit.load(deref)).collect()
         });
         let mut components = unpack(emit, image.format, &words, scalar);
         let one = if scalar.is_float() { scalar.encode_float(1.0) } else { 1 };

@@ -46,9 +46,7 @@ impl Translator<'_> {
                 emit.build().effect(Op::Fence, &[]);
             }
         }
-        self.access(pointer, &pointer.ty.scalars()?, |derefs| {
-            derefs.iter().map(|&deref| emit.build().load(deref)).collect()
-        })
+        self.access(pointer, &pointer.ty.scalars()?, |derefs| derefs.iter().map(|&deref| emit.load(deref)).collect())
     }
 
     /// Push constants and uniforms at constant offsets are read once for a dispatch.
@@ -68,7 +66,7 @@ impl Translator<'_> {
             return Ok(());
         }
         self.access(pointer, &[], |derefs| {
-            derefs.iter().zip(values).for_each(|(&deref, &value)| self.emit.build().store(deref, value));
+            derefs.iter().zip(values).for_each(|(&deref, &value)| self.emit.store(deref, value));
             Vec::new()
         })?;
         Ok(())
@@ -108,14 +106,14 @@ impl Translator<'_> {
                 let index = emit.build().params()[0];
                 let is_done = emit.op(Op::SLe, &[emit.i32(*length as i64), index]);
                 emit.build().exit_if(is_done, label, &[]);
-                let part = emit.build().element(deref, index);
+                let part = emit.element(deref, index);
                 self.clear(part, element);
                 let next = emit.op_int(Op::Add, index, 1);
                 emit.build().yield_values(&[next]);
                 emit.build().close();
             }
             _ => match ty.as_scalar().map(|scalar| emit.constant(scalar, 0)) {
-                Some(zero) => emit.build().store(deref, zero),
+                Some(zero) => emit.store(deref, zero),
                 None => self.for_each_part(deref, ty, |part, ty| self.clear(part, ty)),
             },
         }
@@ -124,12 +122,12 @@ impl Translator<'_> {
     fn for_each_part(&self, deref: Value, ty: &Type, mut visit: impl FnMut(Value, &Type)) {
         match &ty.kind {
             Kind::Struct(members) => (0..).zip(members).for_each(|(index, member)| {
-                let part = self.emit.build().member(deref, index);
+                let part = self.emit.member(deref, index);
                 visit(part, &member.ty);
             }),
             Kind::Sequence { element, length, .. } => {
                 (0..*length).map(|index| self.emit.i32(index as i64)).for_each(|index| {
-                    let part = self.emit.build().element(deref, index);
+                    let part = self.emit.element(deref, index);
                     visit(part, element);
                 })
             }

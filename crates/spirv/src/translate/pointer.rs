@@ -125,12 +125,12 @@ impl Translator<'_> {
         let ty = pointer.ty.part(constant.unwrap_or(0))?.clone();
         let (place, in_bounds) = match pointer.place {
             Place::Variable(parent) if is_struct => {
-                (Place::Variable(emit.build().member(parent, constant.unwrap_or(0) as u32)), emit.bool(true))
+                (Place::Variable(emit.member(parent, constant.unwrap_or(0) as u32)), emit.bool(true))
             }
             Place::Variable(parent) => {
                 let in_bounds = self.is_below(index, emit.i32(pointer.ty.part_count() as i64));
                 let index = if in_bounds == emit.bool(false) { emit.i32(0) } else { self.checked_index(index) };
-                (Place::Variable(emit.build().element(parent, index)), in_bounds)
+                (Place::Variable(emit.element(parent, index)), in_bounds)
             }
             Place::Resource { resource, index: None } => {
                 (Place::Resource { resource, index: Some(index) }, emit.bool(true))

@@ -91,7 +91,7 @@ impl Translator<'_> {
             return Ok(());
         }
         let (emit, index) = (self.emit, self.system_value(SystemValue::LocalIndex));
-        let index = emit.build().load(index);
+        let index = emit.load(index);
         let pointers = cleared.into_iter().map(|id| self.pointer(id)).collect::<Result<Vec<_>>>()?;
         for pointer in pointers {
             self.store_zeros(&Pointer { in_bounds: emit.op_int(Ir::Eq, index, 0), ..pointer })?;
@@ -138,11 +138,7 @@ impl Translator<'_> {
         }
         let deref = self.system_value(value);
         let first = self.emit.i32(0);
-        Ok(if ty.part_count() == 0 && value.length().is_some() {
-            self.emit.build().element(deref, first)
-        } else {
-            deref
-        })
+        Ok(if ty.part_count() == 0 && value.length().is_some() { self.emit.element(deref, first) } else { deref })
     }
 
     fn constant_input(&self, ty: &Rc<Type>, value: bool) -> Result<Value> {
@@ -166,12 +162,12 @@ impl Translator<'_> {
 
     pub(super) fn is_helper(&mut self) -> Result<Value> {
         let flag = self.helper_flag()?;
-        Ok(self.emit.build().load(flag))
+        Ok(self.emit.load(flag))
     }
 
     pub(super) fn demote(&mut self) -> Result<()> {
         let (flag, yes) = (self.helper_flag()?, self.emit.bool(true));
-        self.emit.build().store(flag, yes);
+        self.emit.store(flag, yes);
         Ok(())
     }
 

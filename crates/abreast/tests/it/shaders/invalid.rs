@@ -1,0 +1,73 @@
+//! What is wrong with a shader gives an error that says so.
+
+use abreast::{Emit, Source};
+use abreast_base::{Diagnostics, SourceMap};
+use abreast_spirv::glsl;
+
+use super::{at_width, bytes_of, compute, glsl_text, noise};
+
+#[track_caller]
+fn fails(source: &Source, wanted: &str) -> Option<u32> {
+    let error = abreast::compile(source, &at_width(8)).unwrap_err();
+    assert!(error.to_string().contains(wanted), "{error}");
+    error.diagnostics[0].place.as_ref().map(|place| place.line)
+}
+
+#[test]
+fn errors_name_their_cause_and_line() {
+    let undeclared = "\u{feff}// A comment.\r\n#version 450\r\nvoid main() {\r\n    missing = 1;\r\n}";
+    assert_eq!(fails(&Source::text("a.comp", undeclared), "`missing`: undeclared identifier"), Some(4));
+    assert_eq!(
+        fails(&Source::text("a.wgsl", "@compute @workgroup_size(1)\nfn main() { missing = 1; }"), "missing"),
+        Some(2)
+    );
+    let cube = "@group(0) @binding(0) var t: texture_cube<f32>;\n@group(0) @binding(1) var s: sampler;
+        @fragment fn main() -> @location(0) vec4f {\nreturn textureSampleLevel(t, s, vec3f(1), 0); }";
+    assert_eq!(fails(&Source::text("a.wgsl", cube), "sampling a cube image is not supported"), Some(4));
+    let clock = "#extension GL_ARB_shader_clock : require\nshared uvec2 now; void main() { now = clock2x32ARB(); }";
+    fails(&compute(clock), "the capability `ShaderClockKHR` is not supported");
+    let varying =
+        "layout(location = 0) in vec4 tint; layout(location = 0) out vec4 colour; void main() { colour = tint; }";
+    fails(&Source::text("a.frag", glsl_text(varying)), "the input `tint` has no value");
+    fails(&compute("shared float tile[1 << 20]; void main() { tile[0] = 1; }"), "limit of 1024 KiB");
+    fails(&Source::text("a.spv", "#version 450"), "magic number");
+}
+
+const VICTIM: &str = "layout(local_size_x = 12) in;
+    layout(constant_id = 0) const int COUNT = 3;
+    struct Item { vec3 place; mat2 turn; };
+    layout(binding = 0) buffer Items { uint total; Item items[]; };
+    layout(binding = 1) uniform sampler2D picture;
+    layout(binding = 2, rgba8) uniform image2D canvas;
+    shared float tile[COUNT * 4];
+    float pick(inout uint n) { switch (n++) { case 0: return 1; case 1: n = 4; default: return float[](1, 2, 3)[n]; } }
+    void main() {
+        uint i = gl_GlobalInvocationID.x;
+        for (int k = 0; k < COUNT && items[i].place.x > 0; k++) { tile[i] = pick(i); barrier(); }
+        vec2 at = inverse(items[i].turn) * normalize(items[i].place).xy;
+        imageStore(canvas, ivec2(at), textureLod(picture, at, 0) * subgroupInclusiveAdd(tile[3]));
+        atomicMax(total, packHalf2x16(at) % i);
+    }";
+
+/// With debug assertions, the IR of each that is taken is verified too.
+#[test]
+fn no_damaged_module_causes_a_panic() {
+    let mut sources = SourceMap::default();
+    let (file, options) = (
+        sources.add("victim.comp", glsl_text(VICTIM)),
+        glsl::Options { is_fragment: false, defines: &[], include_dirs: &[] },
+    );
+    let words =
+        glsl::compile(file, &options, &mut Vec::new(), &mut sources, &mut Diagnostics::default()).unwrap().words;
+    let count = std::env::var("ABREAST_SHADER_PROGRAMS").map_or(300, |count| count.parse::<usize>().unwrap() * 50);
+    let (mut options, mut noise) = (at_width(4), noise(9));
+    options.emit = Emit::Header;
+    let is_refused = |_: &usize| {
+        let (mut damaged, [place, kind, value]) = (words.clone(), [(); 3].map(|()| noise.next().unwrap()));
+        let word = &mut damaged[place as usize % words.len()];
+        *word = [value % words[3], word.wrapping_add(value % 5).wrapping_sub(2), *word ^ 1 << (value % 32), 0]
+            [kind as usize % 4];
+        abreast::compile(&Source::text("damaged.spv", bytes_of(&damaged)), &options).is_err()
+    };
+    assert!((count / 3..count).contains(&(0..count).filter(is_refused).count()));
+}
