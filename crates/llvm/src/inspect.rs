@@ -26,6 +26,16 @@ pub fn reverse_postorder(function: FunctionValue) -> Vec<BasicBlock> {
     order
 }
 
+/// The number of branches that lead back, among blocks in reverse postorder.
+pub fn count_loops(blocks: &[BasicBlock]) -> usize {
+    let mut seen = FxHashSet::default();
+    let mut leads_back = |&&block: &&BasicBlock<'_>| {
+        seen.insert(block.as_mut_ptr());
+        successors(block).iter().any(|next| seen.contains(&next.as_mut_ptr()))
+    };
+    blocks.iter().filter(&mut leads_back).count()
+}
+
 fn successors(block: BasicBlock) -> Vec<BasicBlock> {
     let Some(exit) = block.get_terminator().map(|exit| exit.as_value_ref()) else { return Vec::new() };
     // SAFETY: `exit` is a live terminator, and each position is below its count.

@@ -1,5 +1,6 @@
 //! A target in LLVM's terms, and the output of a finished module.
 
+use std::ffi::CStr;
 use std::ptr;
 use std::sync::{Mutex, Once, PoisonError};
 
@@ -17,7 +18,7 @@ pub fn create(target: &Target, options: &Options) -> Result<TargetMachine, Diagn
     if options.code_model == CodeModel::Large && !target.arch.is_x86() && is_pic(target, options) {
         return Err(Diagnostic::error(Span::NONE, "AArch64 has no large code model for position-independent code"));
     }
-    register(target.arch);
+    initialise();
     let triple = TargetTriple::create(&triple(target, options));
     let level = if options.opt_level == OptLevel::None { OptimizationLevel::None } else { OptimizationLevel::Default };
     let relocation = if is_pic(target, options) { RelocMode::PIC } else { RelocMode::Default };
@@ -105,30 +106,33 @@ pub fn feature_list(target: &Target) -> String {
     names.map(|name| format!("+{name}")).collect::<Vec<_>>().join(",")
 }
 
-/// Registers only the parts that are used, so that a static link leaves out the rest.
-fn register(arch: Arch) {
-    static X86: Once = Once::new();
-    static AARCH64: Once = Once::new();
-    static REGISTRY: Mutex<()> = Mutex::new(());
-    let _only_writer = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
-    if arch.is_x86() {
-        // SAFETY: these take no arguments, and the lock keeps two threads from changing the registry at once.
-        X86.call_once(|| unsafe {
+/// Sets LLVM up, once. It registers only the parts that are used, so that a static link leaves out the rest.
+fn initialise() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // SAFETY: these take no arguments, and no other thread uses the registry before they return.
+        unsafe {
             registry::LLVMInitializeX86TargetInfo();
             registry::LLVMInitializeX86Target();
             registry::LLVMInitializeX86TargetMC();
             registry::LLVMInitializeX86AsmPrinter();
             registry::LLVMInitializeX86AsmParser();
-        });
-    } else {
-        // SAFETY: as above.
-        AARCH64.call_once(|| unsafe {
             registry::LLVMInitializeAArch64TargetInfo();
             registry::LLVMInitializeAArch64Target();
             registry::LLVMInitializeAArch64TargetMC();
             registry::LLVMInitializeAArch64AsmPrinter();
-        });
-    }
+        }
+        // Left as they are, the machine combiner and the scheduler take quadratic time over a long block.
+        set_process_option(c"-x86-machine-combiner=false");
+        set_process_option(c"-aarch64-enable-mcr=false");
+        set_process_option(c"-dag-maps-huge-region=200");
+    });
+}
+
+/// No other thread may be reading or setting the option.
+fn set_process_option(option: &'static CStr) {
+    // SAFETY: both arguments are static C strings.
+    unsafe { LLVMParseCommandLineOptions(2, [c"abreast".as_ptr(), option.as_ptr()].as_ptr(), ptr::null()) };
 }
 
 /// The syntax of x86 assembly is an option of the whole process, which LLVM reads when it creates a machine.
@@ -136,9 +140,7 @@ fn with_syntax<T>(intel: bool, create: impl FnOnce() -> T) -> T {
     static IS_INTEL: Mutex<bool> = Mutex::new(false);
     let mut is_intel = IS_INTEL.lock().unwrap_or_else(PoisonError::into_inner);
     if *is_intel != intel {
-        let option = if intel { c"-x86-asm-syntax=intel" } else { c"-x86-asm-syntax=att" };
-        // SAFETY: both arguments are static C strings, and the lock is held.
-        unsafe { LLVMParseCommandLineOptions(2, [c"abreast".as_ptr(), option.as_ptr()].as_ptr(), ptr::null()) };
+        set_process_option(if intel { c"-x86-asm-syntax=intel" } else { c"-x86-asm-syntax=att" });
         *is_intel = intel;
     }
     create()

@@ -12,38 +12,52 @@ use inkwell::values::{BasicValue, CallSiteValue, FunctionValue, InstructionOpcod
 
 use crate::builder::Builder;
 use crate::guard::failure;
-use crate::inspect::{operand, replace};
+use crate::inspect::{count_loops, operand, replace, reverse_postorder};
 use crate::masks::{self, MaskForm};
 use crate::{OptLevel, Options};
 
 const TIDY: &str = "sroa<modify-cfg>,simplifycfg,early-cse<memssa>";
 const HOIST: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg";
 const LOOPS: &str = "loop(loop-idiom,indvars,loop-deletion),gvn,dse,tailcallelim";
-const UNROLL: &str = "loop-unroll<O2>";
+/// Unrolling makes the indices of small arrays constant.
+const UNROLL: &str = "loop-unroll<O2>,sroa<modify-cfg>";
 const FINISH: &str = "instcombine<no-verify-fixpoint>,simplifycfg";
 
+/// Beyond these sizes, the passes on loops and on memory take time that grows faster than the function.
+const MOST_BLOCKS: usize = 2000;
+const MOST_LOOPS: usize = 120;
+
 pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Result<(), Diagnostic> {
-    let passes = |list: &str| builder.module.run_passes(list, machine, PassBuilderOptions::create()).map_err(failure);
+    let module = builder.module;
     if options.opt_level != OptLevel::None {
-        let unroll = (options.unroll_loops && options.opt_level == OptLevel::Speed).then_some(UNROLL);
-        let list: Vec<_> = [Some(TIDY), Some(HOIST), Some(LOOPS), unroll, Some(FINISH)].into_iter().flatten().collect();
-        passes(&format!("function({}),globaldce", list.join(",")))?;
         let pointer_bits = machine.get_target_data().get_pointer_byte_size(None) * 8;
-        for function in builder.module.get_functions() {
+        for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
+            function.run_passes(&passes(function, options), machine, PassBuilderOptions::create()).map_err(failure)?;
             thaw_masked_loads(function);
             if let Some(form) = mask_form(function, pointer_bits) {
                 masks::widen(builder, function, form);
             }
         }
-        passes("function(early-cse)")?;
+        module.run_passes("function(early-cse),globaldce", machine, PassBuilderOptions::create()).map_err(failure)?;
     }
     if options.sanitize_address {
-        passes("asan")?;
+        module.run_passes("asan", machine, PassBuilderOptions::create()).map_err(failure)?;
     }
     Ok(())
 }
 
-/// `None` for a declaration, and where there are mask registers.
+fn passes(function: FunctionValue, options: &Options) -> String {
+    let blocks = reverse_postorder(function);
+    if blocks.len() > MOST_BLOCKS || count_loops(&blocks) > MOST_LOOPS {
+        [TIDY, FINISH].join(",")
+    } else if options.unroll_loops && options.opt_level == OptLevel::Speed {
+        [TIDY, HOIST, LOOPS, UNROLL, FINISH].join(",")
+    } else {
+        [TIDY, HOIST, LOOPS, FINISH].join(",")
+    }
+}
+
+/// `None` where there are mask registers.
 fn mask_form(function: FunctionValue, pointer_bits: u32) -> Option<MaskForm> {
     let features = function.get_string_attribute(AttributeLoc::Function, "target-features")?;
     let has = |feature| features.get_string_value().to_string_lossy().contains(feature);

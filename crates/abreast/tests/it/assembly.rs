@@ -47,8 +47,7 @@ fn multiplication_and_addition_fuse_unless_forbidden() {
 
 #[test]
 fn float16_needs_no_helper_from_the_c_runtime() {
-    let source =
-        "float16 f(float16 h, double d, uniform int i) { return h * (float16)d + (float16)i + (float16)(int)h; }";
+    let source = "float16 f(float16 h, double d, uniform int i) { print(\"%\", h); return h * (float16)d + (float16)i + (float16)(int)h; }";
     for target in ["sse2", "avx2", "neon"] {
         let code = assembly(source, &format!("--target={target}"));
         assert!(!code.contains("hf2") && !code.contains("hfsf"), "{target}:\n{code}");
@@ -64,4 +63,24 @@ fn uniform_loops_get_the_classic_optimisations() {
     }";
     let multiplications = |flags| assembly(decay, flags).matches("mulss").count();
     assert!(multiplications("--target=avx2") > multiplications("--target=avx2 --opt=disable-loop-unroll"));
+}
+
+#[test]
+fn a_small_array_under_a_foreach_of_constant_length_stays_in_registers() {
+    let source = "export void tile(uniform float a[], uniform float b[], uniform int n) {
+        uniform float sum[32];
+        foreach (i = 0 ... 32) sum[i] = 0;
+        for (uniform int k = 0; k < n; ++k) foreach (i = 0 ... 32) sum[i] += a[k] * b[32 * k + i];
+        foreach (i = 0 ... 32) a[i] = sum[i];
+    }";
+    let code = assembly(source, "--target=avx2");
+    assert!(!code.contains("(%rsp"), "{code}");
+}
+
+#[test]
+fn streaming_loads_of_narrow_types_compile() {
+    let source = "
+        uniform int one(uniform int8 a[]) { return streaming_load_uniform(a) + 1; }
+        uniform int lane(uniform int16 a[]) { return extract(streaming_load(a), 1) + 1; }";
+    assert!(assembly(source, "--target=avx2").contains("(%rdi)"));
 }

@@ -56,7 +56,9 @@ impl<'c> Body<'_, '_, 'c> {
         let (builder, stored, align) = (self.builder, self.stored_type(ty), self.alignment(access, ty));
         let plain = || {
             let value = builder.load(stored, arguments[0], align);
-            self.mark_streaming(value.as_instruction_value(), access);
+            // Only vectors have such loads, and LLVM crashes on one that it narrows to a lane of one or two bytes.
+            let can_stream = ty.is_vector() && ty.scalar.bits() >= 32;
+            self.mark_streaming(value.as_instruction_value().filter(|_| can_stream), access);
             value
         };
         let loaded = match self.partial_mask(arguments.get(1)) {

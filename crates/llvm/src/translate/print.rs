@@ -6,8 +6,9 @@ use inkwell::IntPredicate;
 use inkwell::module::Linkage;
 use inkwell::values::{FunctionValue, InstructionOpcode as Opcode};
 
+use super::half::HalfConverter;
 use crate::attributes;
-use crate::builder::{Builder, Type, Value, int, lanes, result, shaped_like};
+use crate::builder::{Builder, Type, Value, element_bits, int, lanes, result, shaped_like};
 
 pub struct Printer<'a, 'c, 'm> {
     pub builder: &'a Builder<'c, 'm>,
@@ -59,8 +60,13 @@ impl<'c> Printer<'_, 'c, '_> {
     }
 
     fn as_double(&self, value: Value<'c>) -> Value<'c> {
-        let double = self.builder.context.f64_type().into();
-        self.builder.cast(Opcode::FPExt, value, shaped_like(double, value.get_type()))
+        let double = shaped_like(self.builder.context.f64_type().into(), value.get_type());
+        match element_bits(value.get_type()) {
+            Some(16) => {
+                HalfConverter { builder: self.builder, target: self.target }.convert(Opcode::FPExt, value, double)
+            }
+            _ => self.builder.cast(Opcode::FPExt, value, double),
+        }
     }
 
     fn as_word(&self, value: Value<'c>) -> Value<'c> {
