@@ -9,7 +9,7 @@ inline V T sqrt(V T v) { return __builtin_sqrt(v); }
 /// `1 / v`, correctly rounded.
 inline V T rcp(V T v) { return (uniform T)1 / v; }
 
-/// `1 / sqrt(v)` to a few ULP. A subnormal `float` may count as 0.
+/// `1 / sqrt(v)` to a few ULP, which differ between processors. A subnormal `float` may count as 0.
 inline V T rsqrt(V T v) {
 #if BITS == 32
     // One step of Newton's method. At 0 and infinity its factor is NaN, which the maximum drops.

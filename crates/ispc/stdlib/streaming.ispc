@@ -6,6 +6,6 @@
 inline T streaming_load(uniform T a[]) { return __builtin_stream_load(a + programIndex); }
 inline uniform T streaming_load_uniform(uniform T a[]) { return __builtin_stream_load(a); }
 
-/// Stores to the same places, with the same hint.
+/// Stores to the same places, with the same hint. `a` needs no more than the alignment of T.
 inline void streaming_store(uniform T a[], T value) { __builtin_stream_store(a + programIndex, value); }
 inline void streaming_store(uniform T a[], uniform T value) { __builtin_stream_store(a, value); }

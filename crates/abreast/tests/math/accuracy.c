@@ -35,7 +35,8 @@ typedef struct {
 
 static const Function functions[] = {
 #define FUNCTION(name, call, reference, low, high)                                                             \
-    {#name, #call, {name##_float, name##_uniform_float}, {name##_double, name##_uniform_double}, name##_truth, low, high},
+    {#name, #call, {name##_float, name##_uniform_float}, {name##_double, name##_uniform_double},                \
+     name##_truth, low, high},
 #include "functions.h"
 };
 

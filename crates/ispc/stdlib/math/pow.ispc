@@ -100,6 +100,7 @@ inline V float __pow(V float x, V float y) {
     V float scale = FROM_BITS(TO_BITS(rounded) << FRACTION_BITS), result = MUL_ADD(__expm1_near_zero(r), scale, scale);
 
     V bool is_normal = IS_POSITIVE_NORMAL(x);
+    // The limits on the result's exponent and on the tail, in one number that is NaN if n is.
     V float strain = AT_LEAST(ABS(n), square * (ABS(y) * ((BIAS - 4) / TAIL_LIMIT)));
     if (RARE(!AND(is_normal, strain <= BIAS - 4))) {
         // Zeros are the commonest of these, and need no more work.
