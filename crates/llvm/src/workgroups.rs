@@ -30,9 +30,7 @@ impl Jit {
         let params = [Type::PTR, Type::PTR, Type::I64, Type::I64].map(Param::uniform).to_vec();
         let address = self.function(name, &Signature { params, ..Signature::default() })?;
         // SAFETY: the function has this type, this machine runs its target, and the result borrows the code.
-        Some(Workgroups {
-            entry: unsafe { std::mem::transmute::<*const (), Entry>(address.as_ptr()) },
-            code: PhantomData,
-        })
+        let entry = unsafe { std::mem::transmute::<*const (), Entry>(address.as_ptr()) };
+        Some(Workgroups { entry, code: PhantomData })
     }
 }
