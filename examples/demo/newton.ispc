@@ -29,7 +29,9 @@ export void newton(uniform int width, uniform int height, uniform uint8 rgb[]) {
         float x = (column - 0.5 * width + 0.5) * pixel, y = (row - 0.5 * height + 0.5) * pixel;
         float light = 1 - converge(x, y) / (float)MOST_STEPS;
         int root = x > 0.6 ? 0 : x > 0 ? (y > 0 ? 1 : 4) : (y > 0 ? 2 : 3);
-        for (uniform int channel = 0; channel < 3; ++channel)
+        for (uniform int channel = 0; channel < 3; ++channel) {
+#pragma ignore warning(perf)
             rgb[3 * (row * width + column) + channel] = (uint8)(palette[root][channel] * light * light);
+        }
     }
 }
