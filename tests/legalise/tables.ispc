@@ -54,13 +54,13 @@ TABLE(int8, 13, 1) TABLE(int8, 50, 2) TABLE(int16, 20, 1) TABLE(float, 5, 1) TAB
             wrong += any(pairs[k][0] != k + programIndex || pairs[k][1] != expected[k][programIndex]); \
     }
 
-OWN_ARRAY(int8, 3) OWN_ARRAY(float, 3) OWN_ARRAY(float, 6) OWN_ARRAY(int64, 2)
+OWN_ARRAY(int8, 3) OWN_ARRAY(float, 3) OWN_ARRAY(float, 6) OWN_ARRAY(int64, 2) OWN_ARRAY(int16, 99)
 
 export void run() {
     for (uniform int round = 0; round < 50; round++) {
         look_up_int8_13(), look_up_int8_50(), look_up_int16_20();
         look_up_float_5(), look_up_float_7(), look_up_double_5();
-        count_int8_3(), count_float_3(), count_float_6(), count_int64_2();
+        count_int8_3(), count_float_3(), count_float_6(), count_int64_2(), count_int16_99();
     }
     print("% wrong\n", wrong);
 }

@@ -29,10 +29,12 @@ pub struct Context<'m> {
 #[derive(Default)]
 pub struct Frame {
     pub ranges: Ranges,
-    /// The declaration of the scratch memory, and the pointer to it.
-    scratch: Option<(Inst, Value)>,
+    /// The variable that holds the scratch memory, and the pointer to it.
+    scratch: Option<(Value, Value)>,
     scratch_bytes: u64,
     pub widest_overrun: u64,
+    /// Local variables, each with a size that it must have in the end.
+    pub grown_locals: Vec<(Value, u64)>,
 }
 
 impl<'m> Context<'m> {
@@ -57,10 +59,14 @@ impl<'m> Context<'m> {
     /// Gives the size of the function's widest load that may run past the end of its object.
     pub fn finish(&mut self, function: &mut Function) -> u64 {
         let frame = std::mem::take(&mut self.frame);
-        if let Some((declaration, _)) = frame.scratch
-            && let InstKind::Deref(deref) = &mut function[declaration].kind
-        {
-            deref.ty = bytes(frame.scratch_bytes + SCRATCH_ALIGN);
+        let scratch = frame.scratch.map(|(local, _)| (local, frame.scratch_bytes + SCRATCH_ALIGN));
+        for (local, size) in scratch.into_iter().chain(frame.grown_locals) {
+            let declaration = function.def_inst(local).expect("a local variable is declared");
+            if let InstKind::Deref(deref) = &mut function[declaration].kind
+                && deref.ty.size(self.layout) < size
+            {
+                deref.ty = bytes(size);
+            }
         }
         frame.widest_overrun
     }
@@ -211,7 +217,7 @@ impl Emitter<'_, '_, '_> {
 
     /// Aligns by hand: LLVM then neither realigns the frame nor turns a choice between pointers into a branch in order
     /// to keep the memory in registers.
-    fn declare_scratch(&mut self) -> (Inst, Value) {
+    fn declare_scratch(&mut self) -> (Value, Value) {
         let address_type = self.int_like(Scalar::Ptr);
         let function = &mut *self.builder.function;
         let prologue = function.new_region(&[]);
@@ -222,9 +228,9 @@ impl Emitter<'_, '_, '_> {
         let name = format!("llvm.ptrmask.p0.{}", address_type.name()).into();
         let pointer = builder.value(InstKind::Intrinsic { name, pure: true }, &[inside, high_bits], Type::PTR);
         let insts = std::mem::take(&mut function[prologue].insts);
-        let (declaration, body) = (insts[0], function.body.expect("only a definition is rewritten"));
+        let body = function.body.expect("only a definition is rewritten");
         function[body].insts.splice(0..0, insts);
-        (declaration, pointer)
+        (local, pointer)
     }
 
     /// The address of constant bytes, which the module holds once under `name`.

@@ -14,6 +14,8 @@ use crate::facts::{Range, prefix_length};
 const PAGE_BYTES: i64 = 4096;
 /// A store of more lanes than this is a loop.
 const UNROLLED_LANES: u32 = 32;
+/// For a prefix of up to this many lanes, a store for each lane is the shortest code.
+const CLAMPED_LANES: u32 = 4;
 
 pub fn is_native(emit: &Emitter, scalar: Scalar) -> bool {
     emit.has(Feature::Avx512) || emit.has(Feature::Avx) && emit.bytes_of(scalar) >= 4
@@ -27,7 +29,11 @@ pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Value {
 
 pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
     let (run, lanes) = (Run::contiguous(emit, access), access.ty.lanes);
-    if lanes > UNROLLED_LANES || prefix_length(emit.function, access.mask).is_some() {
+    let prefix = prefix_length(emit.function, access.mask);
+    if let Some(length) = prefix.filter(|_| lanes <= CLAMPED_LANES) {
+        return store_clamped(emit, &run, length, value);
+    }
+    if lanes > UNROLLED_LANES || prefix.is_some() {
         return run.write(emit, |emit, start| emit.store_at(start, 0, value));
     }
     let is_all_on = emit.op(Op::All, &[access.mask]);
@@ -41,6 +47,35 @@ pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
             emit.store_at(start, i64::from(lane) * run.stride, element);
         }
     });
+}
+
+/// Stores the first `length` lanes, from the highest down. Those beyond go to the place of the last that is wanted,
+/// which then overwrites them.
+fn store_clamped(emit: &mut Emitter, run: &Run, length: Value, value: Value) {
+    let lanes = emit.lanes(value);
+    let length = clamped_length(emit, length, lanes);
+    let (is_any_on, scratch) = (emit.op_int(Op::Ne, length, 0), emit.scratch(run.record_bytes.into()));
+    let start = emit.select(is_any_on, run.start, scratch);
+    let row = |length: u32| (0..lanes).map(move |lane| lane.min(length.saturating_sub(1)) as u8);
+    let places = emit.table(&format!("places.{lanes}"), || (0..=lanes).flat_map(row).collect());
+    let row_offset = emit.op_int(Op::Mul, length, lanes.into());
+    let places = emit.op(Op::PtrAdd, &[places, row_offset]);
+    for lane in (0..lanes).rev() {
+        let place = if lane == 0 { emit.int(Type::I8, 0) } else { emit.load_at(places, lane.into(), Type::I8) };
+        let place = emit.convert(Op::ZExt, place, Scalar::I64);
+        let offset = emit.op_int(Op::Mul, place, run.stride);
+        let (address, element) = (emit.op(Op::PtrAdd, &[start, offset]), emit.lane(value, lane));
+        emit.store_at(address, 0, element);
+    }
+}
+
+/// The number of lanes that are on in a prefix, as an `i64`.
+fn clamped_length(emit: &mut Emitter, mut length: Value, lanes: u32) -> Value {
+    if !emit.range(length).within(Range { least: 0, most: lanes.into() }) {
+        length = emit.op_int(Op::SMax, length, 0);
+        length = emit.op_int(Op::SMin, length, lanes.into());
+    }
+    emit.convert(Op::ZExt, length, Scalar::I64)
 }
 
 /// `address` if a bit is set, else `scratch`.
@@ -102,12 +137,9 @@ impl Run {
             return store(emit, self.start);
         }
         if let Some(length) = prefix_length(emit.function, self.mask).filter(|_| self.stride > 0) {
-            // Copies that are not wanted reach half a span before their source and their destination.
-            let span = self.span(emit);
-            let scratch = emit.scratch(4 * span);
-            let [copy, spare] = [1, 3].map(|spans| emit.add_bytes(scratch, spans * span as i64));
-            store(emit, copy);
-            return self.copy_prefix(emit, length, copy, spare);
+            let scratch = emit.scratch(4 * self.span(emit));
+            store(emit, scratch);
+            return self.copy_prefix(emit, length, scratch);
         }
         let (is_all_on, scratch) = (emit.op(Op::All, &[self.mask]), emit.scratch(self.span(emit)));
         let start = emit.select(is_all_on, self.start, scratch);
@@ -120,26 +152,24 @@ impl Run {
     }
 
     /// Copies `length` records: half the lanes or more as two runs that overlap, and fewer as a run for each bit of
-    /// the length. A run that is not needed goes to `spare`.
-    fn copy_prefix(&self, emit: &mut Emitter, mut length: Value, from: Value, spare: Value) {
+    /// the length. A run that is not needed goes to a spare part of the scratch memory.
+    fn copy_prefix(&self, emit: &mut Emitter, length: Value, scratch: Value) {
         let lanes = emit.lanes(self.mask);
-        if !emit.range(length).within(Range { least: 0, most: lanes.into() }) {
-            length = emit.op_int(Op::SMax, length, 0);
-            length = emit.op_int(Op::SMin, length, lanes.into());
-        }
-        let length = emit.convert(Op::ZExt, length, Scalar::I64);
+        let length = clamped_length(emit, length, lanes);
         let half = i64::from(lanes / 2);
         let is_short = emit.op_int(Op::ULt, length, half);
-        let to = emit.select(is_short, spare, self.start);
-        for first in [emit.int(Scalar::I64, 0), emit.op_int(Op::Sub, length, half)] {
-            let offset = emit.op_int(Op::Mul, first, self.stride);
-            copy(emit, [to, from], offset, self.record_bytes * lanes / 2);
-        }
+        // A load that straddles the end of a recent store would wait for it, so a needless run comes from elsewhere too.
+        let [untouched, spare] = [4, 6].map(|halves| emit.add_bytes(scratch, halves * half * self.stride));
+        let (to, from) = (emit.select(is_short, spare, self.start), emit.select(is_short, untouched, scratch));
+        copy(emit, [to, scratch], None, self.record_bytes * lanes / 2);
+        let first = emit.op_int(Op::Sub, length, half);
+        let offset = emit.op_int(Op::Mul, first, self.stride);
+        copy(emit, [to, from], Some(offset), self.record_bytes * lanes / 2);
         for bit in 0..half.ilog2() {
             let first = emit.op_int(Op::And, length, (half - 1) & (-2 << bit));
             let offset = emit.op_int(Op::Mul, first, self.stride);
             let to = redirect(emit, length, bit, self.start, spare);
-            copy(emit, [to, from], offset, self.record_bytes << bit);
+            copy(emit, [to, scratch], Some(offset), self.record_bytes << bit);
         }
     }
 
@@ -152,7 +182,7 @@ impl Run {
         let lane = emit.op(Op::TrailingZeros, &[left]);
         let offset = emit.op_int(Op::Mul, lane, self.stride);
         let offset = emit.op_int(Op::Add, offset, first_lane);
-        copy(emit, [to, from], offset, self.record_bytes);
+        copy(emit, [to, from], Some(offset), self.record_bytes);
         let below = emit.op_int(Op::Sub, left, 1);
         let rest = emit.op(Op::And, &[left, below]);
         emit.yield_values(&[rest]);
@@ -161,9 +191,9 @@ impl Run {
 }
 
 /// Copies `bytes` at the same offset, to the first pointer from the second.
-fn copy(emit: &mut Emitter, pointers: [Value; 2], offset: Value, bytes: u32) {
+fn copy(emit: &mut Emitter, pointers: [Value; 2], offset: Option<Value>, bytes: u32) {
     let ty = if matches!(bytes, 1 | 2 | 4 | 8) { int_of_bytes(bytes).into() } else { Type::vector(Scalar::I8, bytes) };
-    let [to, from] = pointers.map(|start| emit.op(Op::PtrAdd, &[start, offset]));
+    let [to, from] = pointers.map(|start| offset.map_or(start, |offset| emit.op(Op::PtrAdd, &[start, offset])));
     let value = emit.load_at(from, 0, ty);
     emit.store_at(to, 0, value);
 }

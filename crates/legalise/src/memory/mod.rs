@@ -2,6 +2,7 @@
 //! no byte that no active lane writes.
 
 mod access;
+mod addresses;
 mod gather;
 mod group;
 mod masked;

@@ -3,14 +3,11 @@
 use abreast_ir::{Scalar, Type, Value};
 
 use super::access::LaneAccess;
-use super::gather::Addresses;
+use super::addresses::{Addresses, WINDOW_BYTES};
 use super::group::{Group, Member};
 use super::strided::{carrier, field, join_members, pack};
 use crate::emit::{Emitter, int_of_bytes};
 use crate::lanes::network::{Network, Pick, Wanted};
-
-/// The most that a lane accesses at once.
-const WINDOW_BYTES: u32 = 16;
 
 /// Loads or stores every member, and gives what is loaded.
 pub fn access(emit: &mut Emitter, group: &Group) -> Vec<Value> {
@@ -131,6 +128,7 @@ fn store_transposed(emit: &mut Emitter, window: &Group) {
     let wanted = Square::transposed(window.members.len(), 0..side);
     let split = |member| {
         let member = emit.retype(member, scalar);
+        let member = addresses.stored(emit, member);
         emit.split(member, side * blocks)
     };
     let members: Vec<Vec<Value>> = window.stored().into_iter().map(split).collect();
