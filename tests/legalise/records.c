@@ -82,8 +82,12 @@ static void predict(Shape shape) {
     }
 }
 
+static int is_as_predicted(void) {
+    return !memcmp(page, expected_page, page_bytes) && !memcmp(trial.planes, expected.planes, sizeof trial.planes);
+}
+
 Trial *next_trial(int width, int bytes, int stride, int length, int members, int is_store) {
-    if (number > 0 && (memcmp(page, expected_page, page_bytes) || memcmp(trial.planes, expected.planes, sizeof trial.planes))) {
+    if (number > 0 && !is_as_predicted()) {
         printf("trial %d of %s: %d bytes, stride %d, length %d, members %#x\n", number - 1,
                is_store ? "stores" : "loads", bytes, stride, length, members);
         exit(1);

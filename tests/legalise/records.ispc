@@ -1,5 +1,5 @@
-// Strided accesses, gathers and scatters move the right bytes under any mask, write no others, and touch no page that no
-// active lane touches. records.c sets up each trial and checks it.
+// Strided accesses, gathers and scatters move the right bytes under any mask, write no others, and touch no page that
+// no active lane touches. records.c sets up each trial and checks it.
 // LINK: --target=sse2-i32x4
 // LINK: --target=sse4-i32x8
 // LINK: --target=avx2-i32x8

@@ -1,5 +1,5 @@
-//! Finds the strided accesses, gathers or scatters that reach members of the same records, and does them together: loads
-//! at the first of them, and stores at the last.
+//! Finds the strided accesses, gathers or scatters that reach members of the same records, and does them together:
+//! loads at the first of them, and stores at the last.
 //!
 //! ```text
 //! %x = strided_load offset 0 stride 8 %p, %on         %low = load %p

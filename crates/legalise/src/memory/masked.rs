@@ -131,7 +131,7 @@ impl Run {
         emit.close()[0]
     }
 
-    /// Lets `store` write the whole span: in its place, or else to a copy from which the active lanes' records are taken.
+    /// Lets `store` write the whole span: in its place, or else to a copy that the active lanes take from.
     pub fn write(&self, emit: &mut Emitter, store: impl FnOnce(&mut Emitter, Value)) {
         if emit.is_all_on(self.mask) {
             return store(emit, self.start);
@@ -158,7 +158,7 @@ impl Run {
         let length = clamped_length(emit, length, lanes);
         let half = i64::from(lanes / 2);
         let is_short = emit.op_int(Op::ULt, length, half);
-        // A load that straddles the end of a recent store would wait for it, so a needless run comes from elsewhere too.
+        // A load that straddles the end of a recent store would wait for it, so a needless run reads elsewhere too.
         let [untouched, spare] = [4, 6].map(|halves| emit.add_bytes(scratch, halves * half * self.stride));
         let (to, from) = (emit.select(is_short, spare, self.start), emit.select(is_short, untouched, scratch));
         copy(emit, [to, scratch], None, self.record_bytes * lanes / 2);
