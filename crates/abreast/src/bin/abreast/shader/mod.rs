@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use abreast::shader::{Kernel, Stage, Width};
-use abreast::{Options, Source, Target};
+use abreast::{Interpretation, Options, Source, Target};
 
 use self::contents::{Contents, Memory};
 use self::resources::Resources;
@@ -55,6 +55,9 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
     let request = &invocation.shader;
     if invocation.interpret {
         return Err(String::from("only an ISPC program can be interpreted").into());
+    }
+    if invocation.interpretation.entry != Interpretation::default().entry {
+        options.shader.settings.entry = Some(invocation.interpretation.entry.clone());
     }
     let mut inputs = Vec::new();
     for (selector, path) in &request.inputs {
