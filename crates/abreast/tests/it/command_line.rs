@@ -177,7 +177,7 @@ fn explain_says_what_each_line_costs() {
         "b[3 * i];\n       = strided load (12 bytes apart)",
         "b[at[i]];\n       = vector load, gather",
         "divergent loop",
-        "= x;\n       = vector load, scatter",
+        "= x;\n       = scatter",
     ] {
         assert!(text.contains(expected), "{expected}\n{text}");
     }
