@@ -6,7 +6,7 @@ mod operands;
 mod program;
 
 use abreast::Target;
-use abreast_ir::ops::Meaning;
+use abreast_ir::ops::{Meaning, OpSignature};
 use abreast_ir::{Op, Scalar};
 use libtest_mimic::Trial;
 
@@ -37,7 +37,7 @@ struct Case {
 fn cases(operands: impl Fn(usize) -> Operands) -> Vec<Case> {
     let signatures =
         Op::ALL.iter().flat_map(|&op| op.row().signatures().into_iter().map(move |signature| (op, signature)));
-    let case = |(index, (op, (types, result))): (usize, (Op, (Vec<Scalar>, Option<Scalar>)))| {
+    let case = |(index, (op, (types, result))): (usize, (Op, OpSignature))| {
         let operands = operands(index);
         let applies = match (op.row().meaning, operands) {
             (Meaning::Mask | Meaning::Effect, _) => false,
