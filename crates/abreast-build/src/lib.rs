@@ -1,4 +1,4 @@
-//! Compiles ISPC files from a build script, links them into the crate, and writes their Rust bindings.
+//! Compiles ISPC files and shaders from a build script, links them into the crate, and writes their Rust bindings.
 //!
 //! ```no_run
 //! // build.rs
@@ -12,7 +12,7 @@
 //!
 //! This runs an installed compiler: the one that the variable `ABREAST` names, or else `abreast` on the `PATH`.
 //! Neither the build script nor the finished program links LLVM. A crate whose kernels `launch` tasks also needs
-//! `use abreast_runtime as _;`.
+//! `use abreast_runtime as _;`, and the bindings of a shader call that crate.
 
 #![warn(missing_docs)]
 
@@ -47,7 +47,7 @@ impl Build {
         Build::default()
     }
 
-    /// Adds a source file. Its bindings are a module named after it.
+    /// Adds an ISPC file or a shader. Its bindings are a module named after it.
     pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Build {
         self.files.push(path.as_ref().to_owned());
         self
@@ -132,12 +132,12 @@ impl Build {
 }
 
 /// Leaves out the instruction sets below those that the Rust code already takes for granted.
+/// No width is named, so that of a shader is chosen by its cost.
 fn default_targets(arch: &str, features: &str) -> String {
     if arch == "aarch64" {
-        return "neon-i32x4".to_owned();
+        return "neon".to_owned();
     }
-    let ladder =
-        [("sse2", "sse2-i32x4"), ("sse4.2", "sse4.2-i32x4"), ("avx2", "avx2-i32x8"), ("avx512vl", "avx512skx-x16")];
+    let ladder = [("sse2", "sse2"), ("sse4.2", "sse4.2"), ("avx2", "avx2"), ("avx512vl", "avx512skx")];
     let lowest = ladder.iter().rposition(|(feature, _)| features.split(',').any(|it| it == *feature)).unwrap_or(0);
     ladder[lowest..].iter().map(|&(_, target)| target).collect::<Vec<_>>().join(",")
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use abreast_ispc::interface::{CType, Enum, Function, Member, Struct, Vector};
 use abreast_ispc::{Interface, Scalar};
 
-const ALLOW: &str = "#[allow(dead_code, missing_docs, nonstandard_style, clippy::all)]";
+pub(crate) const ALLOW: &str = "#[allow(dead_code, missing_docs, nonstandard_style, clippy::all)]";
 const VOID: &str = "::core::ffi::c_void";
 
 /// With the interfaces of several targets, what depends on the gang's width is opaque.
@@ -123,8 +123,8 @@ fn scalar(scalar: Scalar) -> &'static str {
 }
 
 /// A name that Rust has taken gets a `_` after it.
-fn identifier(name: &str) -> String {
-    const TAKEN: &str = "_ Self abstract as async await become box crate dyn f32 f64 final fn gen i16 i32 i64 i8 impl in let \
+pub(crate) fn identifier(name: &str) -> String {
+    const TAKEN: &str = "_ Self Option Some None abstract as async await become box crate dyn f32 f64 final fn gen i16 i32 i64 i8 impl in let \
         loop macro match mod move mut override priv pub ref self super trait try type typeof u16 u32 u64 u8 unsafe \
         unsized use virtual where yield";
     if TAKEN.split(' ').any(|word| word == name) { format!("{name}_") } else { name.to_owned() }

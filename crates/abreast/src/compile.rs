@@ -19,7 +19,7 @@ pub struct Compilation {
     pub code: Vec<u8>,
     /// Declares the exported functions and their types for C and C++.
     pub header: String,
-    /// Declares them for Rust. Empty for a shader.
+    /// Declares them for Rust. Those of a shader call the crate `abreast-runtime`.
     pub rust_bindings: String,
     /// With several targets, the outputs of each; otherwise none.
     pub variants: Vec<Variant>,

@@ -14,7 +14,7 @@ use crate::{Error, Options, Report, Source};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Interpretation {
-    /// The exported function to call, which has no parameters. By default, `run`.
+    /// The exported function of an ISPC program to call, which has no parameters. By default, `run`.
     pub entry: String,
     /// Also stops where an uninitialised value is observed, and at races.
     pub check: bool,
@@ -51,7 +51,8 @@ pub fn interpret(
 ) -> Result<Report, Error> {
     let output = Mutex::new(output);
     let (job, ()) = for_one_target(source, options, |job| {
-        let module = job.module_after(how.after_pass.as_deref().unwrap_or(Job::FRONT_END))?;
+        let module = job.front_end()?.module;
+        let module = job.module_after(module, how.after_pass.as_deref().unwrap_or(Job::FRONT_END))?;
         let options = abreast_interpret::Options { check: how.check, ..Default::default() };
         let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
         let result = abreast_interpret::run(&module, &how.entry, options, &mut *output, &mut std::io::stderr());
@@ -62,8 +63,7 @@ pub fn interpret(
 }
 
 impl Job<'_> {
-    fn module_after(&mut self, pass: &str) -> Option<Module> {
-        let mut module = self.front_end()?.module;
+    pub(crate) fn module_after(&mut self, mut module: Module, pass: &str) -> Option<Module> {
         if pass == Job::FRONT_END {
             return Some(module);
         }

@@ -37,8 +37,9 @@ impl SourceFile {
     /// The span of a line, counted from 1, without its end; `Span::NONE` if there is no such line.
     pub fn line_span(&self, line: usize) -> Span {
         let Some(offset) = self.line_starts().get(line.wrapping_sub(1)) else { return Span::NONE };
-        let start = self.start + offset;
-        Span { start, end: start + self.line_at(start).0.len() as u32 }
+        let (start, line) = (self.start + offset, self.line_at(self.start + offset).0);
+        let end = start + line.len() as u32;
+        Span { start: end - line.trim_start().len() as u32, end }
     }
 
     /// The line, counted from 0, that holds a position in the map.

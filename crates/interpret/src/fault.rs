@@ -45,7 +45,7 @@ impl Fault {
         Fault { diagnostic: Box::new(self.diagnostic.with_note(span, message)), ..self }
     }
 
-    pub(crate) fn with_values(self, name: &str, values: String) -> Fault {
+    pub fn with_values(self, name: &str, values: String) -> Fault {
         self.with_note(Span::NONE, format!("{name}: {values}"))
     }
 

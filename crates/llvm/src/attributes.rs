@@ -58,6 +58,10 @@ pub fn configure_definition(builder: &Builder, function: FunctionValue, target: 
         // The ABIs of Apple and Windows on AArch64 keep a chain of frames.
         add_text(builder, function, "frame-pointer", "non-leaf");
     }
+    if target.os == Os::Linux {
+        // A large frame, such as a workgroup's, must not step over the page that guards the stack.
+        add_text(builder, function, "probe-stack", "inline-asm");
+    }
     if options.function_sections {
         give_own_section(builder, function, target.os.object_format());
     }

@@ -1,6 +1,7 @@
 //! Objects, debug information and JIT compilation through LLVM. Internal to abreast: no stable interface.
 //!
 //! The only crate that names LLVM. It takes legalised IR in gang form through `translate`, `optimise` and `machine`.
+//! The binding of glslang, the other C++ library, is here too, so that all calls that need `unsafe` are in one crate.
 //! Every entry point may be called from several threads at once.
 
 #![allow(unsafe_code)]
@@ -10,6 +11,8 @@ mod builder;
 mod detect;
 mod dispatch;
 mod features;
+#[cfg(feature = "glslang")]
+pub mod glslang;
 mod guard;
 mod inspect;
 mod intrinsics;

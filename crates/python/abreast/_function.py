@@ -6,25 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ._arrays import address_of, to_dtype
 from ._native import Program
-
-
-def to_dtype(description: Any) -> np.dtype[Any]:
-    """The dtype that src/describe.rs describes."""
-    if isinstance(description, str):
-        return np.dtype(description)
-    if isinstance(description, list):
-        element = to_dtype(description[0])
-        return np.dtype((element.base, (description[1], *element.shape)))
-    fields = description["fields"]
-    return np.dtype(
-        {
-            "names": [name for name, _, _ in fields],
-            "formats": [to_dtype(member) for _, member, _ in fields],
-            "offsets": [offset for _, _, offset in fields],
-            "itemsize": description["size"],
-        }
-    )
 
 
 def _scalar_ctype(dtype: np.dtype[Any]) -> Any:
@@ -43,7 +26,9 @@ class _Parameter:
     def convert(self, argument: Any) -> Any:
         if self.passing == "value" and self.dtype is not None:
             return _scalar_ctype(self.dtype)(self._number(argument, self.dtype))
-        return ctypes.c_void_p(None if argument is None else self._address(argument))
+        if argument is None:
+            return ctypes.c_void_p(None)
+        return ctypes.c_void_p(address_of(self.name, argument, self.dtype, self.alignment, self.passing == "write"))
 
     def _number(self, argument: Any, dtype: np.dtype[Any]) -> Any:
         if dtype.kind not in "iu":
@@ -52,22 +37,6 @@ class _Parameter:
         if not limits.min <= number <= limits.max:
             raise OverflowError(f"`{self.name}` is {dtype}, which cannot hold {number}")
         return number
-
-    def _address(self, array: Any) -> int:
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"`{self.name}` takes a NumPy array, not {type(array).__name__}")
-        if self.dtype is not None:
-            if array.dtype != self.dtype.base:
-                raise TypeError(f"`{self.name}` takes an array of {self.dtype.base}, not {array.dtype}")
-            if self.dtype.shape and array.shape[-self.dtype.ndim :] != self.dtype.shape:
-                raise ValueError(f"the shape of `{self.name}` must end in {self.dtype.shape}, and is {array.shape}")
-        if not array.flags.c_contiguous:
-            raise ValueError(f"`{self.name}` must be contiguous, in C order; see numpy.ascontiguousarray")
-        if not array.flags.aligned or array.ctypes.data % self.alignment:
-            raise ValueError(f"`{self.name}` must be aligned to {max(self.alignment, array.dtype.alignment)} bytes")
-        if self.passing == "write" and not array.flags.writeable:
-            raise ValueError(f"`{self.name}` is read-only, and the parameter is not `const`")
-        return array.ctypes.data
 
 
 class Function:

@@ -70,3 +70,64 @@ class Calls(unittest.TestCase):
     def test_errors_show_the_source(self) -> None:
         with self.assertRaisesRegex(abreast.CompileError, "<string>:1:18"):
             abreast.compile("int f() { return y; }")
+
+
+class Shaders(unittest.TestCase):
+    MOVE = abreast.compile(
+        """#version 450
+        #extension GL_KHR_shader_subgroup_basic : require
+        layout(local_size_x = 8) in;
+        layout(constant_id = 1) const bool BACKWARD = false;
+        struct Body { vec3 place; uint tag; vec2 speed; };
+        layout(push_constant) uniform Push { float time; };
+        layout(binding = 0) buffer Bodies { Body bodies[]; };
+        layout(binding = 1) readonly buffer Lifts { float lifts[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            bodies[i].place += vec3(bodies[i].speed, lifts[i]) * (BACKWARD ? -time : time);
+            bodies[i].tag = gl_SubgroupSize;
+        }""",
+        constants={1: True},
+        width=16,
+    )
+
+    def test_structs_have_the_layout_of_the_shader(self) -> None:
+        bodies = np.zeros(5, self.MOVE.dtypes["Body"])
+        bodies["speed"] = [1, 2]
+        self.MOVE.main(1, push={"time": 2}, bodies=bodies, lifts=np.arange(4, dtype=np.float32))
+        self.assertEqual(bodies["place"][3:].tolist(), [[-2, -4, -6], [-2, -4, 0]])
+        self.assertEqual((bodies.itemsize, bodies["tag"][4]), (32, 16))
+
+    def test_wrong_resources_are_refused(self) -> None:
+        bodies = np.zeros(5, self.MOVE.dtypes["Body"])
+        right = {"push": {"time": 2}, "bodies": bodies, "lifts": np.zeros(5, np.float32)}
+        changes: list[tuple[dict[str, object], str]] = [
+            ({"lifts": np.zeros(5)}, "array of float32, not float64"),
+            ({"lifts": bodies.view(np.float32)}, "overlap"),
+            ({"push": {"times": 2}}, "has the members time"),
+            ({"push": np.zeros(0, np.float32)}, "at least 4 bytes"),
+            ({"bodies": bodies[::2]}, "contiguous"),
+            ({"lift": None}, "takes the resources"),
+        ]
+        for change, message in changes:
+            with self.assertRaisesRegex((TypeError, ValueError), message):
+                self.MOVE.main(1, **{**right, **change})
+        with self.assertRaisesRegex(ValueError, "fewer than 2\\^31"):
+            self.MOVE.main(1 << 30, **right)
+
+    def test_a_fragment_shader_samples_and_draws(self) -> None:
+        module = abreast.compile(
+            """@group(0) @binding(0) var near: sampler;
+            @group(0) @binding(1) var tile: texture_2d<f32>;
+            @fragment fn paint(@builtin(position) at: vec4f) -> @location(0) vec4f {
+                return textureSampleLevel(tile, near, at.xy / vec2f(2, 1), 0).rrrr;
+            }""",
+            entry_point="paint",
+            formats={"tile": "r32f"},
+            samplers={"near": "nearest,repeat"},
+        )
+        pixels = np.zeros((2, 5, 4), np.uint8)
+        module.paint(pixels, tile=np.array([[0.2, 1]], np.float32))
+        self.assertEqual(pixels[1, :, 3].tolist(), [51, 255, 51, 255, 51])
+        with self.assertRaisesRegex(ValueError, r"must be \(height, width, 4\)"):
+            module.paint(pixels[..., 0].copy(), tile=np.zeros((1, 1), np.float32))

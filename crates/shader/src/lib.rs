@@ -17,7 +17,7 @@ mod variables;
 mod width;
 
 pub use link::link;
-pub use pipeline::{Observer, PASSES, Prepared};
+pub use pipeline::{Observer, PASSES, Prepared, for_interpreter};
 pub use width::{Candidate, Choice, choose};
 
 /// Bytes of shared memory and of variables that live across barriers, in one workgroup. They are on the stack.

@@ -1,7 +1,7 @@
 //! The order of the passes.
 
 use abreast_ir::shader::{Shader, Stage};
-use abreast_ir::{Func, Module};
+use abreast_ir::{Func, Mode, Module};
 use abreast_passes::Options;
 
 use crate::fragment::{self, Screen};
@@ -13,6 +13,30 @@ use crate::{atomics, barriers, bounds, entry, variables};
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
 
 pub const PASSES: &[&str] = &["prepare", "barriers", "workgroups"];
+
+/// A shader as it was read, with its barriers and its shared variables, for an interpreter that runs a gang at a time.
+///
+/// After the results of the prologue, the invocation takes a fragment's pixels, width and height; then the size of the
+/// dispatch, the workgroup, and the index in it. A pair of rows is a workgroup, whose indices go quad by quad.
+pub fn for_interpreter(Shader { mut module, stage }: Shader, width: u32) -> Result<Module, String> {
+    module.width = Some(width);
+    let (invocation, screen) = find_invocation(&mut module, stage);
+    let schedule = match stage {
+        Stage::Compute { workgroup_size } => Schedule::Flat(workgroup_size),
+        Stage::Fragment { .. } => Schedule::new(stage, screen, true, width),
+    };
+    with_function(&mut module, invocation, |function, module| schedule::for_one_gang(function, module, schedule))?;
+    variables::drop_unused_globals(&mut module);
+    module.globals.values_mut().filter(|it| it.mode == Mode::Shared).for_each(|it| it.initialiser = None);
+    Ok(module)
+}
+
+/// The function of an invocation. That of a fragment shader is made to draw its pixel.
+fn find_invocation(module: &mut Module, stage: Stage) -> (Func, Option<Screen>) {
+    let invocation = module.find_function(Shader::INVOCATION).expect("a shader has an invocation");
+    let Stage::Fragment { samples } = stage else { return (invocation, None) };
+    (invocation, Some(with_function(module, invocation, |function, module| fragment::run(function, module, samples))))
+}
 
 /// A shader that is optimised as far as it can be while the width is a symbol.
 pub struct Prepared {
@@ -27,13 +51,7 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(Shader { mut module, stage }: Shader, options: &Options, observe: Observer) -> Prepared {
-        let invocation = module.find_function(Shader::INVOCATION).expect("a shader has an invocation");
-        let screen = match stage {
-            Stage::Fragment { samples } => Some(with_function(&mut module, invocation, |function, module| {
-                fragment::run(function, module, samples)
-            })),
-            Stage::Compute { .. } => None,
-        };
+        let (invocation, screen) = find_invocation(&mut module, stage);
         abreast_passes::optimise(&mut module, options);
         if let Stage::Compute { workgroup_size } = stage
             && with_function(&mut module, invocation, |function, module| bounds::run(function, module, workgroup_size))

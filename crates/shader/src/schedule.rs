@@ -128,6 +128,18 @@ pub fn run(function: &mut Function, module: &Module, schedule: &Schedule) -> Res
     system_values::run(function, module, |inst| positions.get(&inst).copied())
 }
 
+/// Leaves the loops to the caller. Adds as parameters the size of a dispatch, the workgroup, and each lane's index in it.
+pub fn for_one_gang(function: &mut Function, module: &Module, schedule: Schedule) -> Result<(), String> {
+    let mut add_vector = || [(); 3].map(|()| add_param(function, Param::uniform(Type::I32)));
+    let (groups, group) = (add_vector(), add_vector());
+    let (index, body) = (add_param(function, Param::varying(Type::I32)), body(function));
+    let rest = mem::take(&mut function[body].insts);
+    let scheduler = Scheduler { schedule, groups: Some(groups), group, end: group[0] };
+    let position = scheduler.position(&mut Builder::at_end(function, body), None, Some(index));
+    function[body].insts.extend(rest);
+    system_values::run(function, module, |_| Some(position))
+}
+
 /// Splits a range of workgroups where y or z changes. `run` gets the first of each part, and the x past its last.
 fn for_each_run(
     builder: &mut Builder,

@@ -12,8 +12,8 @@ const NEWEST_VERSION: u32 = 0x0001_0600;
 #[derive(Clone, Debug, Default)]
 pub struct Spirv {
     pub words: Vec<u32>,
-    /// The sources that its `OpLine`s may name.
-    pub files: Vec<FileId>,
+    /// The sources that its `OpLine`s may name, each with that name.
+    pub files: Vec<(String, FileId)>,
     /// Then it is specialised already, and `OpKill` only makes a helper of the invocation.
     pub is_from_wgsl: bool,
 }

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use abreast_ir::Scalar;
 use spirv::ImageFormat as F;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,22 @@ impl Format {
 
     pub fn texel_bytes(self) -> u32 {
         self.channels.iter().sum::<u32>() / 8
+    }
+
+    /// The type in which a host holds its channels, whether that is signed, and how many make a texel.
+    /// A packed texel is one number.
+    pub fn host_channels(self) -> (Scalar, bool, usize) {
+        let signed = matches!(self.encoding, Encoding::Signed | Encoding::Snorm);
+        let scalar = match (self.channels[0], self.encoding) {
+            (16, Encoding::Float) => Scalar::F16,
+            (32, Encoding::Float) => Scalar::F32,
+            (8, _) => Scalar::I8,
+            (16, _) => Scalar::I16,
+            (32, _) => Scalar::I32,
+            (64, _) => Scalar::I64,
+            _ => return (Scalar::I32, false, 1),
+        };
+        (scalar, signed, self.channels.len())
     }
 
     /// Whether a shader sees its channels as integers.

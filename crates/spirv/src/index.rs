@@ -144,6 +144,10 @@ impl<'a> Index<'a> {
     }
 
     /// The entry point with this name. Without one: `main`, or else the only one that we can run.
+    pub fn uses_addresses(&self) -> bool {
+        self.capabilities.contains(&(spirv::Capability::PhysicalStorageBufferAddresses as u32))
+    }
+
     pub fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
         let can_run = |entry: &&EntryPoint| matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::Fragment);
         let named = || self.entry_points.iter().filter(|entry| name.is_none_or(|name| entry.name == name));

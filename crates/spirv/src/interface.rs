@@ -15,6 +15,8 @@ pub struct Interface {
     pub stage: Stage,
     /// In the order of their descriptors.
     pub resources: Vec<Resource>,
+    /// Whether it may follow buffer device addresses, which no bounds check covers.
+    pub uses_addresses: bool,
 }
 
 #[derive(Clone, Debug)]

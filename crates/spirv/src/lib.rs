@@ -1,13 +1,14 @@
 //! Shaders into the IR. Internal to abreast: no stable interface.
 //!
-//! [`glsl::compile`] and [`wgsl::compile`] make SPIR-V, and [`read`] makes lane form of it. The reader trusts nothing
+//! [`wgsl::compile`] makes SPIR-V, and [`read`] makes lane form of it. The reader trusts nothing
 //! in a module, and knows nothing of widths or instruction sets.
 
 mod binary;
 mod capabilities;
 mod format;
-pub mod glsl;
+
 mod header;
+pub mod host;
 mod index;
 mod interface;
 pub mod limits;

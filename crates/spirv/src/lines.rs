@@ -13,10 +13,10 @@ pub struct Lines(FxHashMap<u32, Arc<SourceFile>>);
 
 impl Lines {
     /// A text that the module holds is added to `sources`, unless it is one of `known`.
-    pub fn new(index: &Index, known: &[FileId], sources: &mut SourceMap) -> Lines {
+    pub fn new(index: &Index, known: &[(String, FileId)], sources: &mut SourceMap) -> Lines {
         let mut files: FxHashMap<u32, FileId> = FxHashMap::default();
         for (&id, name) in &index.strings {
-            files.extend(known.iter().find(|&&file| sources.file(file).name == *name).map(|&file| (id, file)));
+            files.extend(known.iter().find(|(known, _)| known == name).map(|&(_, file)| (id, file)));
         }
         for (id, text) in index.texts.iter().filter(|(_, text)| !text.is_empty()) {
             let name = index.strings.get(id).cloned().unwrap_or_default();

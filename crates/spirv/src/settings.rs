@@ -1,6 +1,7 @@
 //! What a Vulkan program would fix when it makes a pipeline.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use crate::Format;
 
@@ -13,6 +14,8 @@ pub struct Settings {
     pub constants: BTreeMap<String, String>,
     /// Leaves out the tests that keep accesses in bounds.
     pub unchecked: bool,
+    /// Leaves out what keeps an integer division from trapping.
+    pub divisions_trap: bool,
     /// The samples in a pixel; 1 unless set.
     pub samples: Option<u32>,
     /// Each by `SET.BINDING`, or by a name that the shader gives it.
@@ -59,6 +62,28 @@ pub enum Filter {
     Nearest,
     #[default]
     Linear,
+}
+
+/// `FILTER[,WRAP]`, as in `nearest,repeat`.
+impl FromStr for Sampler {
+    type Err = String;
+
+    fn from_str(words: &str) -> Result<Sampler, String> {
+        let (filter, wrap) = words.split_once(',').unwrap_or((words, "clamp"));
+        let filter = match filter {
+            "nearest" => Filter::Nearest,
+            "linear" => Filter::Linear,
+            _ => return Err(format!("unknown filter `{filter}`; choose from nearest, linear")),
+        };
+        let wrap = match wrap {
+            "clamp" => Wrap::Clamp,
+            "repeat" => Wrap::Repeat,
+            "mirror" => Wrap::Mirror,
+            "border" => Wrap::Border,
+            _ => return Err(format!("unknown wrap `{wrap}`; choose from clamp, repeat, mirror, border")),
+        };
+        Ok(Sampler { filter, wrap })
+    }
 }
 
 /// What lies beyond the edges of an image.

@@ -42,7 +42,7 @@ pub fn compile(file: FileId, settings: &Settings, sources: &SourceMap) -> Result
     let pipeline = spv::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone() };
     let words =
         spv::write_vec(&module, &info, &options, Some(&pipeline)).map_err(|error| nowhere(with_causes(&error)))?;
-    Ok(Spirv { words, files: vec![file], is_from_wgsl: true })
+    Ok(Spirv { words, files: vec![(source.name.clone(), file)], is_from_wgsl: true })
 }
 
 fn entry_point<'a>(module: &'a Module, name: Option<&str>) -> Result<&'a EntryPoint, String> {

@@ -3,9 +3,10 @@
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::Module;
 use abreast_shader::{Choice, Prepared};
-use abreast_spirv::{Interface, MathRoutine, Spirv, Translation, glsl, wgsl};
+use abreast_spirv::{Interface, MathRoutine, Spirv, Translation, wgsl};
 
 use super::Width;
+use super::bindings::rust_bindings;
 use crate::compile::dispatcher;
 use crate::load::for_one_target;
 use crate::pipeline::{Job, for_each_target, on_large_stack};
@@ -28,12 +29,13 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error>
         let mut compiled = job.shader()?;
         let code = job.lower_and_emit(&mut compiled.module)?;
         let header = abreast_spirv::header(&compiled.interface, &compiled.name, !options.no_pragma_once);
-        Some((compiled.module, Variant { target: job.target, code, header }))
+        Some((compiled, Variant { target: job.target, code, header }))
     })?;
-    let (mut jobs, (modules, variants)): (Vec<_>, (Vec<_>, Vec<Variant>)) = finished.into_iter().unzip();
+    let (mut jobs, (compiled, variants)): (Vec<_>, (Vec<_>, Vec<Variant>)) = finished.into_iter().unzip();
     on_large_stack(options, move || {
-        let (code, header) = (dispatcher(&mut jobs, modules.iter()), variants[0].header.clone());
-        Compilation::gather(&jobs, variants, code, header)
+        let (code, header) = (dispatcher(&mut jobs, compiled.iter().map(|it| &it.module)), variants[0].header.clone());
+        let rust_bindings = rust_bindings(&compiled[0].interface, &compiled[0].name, &options.shader.settings);
+        Ok(Compilation { rust_bindings, ..Compilation::gather(&jobs, variants, code, header)? })
     })?
 }
 
@@ -49,14 +51,8 @@ pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
 impl Job<'_> {
     /// Also gives the job's target the width that is chosen.
     pub(super) fn shader(&mut self) -> Option<Compiled> {
-        let (options, spirv) = (&self.options.shader, self.spirv()?);
-        self.end_step("to-spirv");
-        let translation =
-            abreast_spirv::read(&spirv, &options.settings, self.target.pointer_bytes(), &mut self.sources);
-        let Translation { shader, interface, routines } =
-            translation.map_err(|error| self.diagnostics.push(error)).ok()?;
-        self.end_pass(Job::FRONT_END, &shader.module);
-
+        let options = &self.options.shader;
+        let Translation { shader, interface, routines } = self.read_shader()?;
         let (name, target, pass_options) = (self.function_name()?, self.target, self.pass_options());
         let observe = &mut |pass, module: &Module| self.end_pass(pass, module);
         let prepared = Prepared::new(shader, &pass_options, observe);
@@ -69,6 +65,23 @@ impl Job<'_> {
         self.target = choice.as_ref().map_or(target, Choice::target);
         self.link_routines(&mut module, &routines)?;
         Some(Compiled { module, interface, name, choice })
+    }
+
+    /// At the target's width, with nothing optimised.
+    pub(super) fn shader_for_interpreter(&mut self) -> Option<(Module, Interface)> {
+        let Translation { shader, interface, routines } = self.read_shader()?;
+        let mut module = self.or_report(abreast_shader::for_interpreter(shader, self.target.width))?;
+        self.link_routines(&mut module, &routines)?;
+        Some((module, interface))
+    }
+
+    fn read_shader(&mut self) -> Option<Translation> {
+        let (settings, spirv) = (&self.options.shader.settings, self.spirv()?);
+        self.end_step("to-spirv");
+        let translation = abreast_spirv::read(&spirv, settings, self.target.pointer_bytes(), &mut self.sources);
+        let translation = translation.map_err(|error| self.diagnostics.push(error)).ok()?;
+        self.end_pass(Job::FRONT_END, &translation.shader.module);
+        Some(translation)
     }
 
     fn or_report<T>(&mut self, result: Result<T, impl ToString>) -> Option<T> {
@@ -90,8 +103,7 @@ impl Job<'_> {
         }
         let is_fragment =
             [path, &path.with_extension("")].iter().any(|path| path.extension().is_some_and(|it| it == "frag"));
-        let options = glsl::Options { is_fragment, defines: &options.defines, include_dirs: &options.include_dirs };
-        glsl::compile(file, &options, &mut self.included, &mut self.sources, &mut self.diagnostics)
+        self.glsl(file, is_fragment)
     }
 
     fn function_name(&mut self) -> Option<String> {

@@ -1,27 +1,35 @@
-//! A shader in this process's memory, and its dispatch on rayon's threads.
+//! A shader in this process's memory, and its dispatch.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use abreast_llvm::Jit;
+use abreast_runtime::ImageLayout;
 
+use super::interpreter::Interpreter;
 use super::{Interface, Resource, ResourceKind, Stage};
 use crate::load::for_one_target;
-use crate::{Error, Options, Report, Source, Target};
+use crate::pipeline::Job;
+use crate::{Error, Interpretation, Options, Report, Source, Target};
 
 /// The name of the function, which no symbol of this process can clash with.
-const ENTRY: &str = "abreast_shader_entry";
-/// Each thread's share is cut into so many ranges, so that uneven work evens out.
-const RANGES_PER_THREAD: u64 = 64;
+pub(super) const ENTRY: &str = "abreast_shader_entry";
 
 /// A compiled shader.
 pub struct Kernel {
-    jit: Jit,
+    engine: Engine,
+    colour: bool,
+    pub(super) finished: AtomicU64,
     /// What it must be given.
     pub interface: Interface,
     /// What it is compiled for, with the size of its subgroups as the width.
     pub target: Target,
     /// The warnings, dumps and times.
     pub report: Report,
+}
+
+enum Engine {
+    Native(Jit),
+    Interpreted(Box<Interpreter>),
 }
 
 /// Memory that a shader may read and write. It is fastest if aligned to 64 bytes.
@@ -33,129 +41,191 @@ pub enum Descriptor<'a> {
     Image(&'a mut [u8], [u32; 3]),
 }
 
+/// Where the memory of a descriptor lies. For the Python package: no stable interface.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub struct Extent {
+    pub address: u64,
+    pub bytes: usize,
+    /// Of an image.
+    pub sides: Option<[u32; 3]>,
+}
+
+/// What the invocations cover. For the Python package: no stable interface.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Grid {
+    Workgroups([u32; 3]),
+    Pixels(Extent),
+}
+
+/// The arguments of a shader's function, for a whole dispatch.
+pub(super) struct Launch {
+    pub bindings: Vec<u64>,
+    pub grid: Vec<u64>,
+    pub total: u64,
+}
+
 /// Compiles a shader for one target, which this CPU must be able to run.
 ///
 /// Its accesses stay within its descriptors, unless it is compiled `unchecked` or uses buffer device addresses.
 pub fn load(source: &Source, options: &Options) -> Result<Kernel, Error> {
-    let mut options = options.clone();
-    options.shader.name = Some(ENTRY.into());
-    if !source.is_shader() {
-        return Err(Error::new(format!("`{}` is not named as a shader is", source.path.display()), options.colour));
-    }
+    let options = named_options(source, options)?;
     let (job, (jit, interface)) = for_one_target(source, &options, |job| {
         job.require_host()?;
         let mut compiled = job.shader()?;
         job.lower(&mut compiled.module)?;
         Some((job.jit(&compiled.module)?, compiled.interface))
     })?;
-    Ok(Kernel { jit, interface, target: job.target, report: Report::of([&job])? })
+    Kernel::new(&job, Engine::Native(jit), interface)
+}
+
+/// Makes a shader ready for the interpreter, at the width of any one target. It runs on one thread.
+///
+/// With [`Interpretation::check`], a dispatch fails at the first access out of bounds, division by zero, use of an
+/// uninitialised value or race on shared memory. A barrier that only part of a workgroup reaches always fails.
+pub fn load_interpreted(source: &Source, options: &Options, how: &Interpretation) -> Result<Kernel, Error> {
+    let mut options = named_options(source, options)?;
+    options.shader.settings.unchecked |= how.check;
+    options.shader.settings.divisions_trap |= how.check;
+    let (job, (interpreter, interface)) = for_one_target(source, &options, |job| job.interpreter(how))?;
+    Kernel::new(&job, Engine::Interpreted(Box::new(interpreter)), interface)
+}
+
+fn named_options(source: &Source, options: &Options) -> Result<Options, Error> {
+    if !source.is_shader() {
+        return Err(Error::new(format!("`{}` is not named as a shader is", source.path.display()), options.colour));
+    }
+    let mut options = options.clone();
+    options.shader.name = Some(ENTRY.into());
+    Ok(options)
+}
+
+pub(super) fn image_layout(kind: &ResourceKind) -> Option<ImageLayout> {
+    let ResourceKind::Image { format, dimensions, has_layers, levels } = *kind else { return None };
+    Some(ImageLayout { dimensions, has_layers, levels, texel_bytes: format.texel_bytes() })
 }
 
 /// The width, height and depth of one level of an image. Layers are not halved.
 pub fn level_sides(kind: &ResourceKind, sides: [u32; 3], level: u32) -> [u32; 3] {
-    let ResourceKind::Image { dimensions, has_layers, .. } = *kind else { return sides };
-    let axes = (dimensions - u32::from(has_layers)) as usize;
-    [0, 1, 2].map(|axis| if axis < axes { (sides[axis] >> level).max(sides[axis].min(1)) } else { sides[axis] })
+    image_layout(kind).map_or(sides, |layout| layout.level_sides(sides, level))
+}
+
+impl Descriptor<'_> {
+    pub(super) fn bytes(&mut self) -> &mut [u8] {
+        let (Descriptor::Buffer(bytes) | Descriptor::Image(bytes, _)) = self;
+        bytes
+    }
+
+    pub(super) fn extent_at(&self, address: u64) -> Extent {
+        match self {
+            Descriptor::Buffer(bytes) => Extent { address, bytes: bytes.len(), sides: None },
+            Descriptor::Image(bytes, sides) => Extent { address, bytes: bytes.len(), sides: Some(*sides) },
+        }
+    }
+
+    fn extent(&mut self) -> Extent {
+        let address = self.bytes().as_mut_ptr().expose_provenance();
+        self.extent_at(address as u64)
+    }
+}
+
+/// As [`Grid`], with the pixels borrowed.
+pub(super) enum Work<'a> {
+    Workgroups([u32; 3]),
+    Pixels(Descriptor<'a>),
 }
 
 impl Kernel {
-    /// Runs the workgroups of a compute shader.
+    fn new(job: &Job, engine: Engine, interface: Interface) -> Result<Kernel, Error> {
+        let (colour, target, report) = (job.options.colour, job.target, Report::of([job])?);
+        Ok(Kernel { engine, colour, finished: AtomicU64::new(0), interface, target, report })
+    }
+
+    /// Runs the workgroups of a compute shader, on the threads of [`abreast_runtime::for_each_range`].
     ///
     /// `resources` has the descriptors of each of the interface's resources. One that is left out is empty.
-    pub fn dispatch(&self, resources: &mut [Vec<Descriptor>], groups: [u32; 3]) -> Result<(), String> {
-        let Stage::Compute { workgroup_size } = self.interface.stage else {
-            return Err("a fragment shader has no workgroups".into());
-        };
-        if groups.iter().zip(workgroup_size).any(|(&count, size)| u64::from(count) * u64::from(size) >= 1 << 31) {
-            return Err("a dispatch must have fewer than 2^31 invocations along each axis".into());
-        }
-        let total = groups
-            .iter()
-            .try_fold(1u64, |total, &count| total.checked_mul(count.into()))
-            .filter(|&total| total < 1 << 62);
-        self.run(resources, &words_of(groups), total.ok_or("a dispatch must have fewer than 2^62 workgroups")?)
+    pub fn dispatch(&self, resources: &mut [Vec<Descriptor>], groups: [u32; 3]) -> Result<(), Error> {
+        self.run(resources, Work::Workgroups(groups))
     }
 
     /// Runs a fragment shader for each pixel of an image of the format `rgba8`.
-    pub fn draw(
-        &self,
-        resources: &mut [Vec<Descriptor>],
-        pixels: &mut [u8],
-        [width, height]: [u32; 2],
-    ) -> Result<(), String> {
-        let count = u64::from(width) * u64::from(height);
-        if !matches!(self.interface.stage, Stage::Fragment { .. }) {
-            return Err("a compute shader draws no pixels".into());
-        }
-        if count >= 1 << 29 || pixels.len() as u64 != 4 * count {
-            return Err("an image to draw must have fewer than 2^29 pixels, of four bytes each".into());
-        }
-        self.run(
-            resources,
-            &[&[address(pixels)][..], &words_of([width, height, 1])].concat(),
-            height.div_ceil(2).into(),
-        )
+    pub fn draw(&self, resources: &mut [Vec<Descriptor>], pixels: &mut [u8], size: [u32; 2]) -> Result<(), Error> {
+        self.run(resources, Work::Pixels(Descriptor::Image(pixels, [size[0], size[1], 1])))
     }
 
-    fn run(&self, resources: &mut [Vec<Descriptor>], grid: &[u64], total: u64) -> Result<(), String> {
-        let workgroups = self.jit.workgroups(ENTRY).expect("a shader exports its function");
-        let mut bindings = Vec::new();
-        for (position, resource) in self.interface.resources.iter().enumerate() {
-            for element in 0..resource.length.unwrap_or(1) as usize {
-                bindings.extend(descriptor_words(
-                    resource,
-                    resources.get_mut(position).and_then(|it| it.get_mut(element)),
-                )?);
-            }
+    /// How many workgroups, or pairs of rows, have run so far in all dispatches. Another thread may watch it grow.
+    pub fn finished(&self) -> u64 {
+        self.finished.load(Ordering::Relaxed)
+    }
+
+    fn run(&self, resources: &mut [Vec<Descriptor>], work: Work) -> Result<(), Error> {
+        if let Engine::Interpreted(interpreter) = &self.engine {
+            return interpreter.run(self, resources, work);
         }
-        let threads = rayon::current_num_threads() as u64;
-        let (length, next) =
-            (total.div_ceil(if threads == 1 { 1 } else { threads * RANGES_PER_THREAD }), AtomicU64::new(0));
-        let work = || {
-            let starts = std::iter::repeat_with(|| next.fetch_add(length, Ordering::Relaxed));
-            starts
-                .take_while(|&start| start < total)
-                .for_each(|start| workgroups.run(&bindings, grid, start..start + length));
-        };
-        rayon::scope(|scope| {
-            (1..threads.min(total)).for_each(|_| scope.spawn(|_| work()));
-            work();
+        let extents: Vec<_> = resources.iter_mut().map(|it| it.iter_mut().map(Descriptor::extent).collect()).collect();
+        match work {
+            Work::Workgroups(groups) => self.run_on(&extents, Grid::Workgroups(groups)),
+            Work::Pixels(mut pixels) => self.run_on(&extents, Grid::Pixels(pixels.extent())),
+        }
+    }
+
+    /// Runs native code on memory that the caller vouches for. For the Python package: no stable interface.
+    #[doc(hidden)]
+    pub fn run_on(&self, resources: &[Vec<Extent>], grid: Grid) -> Result<(), Error> {
+        let Engine::Native(jit) = &self.engine else { return Err(self.error("the shader is not native code")) };
+        let (workgroups, launch) =
+            (jit.workgroups(ENTRY).expect("a shader is exported"), self.launch(resources, grid)?);
+        abreast_runtime::for_each_range(launch.total, |first, count| {
+            workgroups.run(&launch.bindings, &launch.grid, first..first + count);
+            self.finished.fetch_add(count, Ordering::Relaxed);
         });
         Ok(())
     }
-}
 
-fn address(bytes: &mut [u8]) -> u64 {
-    bytes.as_mut_ptr().expose_provenance() as u64
+    pub(super) fn launch(&self, resources: &[Vec<Extent>], grid: Grid) -> Result<Launch, Error> {
+        let (total, grid) = match (self.interface.stage, grid) {
+            (Stage::Compute { workgroup_size }, Grid::Workgroups(groups)) => {
+                (abreast_runtime::count_workgroups(groups, workgroup_size), words_of(groups).to_vec())
+            }
+            (Stage::Fragment { .. }, Grid::Pixels(Extent { address, bytes, sides: Some(sides) })) => {
+                (abreast_runtime::count_row_pairs([sides[0], sides[1]], bytes), image_words(address, sides))
+            }
+            (Stage::Compute { .. }, _) => return Err(self.error("a compute shader draws no pixels")),
+            (Stage::Fragment { .. }, _) => return Err(self.error("a fragment shader has no workgroups")),
+        };
+        let mut bindings = Vec::new();
+        for (position, resource) in self.interface.resources.iter().enumerate() {
+            for element in 0..resource.length.unwrap_or(1) as usize {
+                let words = descriptor_words(resource, resources.get(position).and_then(|it| it.get(element)));
+                bindings.extend(words.map_err(|problem| self.error(format!("{resource}: {problem}")))?);
+            }
+        }
+        Ok(Launch { bindings, grid, total: total.map_err(|problem| self.error(problem))? })
+    }
+
+    fn error(&self, message: impl ToString) -> Error {
+        Error::new(message.to_string(), self.colour)
+    }
 }
 
 fn words_of([x, y, z]: [u32; 3]) -> [u64; 2] {
     [u64::from(x) | u64::from(y) << 32, z.into()]
 }
 
-fn descriptor_words(resource: &Resource, descriptor: Option<&mut Descriptor>) -> Result<Vec<u64>, String> {
-    match (&resource.kind, descriptor) {
-        (kind, None) => Ok(vec![0; kind.descriptor_bytes(8) as usize / 8]),
-        (ResourceKind::Buffer(_), Some(Descriptor::Buffer(bytes))) => Ok(vec![address(bytes), bytes.len() as u64]),
-        (kind @ &ResourceKind::Image { format, levels, dimensions, .. }, Some(Descriptor::Image(bytes, sides))) => {
-            let texels_of = |level| {
-                level_sides(kind, *sides, level)[..dimensions as usize]
-                    .iter()
-                    .map(|&it| u128::from(it))
-                    .product::<u128>()
-            };
-            let texels: u128 = (0..levels).map(texels_of).sum();
-            if texels >= 1 << 31
-                || sides.iter().any(|&side| side >= 1 << 30)
-                || texels * u128::from(format.texel_bytes()) > bytes.len() as u128
-            {
-                return Err(format!(
-                    "{resource}: {} bytes do not hold {texels} texels, or there are too many",
-                    bytes.len()
-                ));
-            }
-            Ok([&[address(bytes)][..], &words_of(*sides)].concat())
+fn image_words(address: u64, sides: [u32; 3]) -> Vec<u64> {
+    [&[address][..], &words_of(sides)].concat()
+}
+
+fn descriptor_words(resource: &Resource, extent: Option<&Extent>) -> Result<Vec<u64>, String> {
+    let Some(&Extent { address, bytes, sides }) = extent else {
+        return Ok(vec![0; resource.kind.descriptor_bytes(8) as usize / 8]);
+    };
+    match (&resource.kind, image_layout(&resource.kind), sides) {
+        (ResourceKind::Buffer(_), _, None) => Ok(vec![address, bytes as u64]),
+        (_, Some(layout), Some(sides)) => {
+            layout.check(sides, bytes).map(|()| image_words(address, sides)).map_err(|problem| problem.to_string())
         }
-        _ => Err(format!("{resource}: its descriptor is of another kind")),
+        _ => Err("its descriptor is of another kind".into()),
     }
 }

@@ -1,6 +1,7 @@
 //! Vulkan shaders: SPIR-V, GLSL and WGSL.
 //!
-//! [`compile`](crate::compile) takes a shader as it takes an ISPC program. [`load`] makes one that runs in this process.
+//! [`compile`](crate::compile) takes a shader as it takes an ISPC program. [`load`] makes one that runs in this process,
+//! and [`load_interpreted`] one that runs with checks.
 //!
 //! ```
 //! use abreast::shader::{Descriptor, load};
@@ -17,7 +18,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod bindings;
 mod compile;
+mod glsl;
+mod interpreter;
 mod kernel;
 
 pub use abreast_ir::Scalar;
@@ -28,7 +32,9 @@ pub use abreast_spirv::{
 };
 
 pub(crate) use compile::{compile, explain};
-pub use kernel::{Descriptor, Kernel, level_sides, load};
+pub use kernel::{Descriptor, Kernel, level_sides, load, load_interpreted};
+#[doc(hidden)]
+pub use kernel::{Extent, Grid};
 
 /// The choices that only shaders have.
 #[derive(Clone, Debug, Default)]

@@ -1,21 +1,62 @@
 //! Kernels called from Rust.
 
-use crate::support::{ABREAST, Folder};
+use crate::support::{ABREAST, Folder, write_examples};
 
-/// Makes a crate of the examples on the page, each of which starts with a comment that names its file.
+const EVERY_RESOURCE: &str = "#version 450
+    layout(local_size_x = 2) in;
+    struct Body { vec3 place; double type; float mass; };
+    layout(binding = 0, std140) uniform Table { int count; float weights[2]; } table;
+    layout(binding = 1) buffer Bodies { Body bodies[]; };
+    layout(binding = 2) buffer List { uint count; uint items[]; } list;
+    layout(binding = 3) readonly buffer Part { uint first; } parts[2];
+    layout(binding = 4, r32f) uniform writeonly image2D field;
+    void main() {
+        uint i = gl_LocalInvocationIndex;
+        bodies[i + 1].type = table.weights[1] + bodies[i + 1].mass;
+        list.items[i] = parts[i].first;
+        atomicAdd(list.count, 1);
+        imageStore(field, ivec2(i, 0), vec4(i + 5));
+    }";
+
+const USES_EVERY_RESOURCE: &str = r#"#![deny(warnings)]
+    include!(concat!(env!("OUT_DIR"), "/kernels.rs"));
+    fn main() {
+        let (mut table, mut list, mut field) = (shift::Table::default(), [0; 3], [0.0; 2]);
+        table.weights[1].value = 3.0;
+        let mut bodies = [shift::Body { mass: 4.0, ..Default::default() }; 3];
+        for length in [1, 2] {
+            let bindings = shift::Bindings {
+                table: &table,
+                bodies: &mut bodies[..2],
+                list: &mut list,
+                parts: [&shift::Part { first: 30 }, &shift::Part { first: 31 }],
+                field: abreast_runtime::Image { texels: &mut field[..length], size: [2, 1, 1] },
+            };
+            shift::dispatch(bindings, [1, 1, 1]).unwrap_or_else(|error| println!("{error}"));
+        }
+        let mut pixel = [0; 4];
+        paint::draw(paint::Bindings {}, &mut pixel, [1, 1]).unwrap();
+        println!("{} {} {list:?} {field:?} {pixel:?}", bodies[1].type_, bodies[2].type_);
+    }"#;
+
 #[test]
 fn a_crate_that_follows_the_manual_runs_and_rebuilds() {
-    let dependency = format!("abreast-build = {{ path = '{}/../abreast-build' }}", env!("CARGO_MANIFEST_DIR"));
-    let manifest = format!("[package]\nname = 'user'\nedition = '2024'\n[build-dependencies]\n{dependency}\n");
-    let folder = Folder::with(&[("Cargo.toml", &manifest)]);
-    for block in include_str!("../../../../docs/rust.md").split("```").skip(1).step_by(2) {
-        let (name, text) = block.split_once("\n// ").unwrap().1.split_once('\n').unwrap();
-        folder.write(name, text);
-    }
+    let (folder, repository) = (Folder::with(&[]), concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
+    write_examples(&folder, &include_str!("../../../../docs/rust.md").replace("REPOSITORY", repository));
+    // Offline, only the versions that abreast itself is built with are at hand.
+    folder.write("Cargo.lock", include_str!("../../../../Cargo.lock"));
     let run = format!("ABREAST='{ABREAST}' cargo run --quiet --offline --target-dir target");
-    assert_eq!(folder.run(&run), "[2.0, 4.0, 6.0]\n");
+    assert_eq!(folder.run(&run), "[2.5, 4.5, 6.5]\n");
     folder.write("src/scale.ispc", folder.text("src/scale.ispc").replace("*=", "+="));
-    assert_eq!(folder.run(&run), "[3.0, 4.0, 5.0]\n");
+    assert_eq!(folder.run(&run), "[3.5, 4.5, 5.5]\n");
+
+    // The crates are built by now, so the other forms of a shader's bindings are tried here too.
+    folder.write("src/shift.comp", EVERY_RESOURCE);
+    folder.write("src/paint.wgsl", "@fragment fn main() -> @location(0) vec4f { return vec4f(0, 0.2, 1, 1); }");
+    folder.write("build.rs", folder.text("build.rs").replace("scale.ispc", "paint.wgsl"));
+    folder.write("src/main.rs", USES_EVERY_RESOURCE);
+    let wanted = "4 bytes do not hold 2 texels of 4 bytes\n7 0 [2, 30, 31] [5.0, 6.0] [0, 51, 255, 255]\n";
+    assert_eq!(folder.run(&run), wanted);
 }
 
 #[test]

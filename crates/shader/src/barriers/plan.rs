@@ -219,7 +219,8 @@ impl Solver<'_> {
     fn park(&mut self, target: Inst) {
         let first =
             self.open.iter().position(|&construct| construct == target).expect("an exit names an open construct");
-        for construct in self.open[first..].to_vec() {
+        for position in first..self.open.len() {
+            let construct = self.open[position];
             self.changed |= !self.plan.is_divergent(construct);
             self.plan.divergent.insert(construct);
             self.mark(&self.function[construct].results);

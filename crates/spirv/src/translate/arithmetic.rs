@@ -52,8 +52,8 @@ fn binary(op: Op) -> Option<fn(&Emitter, Value, Value) -> Value> {
         Op::ShiftLeftLogical => |emit, a, b| shift(emit, Ir::Shl, a, b),
         Op::ShiftRightLogical => |emit, a, b| shift(emit, Ir::LShr, a, b),
         Op::ShiftRightArithmetic => |emit, a, b| shift(emit, Ir::AShr, a, b),
-        Op::UDiv => |emit, a, b| emit.op(Ir::UDiv, &[a, emit.op_int(Ir::UMax, b, 1)]),
-        Op::UMod => |emit, a, b| emit.op(Ir::URem, &[a, emit.op_int(Ir::UMax, b, 1)]),
+        Op::UDiv => |emit, a, b| emit.op(Ir::UDiv, &[a, safe_unsigned_divisor(emit, b)]),
+        Op::UMod => |emit, a, b| emit.op(Ir::URem, &[a, safe_unsigned_divisor(emit, b)]),
         Op::SDiv => |emit, a, b| {
             let quotient = emit.op(Ir::SDiv, &[a, safe_divisor(emit, b)]);
             emit.select(emit.op_int(Ir::Eq, b, -1), negate(emit, a), quotient)
@@ -161,7 +161,14 @@ fn shift(emit: &Emitter, op: Ir, value: Value, count: Value) -> Value {
 
 /// 1 in place of 0 and -1, the divisors that can trap. It depends on the divisor alone, so a uniform one stays so.
 fn safe_divisor(emit: &Emitter, divisor: Value) -> Value {
+    if emit.divisions_trap {
+        return divisor;
+    }
     emit.select(emit.op_int(Ir::ULt, emit.op_int(Ir::Add, divisor, 1), 2), emit.int_like(divisor, 1), divisor)
+}
+
+fn safe_unsigned_divisor(emit: &Emitter, divisor: Value) -> Value {
+    if emit.divisions_trap { divisor } else { emit.op_int(Ir::UMax, divisor, 1) }
 }
 
 /// The remainder with the sign of the divisor.

@@ -10,11 +10,13 @@ pub struct Emitter<'f> {
     /// Whether float operations may be fused.
     pub contracts: Cell<bool>,
     pub has_mismatch: Cell<bool>,
+    pub divisions_trap: bool,
 }
 
 impl<'f> Emitter<'f> {
-    pub fn new(function: &'f mut Function) -> Emitter<'f> {
-        Emitter { builder: Builder::define(function).into(), contracts: true.into(), has_mismatch: false.into() }
+    pub fn new(function: &'f mut Function, divisions_trap: bool) -> Emitter<'f> {
+        let builder = Builder::define(function).into();
+        Emitter { builder, contracts: true.into(), has_mismatch: false.into(), divisions_trap }
     }
 
     /// No other method may be called while the result lives.

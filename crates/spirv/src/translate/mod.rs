@@ -81,14 +81,15 @@ fn translate(input: &Input, pointer_bytes: u32) -> std::result::Result<Translati
         |name, takes_mask| Function::new(name, Signature { takes_mask, ..Signature::default() }, Linkage::External);
     let (mut invocation, mut prologue) = (declare(Shader::INVOCATION, true), declare(Shader::PROLOGUE, false));
     prologue.signature.params.push(abreast_ir::Param::uniform(abreast_ir::Type::PTR));
-    let (emit, emit_prologue) = (Emitter::new(&mut invocation), Emitter::new(&mut prologue));
+    let [emit, emit_prologue] =
+        [&mut invocation, &mut prologue].map(|it| Emitter::new(it, input.settings.divisions_trap));
     let mut translator = Translator::new(input, &emit, &emit_prologue, pointer_bytes);
     let stage = translator.entry_point().map_err(|message| translator.diagnostic(message))?;
     let Translator { mut module, resources, routines, prologue: hoisted, top, .. } = translator;
     hoisted.finish();
     abreast_ir::scopes::repair_scopes(&mut invocation, &top);
     module.functions.extend([prologue, invocation]);
-    let interface = Interface { stage, resources: resources.into_list() };
+    let interface = Interface { stage, resources: resources.into_list(), uses_addresses: input.index.uses_addresses() };
     Ok(Translation { shader: Shader { module, stage }, interface, routines })
 }
 

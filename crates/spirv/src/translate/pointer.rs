@@ -65,6 +65,10 @@ impl Translator<'_> {
         else {
             return Err(invalid(format!("%{id} is not a pointer")));
         };
+        // Hosts trust a shader without this capability to stay within its descriptors.
+        if !self.index.uses_addresses() {
+            return Err(invalid("an address is used without the capability `PhysicalStorageBufferAddresses`"));
+        }
         let (ty, base) = (self.ty(pointee)?, self.emit.convert(Op::IntToPtr, self.scalar(id)?, Scalar::Ptr));
         Ok(Pointer { place: Place::Buffer(Buffer::at(base, Mode::Buffer, &ty)), ty, in_bounds: self.emit.bool(true) })
     }

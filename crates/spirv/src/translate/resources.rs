@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use abreast_ir::{Mode, Op, Scalar, Value};
-use spirv::{Capability, Decoration, Dim, StorageClass};
+use spirv::{Decoration, Dim, StorageClass};
 
 use super::Translator;
 use super::pointer::{Buffer, Place, Pointer};
@@ -82,12 +82,13 @@ impl Translator<'_> {
             Kind::Sampler => (ResourceKind::Sampler, false),
             _ => return Err(invalid(format!("the resource {slot} is not a block, an image or a sampler"))),
         };
-        let has_addresses = self.index.capabilities.contains(&(Capability::PhysicalStorageBufferAddresses as u32));
+
         let length = length.map(|length| length as u32);
         let declared = Declared {
             resource: Resource { slot, names, kind, length, offset: self.resources.end, is_used: false, is_written },
             sampler: settings.sampler.unwrap_or_default(),
-            is_aliased: has(Decoration::Aliased) || (has_addresses && class == StorageClass::StorageBuffer),
+            is_aliased: has(Decoration::Aliased)
+                || (self.index.uses_addresses() && class == StorageClass::StorageBuffer),
             is_volatile: has(Decoration::Volatile),
             is_used: Cell::new(false),
         };

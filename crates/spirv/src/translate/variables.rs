@@ -25,7 +25,9 @@ impl Translator<'_> {
                 None => self.local(&ty)?,
             },
             StorageClass::Workgroup => {
-                let data = GlobalData::new(format!("shared.{id}"), Mode::Shared, memory_type(&ty)?, SHARED_ALIGNMENT);
+                let name =
+                    format!("{}.{id}", Some(self.index.name(id)).filter(|it| !it.is_empty()).unwrap_or("shared"));
+                let data = GlobalData::new(name, Mode::Shared, memory_type(&ty)?, SHARED_ALIGNMENT);
                 let deref = self.global(data);
                 return Ok(Item::Pointer(self.variable_pointer(ty, deref)));
             }

@@ -14,9 +14,6 @@ const STANDARD_OUTPUT: &str = "-";
 pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
     let mut options = invocation.options()?;
     let source = invocation.source()?;
-    if source.is_shader() && invocation.rust_bindings.is_some() {
-        return Err(String::from("`--rust-bindings` is not supported for shaders; `-h` gives a C header").into());
-    }
     let output = code_path(invocation, &mut options)?;
     if invocation.depfile_format.is_none() && (invocation.depfile.is_some() || invocation.depfile_target.is_some()) {
         invocation.reporter.warning("`-MF` and `-MT` do nothing without `-M`");

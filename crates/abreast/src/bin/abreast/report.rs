@@ -17,6 +17,12 @@ impl From<String> for Failure {
     }
 }
 
+impl From<&str> for Failure {
+    fn from(message: &str) -> Failure {
+        Failure::Message(message.into())
+    }
+}
+
 impl From<abreast::Error> for Failure {
     fn from(error: abreast::Error) -> Failure {
         Failure::Compilation(error)

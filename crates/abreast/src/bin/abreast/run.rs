@@ -8,7 +8,7 @@ use crate::report::Failure;
 
 pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
     if invocation.output.is_some() || invocation.wants_declarations() {
-        return Err(String::from("`abreast run` writes no object, header or depfile").into());
+        return Err("`abreast run` writes no object, header or depfile".into());
     }
     let options = invocation.options()?;
     let source = invocation.source()?;

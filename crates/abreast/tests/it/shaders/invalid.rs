@@ -1,8 +1,6 @@
 //! What is wrong with a shader gives an error that says so.
 
 use abreast::{Emit, Source};
-use abreast_base::{Diagnostics, SourceMap};
-use abreast_spirv::glsl;
 
 use super::{at_width, bytes_of, compute, glsl_text, noise};
 
@@ -25,7 +23,7 @@ fn errors_name_their_cause_and_line() {
         @fragment fn main() -> @location(0) vec4f {\nreturn textureSampleLevel(t, s, vec3f(1), 0); }";
     assert_eq!(fails(&Source::text("a.wgsl", cube), "sampling a cube image is not supported"), Some(4));
     let clock = "#extension GL_ARB_shader_clock : require\nshared uvec2 now; void main() { now = clock2x32ARB(); }";
-    fails(&compute(clock), "the capability `ShaderClockKHR` is not supported");
+    assert_eq!(fails(&compute(clock), "the capability `ShaderClockKHR` is not supported"), Some(17));
     let varying =
         "layout(location = 0) in vec4 tint; layout(location = 0) out vec4 colour; void main() { colour = tint; }";
     fails(&Source::text("a.frag", glsl_text(varying)), "the input `tint` has no value");
@@ -52,13 +50,7 @@ const VICTIM: &str = "layout(local_size_x = 12) in;
 /// With debug assertions, the IR of each that is taken is verified too.
 #[test]
 fn no_damaged_module_causes_a_panic() {
-    let mut sources = SourceMap::default();
-    let (file, options) = (
-        sources.add("victim.comp", glsl_text(VICTIM)),
-        glsl::Options { is_fragment: false, defines: &[], include_dirs: &[] },
-    );
-    let words =
-        glsl::compile(file, &options, &mut Vec::new(), &mut sources, &mut Diagnostics::default()).unwrap().words;
+    let words = abreast_llvm::glslang::compile(&glsl_text(VICTIM), false, 64, &mut |_| None).unwrap();
     let count = std::env::var("ABREAST_SHADER_PROGRAMS").map_or(300, |count| count.parse::<usize>().unwrap() * 50);
     let (mut options, mut noise) = (at_width(4), noise(9));
     options.emit = Emit::Header;

@@ -3,6 +3,7 @@
 mod ahead_of_time;
 mod arithmetic;
 mod barriers;
+mod checked;
 mod command_line;
 mod fragments;
 mod images;
@@ -32,7 +33,19 @@ const EXTENSIONS: [&str; 14] = [
 
 fn glsl_text(body: &str) -> String {
     let extensions: String = EXTENSIONS.iter().map(|name| format!("#extension {name} : require\n")).collect();
-    format!("#version 460\n{extensions}{body}")
+    let text = format!("#version 460\n{extensions}{body}");
+    if let Some(folder) = std::env::var_os("ABREAST_SPIRV_CORPUS") {
+        save_spirv(&text, folder.as_ref());
+    }
+    text
+}
+
+/// Seeds for `scripts/fuzz-parser`.
+fn save_spirv(text: &str, folder: &std::path::Path) {
+    let compile = |is_fragment| abreast_llvm::glslang::compile(text, is_fragment, 1024, &mut |_| None);
+    if let Ok(words) = compile(!text.contains("local_size")).or_else(|_| compile(false)) {
+        std::fs::write(folder.join(format!("{}.spv", words.len())), bytes_of(&words)).unwrap();
+    }
 }
 
 fn compute(body: &str) -> Source {

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use abreast::shader::{Filter, ResourceSettings, Sampler, Settings, Wrap};
+use abreast::shader::{ResourceSettings, Settings};
 
 use super::Request;
 use super::selector::Selector;
 use crate::flags::Form::{Switch, Value};
-use crate::flags::{Group, choose, flags, number};
+use crate::flags::{Group, flags, number};
 use crate::invocation::Invocation;
 
 pub static COMPILING: Group = Group {
@@ -36,7 +36,7 @@ pub static COMPILING: Group = Group {
         };
         "--sampler", Value("RESOURCE=FILTER[,WRAP]"), "nearest or linear (default); clamp (default), repeat, mirror or border", |it, text| {
             let (resource, words) = resource(it, "--sampler", text)?;
-            resource.sampler = Some(sampler(words)?)
+            resource.sampler = Some(words.parse()?)
         };
         "--levels", Value("RESOURCE=COUNT"), "The levels of an image (default: those that are bound, or 1)", |it, text| {
             let (resource, count) = resource(it, "--levels", text)?;
@@ -103,15 +103,4 @@ fn sides(text: &str, separator: char) -> Result<[u32; 3], String> {
         [x, y, z] => Ok([x, y, z]),
         _ => Err(format!("`{text}` has more than three numbers")),
     }
-}
-
-fn sampler(words: &str) -> Result<Sampler, String> {
-    let (filter, wrap) = words.split_once(',').unwrap_or((words, "clamp"));
-    Ok(Sampler {
-        filter: choose(filter, &[("nearest", Filter::Nearest), ("linear", Filter::Linear)])?,
-        wrap: choose(
-            wrap,
-            &[("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror), ("border", Wrap::Border)],
-        )?,
-    })
 }

@@ -4,6 +4,7 @@ mod contents;
 pub mod flags;
 mod npy;
 mod png;
+mod progress;
 mod resources;
 mod selector;
 
@@ -53,9 +54,6 @@ pub fn complete_options(invocation: &Invocation, options: &mut Options) -> Resul
 
 pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Result<(), Failure> {
     let request = &invocation.shader;
-    if invocation.interpret {
-        return Err(String::from("only an ISPC program can be interpreted").into());
-    }
     if invocation.interpretation.entry != Interpretation::default().entry {
         options.shader.settings.entry = Some(invocation.interpretation.entry.clone());
     }
@@ -65,7 +63,10 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
         selector.describe(&contents, &mut options.shader.settings);
         inputs.push((selector, contents));
     }
-    let kernel = abreast::shader::load(source, &options)?;
+    let kernel = match invocation.interpret {
+        true => abreast::shader::load_interpreted(source, &options, &invocation.interpretation)?,
+        false => abreast::shader::load(source, &options)?,
+    };
     invocation.reporter.success(&kernel.report, invocation.time_passes);
     let mut resources = Resources::bind(&kernel.interface, inputs, request)?;
     for name in options.shader.settings.resources.keys() {
@@ -88,12 +89,14 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
     Ok(())
 }
 
-fn dispatch(kernel: &Kernel, resources: &mut Resources, request: &Request) -> Result<Duration, String> {
+fn dispatch(kernel: &Kernel, resources: &mut Resources, request: &Request) -> Result<Duration, Failure> {
     if request.image.is_some() {
         return Err("`--save-image` is for fragment shaders; save an image of this one with `--save`".into());
     }
     let groups = request.groups.ok_or("a compute shader needs `--groups X[,Y[,Z]]`")?;
-    shortest(request, resources, |resources| kernel.dispatch(&mut resources.descriptors(), groups))
+    shortest(kernel, groups.map(f64::from).iter().product(), request, resources, |resources| {
+        kernel.dispatch(&mut resources.descriptors(), groups)
+    })
 }
 
 fn draw(
@@ -101,12 +104,12 @@ fn draw(
     resources: &mut Resources,
     request: &Request,
     outputs: &mut Outputs,
-) -> Result<Duration, String> {
+) -> Result<Duration, Failure> {
     let (Some([width, height, 1]), None) = (request.size, request.groups) else {
         return Err("a fragment shader needs `--size WxH`, and takes no `--groups`".into());
     };
     let mut pixels = Memory::zeroed(u128::from(width) * u128::from(height) * 4)?;
-    let time = shortest(request, resources, |resources| {
+    let time = shortest(kernel, height.div_ceil(2).into(), request, resources, |resources| {
         kernel.draw(&mut resources.descriptors(), &mut pixels, [width, height])
     })?;
     if let Some(path) = &request.image {
@@ -116,19 +119,22 @@ fn draw(
 }
 
 /// Runs `work` as often as asked, each time from the same inputs, and gives its least time.
+/// It covers `units` workgroups or pairs of rows.
 fn shortest(
+    kernel: &Kernel,
+    units: f64,
     request: &Request,
     resources: &mut Resources,
-    mut work: impl FnMut(&mut Resources) -> Result<(), String> + Send,
-) -> Result<Duration, String> {
+    mut work: impl FnMut(&mut Resources) -> Result<(), abreast::Error> + Send,
+) -> Result<Duration, Failure> {
     let repeats = request.repeats.unwrap_or(1);
     let snapshot = if repeats > 1 { resources.snapshot() } else { Vec::new() };
+    let progress = || kernel.finished() as f64 / (units * f64::from(repeats));
+    let timed = |least: Duration, _| {
+        resources.restore(&snapshot);
+        let start = Instant::now();
+        work(resources).map(|()| start.elapsed().min(least))
+    };
     // On a thread of the pool, no time goes to handing the work over.
-    rayon::scope(|_| {
-        (0..repeats).try_fold(Duration::MAX, |least, _| {
-            resources.restore(&snapshot);
-            let start = Instant::now();
-            work(resources).map(|()| start.elapsed().min(least))
-        })
-    })
+    Ok(progress::shown(progress, || rayon::scope(|_| (0..repeats).try_fold(Duration::MAX, timed)))?)
 }

@@ -1,0 +1,96 @@
+//! GLSL to SPIR-V, through glslang.
+
+use std::path::{Path, PathBuf};
+
+use abreast_base::{Diagnostics, FileId, SourceMap, Span, limits};
+use abreast_llvm::glslang::{self, Include};
+use abreast_spirv::Spirv;
+
+use crate::pipeline::Job;
+
+impl Job<'_> {
+    pub(super) fn glsl(&mut self, file: FileId, is_fragment: bool) -> Option<Spirv> {
+        let text = with_preamble(&self.sources.file(file).text, &self.options.defines);
+        let folders = &self.options.include_dirs;
+        let mut includer = Includer { sources: &mut self.sources, files: vec![file], folders, count: 0 };
+        let most_invocations = abreast_spirv::limits::WORKGROUP_INVOCATIONS as i32;
+        let result = glslang::compile(&text, is_fragment, most_invocations, &mut |it| includer.include(&it));
+        self.included.extend(includer.files[1..].iter().map(|&file| PathBuf::from(&includer.sources.file(file).name)));
+        let words = result.map_err(|log| includer.report(&log, &mut self.diagnostics)).ok()?;
+        let files = includer.files.into_iter().enumerate().map(|(number, file)| (number.to_string(), file));
+        Some(Spirv { words, files: files.collect(), is_from_wgsl: false })
+    }
+}
+
+/// Turns `#include` on, defines the macros, and names the text. Nothing but comments may come before `#version`.
+fn with_preamble(text: &str, defines: &[(String, String)]) -> String {
+    let is_version =
+        |line: &&str| line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("version"));
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let Some(position) = lines.iter().position(is_version) else { return text.to_owned() };
+    let defines: String =
+        defines.iter().map(|(name, body)| format!("#define {name} {}\n", body.replace(['\n', '\r'], " "))).collect();
+    let (head, tail, next) = (lines[..=position].concat(), lines[position + 1..].concat(), position + 2);
+    format!("{head}\n#extension GL_GOOGLE_include_directive : enable\n{defines}#line {next} \"0\"\n{tail}\n")
+}
+
+struct Includer<'a> {
+    sources: &'a mut SourceMap,
+    /// The main file first. glslang knows each by its position, so that no path has to be quoted.
+    files: Vec<FileId>,
+    folders: &'a [PathBuf],
+    count: usize,
+}
+
+impl Includer<'_> {
+    fn file_named(&self, name: &str) -> Option<FileId> {
+        self.files.get(name.parse::<usize>().ok()?).copied()
+    }
+
+    fn line(&self, file: &str, number: usize) -> Span {
+        self.file_named(file).map_or(Span::NONE, |file| self.sources.file(file).line_span(number))
+    }
+
+    fn include(&mut self, include: &Include) -> Option<(String, String)> {
+        self.count += 1;
+        if include.depth > limits::INCLUDE_DEPTH || self.count > limits::INCLUDE_COUNT {
+            return None;
+        }
+        let includer = self.file_named(include.includer).unwrap_or(self.files[0]);
+        let own_folder = Path::new(&self.sources.file(includer).name).parent().map(Path::to_owned);
+        let folders = own_folder.filter(|_| include.is_local).into_iter().chain(self.folders.iter().cloned());
+        let path = folders.map(|folder| folder.join(include.name)).find(|path| path.is_file())?;
+        let known = self.files.iter().position(|&file| Path::new(&self.sources.file(file).name) == path);
+        if known.is_none() {
+            self.files.push(self.sources.load(&path).ok()?);
+        }
+        let number = known.unwrap_or(self.files.len() - 1);
+        Some((number.to_string(), self.sources.file(self.files[number]).text.to_string()))
+    }
+
+    /// The log has lines such as "ERROR: 0:12: 'x' : undeclared identifier".
+    fn report(&self, log: &str, diagnostics: &mut Diagnostics) {
+        let is_summary = |line: &&str| line.contains("compilation errors") || line.contains("compilation terminated");
+        let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: ")).filter(|line| !is_summary(line));
+        for line in errors.take(limits::ERRORS) {
+            let placed = line.split_once(": ").and_then(|(place, message)| {
+                let (file, number) = place.rsplit_once(':')?;
+                Some((self.line(file, number.parse().ok()?), message))
+            });
+            let (span, message) = placed.unwrap_or((Span::NONE, line));
+            diagnostics.error(span, reworded(message.trim()));
+        }
+        if !diagnostics.has_errors() {
+            diagnostics.error(Span::NONE, format!("glslang failed: {}", log.trim()));
+        }
+    }
+}
+
+/// From "'x' : undeclared identifier" to "`x`: undeclared identifier".
+fn reworded(message: &str) -> String {
+    match message.strip_prefix('\'').and_then(|rest| rest.split_once("' : ")) {
+        Some(("", rest)) => rest.trim().to_owned(),
+        Some((token, rest)) => format!("`{token}`: {}", rest.trim()),
+        None => message.to_owned(),
+    }
+}

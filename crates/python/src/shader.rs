@@ -1,0 +1,146 @@
+//! Shaders: their resources in the terms of NumPy, and their runs on the addresses of arrays.
+
+use std::collections::BTreeMap;
+
+use abreast::shader::{Extent, Grid, Kernel, ResourceKind, Scalar, Stage, Width};
+use abreast_spirv::host::{Binding, Host, HostType};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+
+use crate::{CompileError, Request};
+
+/// An address, a number of bytes, and for an image its sides.
+type Memory = (u64, usize, Option<[u32; 3]>);
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Choices {
+    width: Option<u32>,
+    entry_point: Option<String>,
+    constants: BTreeMap<String, String>,
+    formats: BTreeMap<String, String>,
+    samplers: BTreeMap<String, String>,
+}
+
+/// A shader in memory.
+#[pyclass(frozen, module = "abreast._native")]
+pub struct NativeShader(Kernel);
+
+#[pymethods]
+impl NativeShader {
+    #[new]
+    fn new(python: Python, request: Request, choices: Choices) -> PyResult<NativeShader> {
+        let (source, mut options) = request.into_parts()?;
+        if let Some(width) = choices.width {
+            options.targets[0] = abreast::Target::new(options.targets[0].isa, width).map_err(value_error)?;
+            options.shader.width = Width::OfTarget;
+        }
+        let settings = &mut options.shader.settings;
+        (settings.entry, settings.constants) = (choices.entry_point, choices.constants);
+        for (name, format) in choices.formats {
+            settings.resources.entry(name).or_default().format = Some(format.parse().map_err(value_error)?);
+        }
+        for (name, sampler) in choices.samplers {
+            settings.resources.entry(name).or_default().sampler = Some(sampler.parse().map_err(value_error)?);
+        }
+        let kernel = python.detach(|| abreast::shader::load(&source, &options));
+        let kernel = kernel.map_err(|error| CompileError::new_err(error.to_string()))?;
+        let is_unknown = |name: &&String| !kernel.interface.resources.iter().any(|it| it.is_called(name));
+        match options.shader.settings.resources.keys().find(is_unknown) {
+            Some(name) => Err(value_error(format!("the shader has no resource `{name}`"))),
+            None => Ok(NativeShader(kernel)),
+        }
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        self.0.report.warnings.iter().map(ToString::to_string).collect()
+    }
+
+    /// The resources and their types, as JSON.
+    fn interface(&self) -> String {
+        let host = Host::new(&self.0.interface, &[]);
+        let structs = (0..host.structs.len()).map(|at| (&*host.structs[at].name, dtype(&host, &HostType::Struct(at))));
+        let size =
+            if let Stage::Compute { workgroup_size } = self.0.interface.stage { Some(workgroup_size) } else { None };
+        let resources: Value = host.bindings.iter().map(|binding| resource(&host, binding)).collect();
+        let structs: Value = structs.collect();
+        json!({"workgroup_size": size, "width": self.0.target.width, "resources": resources, "structs": structs})
+            .to_string()
+    }
+
+    fn dispatch(&self, python: Python, resources: Vec<Vec<Memory>>, groups: [u32; 3]) -> PyResult<()> {
+        self.run(python, resources, Grid::Workgroups(groups))
+    }
+
+    fn draw(&self, python: Python, resources: Vec<Vec<Memory>>, pixels: Memory) -> PyResult<()> {
+        self.run(python, resources, Grid::Pixels(extent(pixels)))
+    }
+}
+
+impl NativeShader {
+    /// `described` leaves out the samplers, as [`NativeShader::interface`] does.
+    fn run(&self, python: Python, described: Vec<Vec<Memory>>, grid: Grid) -> PyResult<()> {
+        let mut described = described.into_iter();
+        let extents = self.0.interface.resources.iter().map(|resource| match resource.kind {
+            ResourceKind::Sampler => Vec::new(),
+            _ => described.next().into_iter().flatten().map(extent).collect(),
+        });
+        let extents: Vec<_> = extents.collect();
+        python.detach(|| self.0.run_on(&extents, grid)).map_err(|error| value_error(&error.diagnostics[0].message))
+    }
+}
+
+fn extent((address, bytes, sides): Memory) -> Extent {
+    Extent { address, bytes, sides }
+}
+
+pub fn value_error(problem: impl ToString) -> PyErr {
+    PyValueError::new_err(problem.to_string())
+}
+
+fn resource(host: &Host, Binding { name, resource, contents }: &Binding) -> Value {
+    let mut description = match (contents, &resource.kind) {
+        (Some(contents), ResourceKind::Buffer(ty)) => {
+            let element = if let HostType::Array(element, _) = contents { element } else { contents };
+            json!({
+                "dtype": (!host.is_open(element)).then(|| dtype(host, element)),
+                "scalar": ty.only_scalar().map(|(only, signed)| scalar(only, signed)),
+                "alignment": host.alignment(contents),
+                "least_bytes": if matches!(contents, HostType::Array(..)) { 0 } else { ty.extent() },
+            })
+        }
+        (_, ResourceKind::Image { format, dimensions, .. }) => {
+            let (channel, signed, channels) = format.host_channels();
+            json!({"scalar": scalar(channel, signed), "dimensions": dimensions, "channels": channels})
+        }
+        _ => unreachable!("a binding is a buffer or an image"),
+    };
+    description["name"] = name.as_str().into();
+    description["length"] = resource.length.into();
+    description["is_used"] = resource.is_used.into();
+    description["is_written"] = resource.is_written.into();
+    description
+}
+
+/// In the form that `describe.rs` gives a type.
+fn dtype(host: &Host, ty: &HostType) -> Value {
+    match ty {
+        HostType::Scalar { scalar: it, signed } => scalar(*it, *signed).into(),
+        HostType::Array(element, length) => json!([dtype(host, element), length]),
+        HostType::Struct(at) => {
+            let members = host.structs[*at].members.iter().filter(|member| !member.is_padding);
+            let fields: Value = members.map(|it| json!([it.name, dtype(host, &it.ty), it.offset])).collect();
+            json!({"fields": fields, "size": host.structs[*at].size})
+        }
+    }
+}
+
+fn scalar(scalar: Scalar, signed: bool) -> String {
+    let kind = match signed {
+        _ if scalar.is_float() => "float",
+        true => "int",
+        false => "uint",
+    };
+    format!("{kind}{}", scalar.bits().max(8))
+}
