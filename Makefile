@@ -10,6 +10,7 @@
 # Each installs what it needs first: see scripts/setup.
 
 ABREAST := target/release/abreast
+COUNT := 1000
 DEMO := target/demo
 PYTHON_TOOLS := target/python-tools
 PYTHON_FILES = $(shell git ls-files '*.py' '*.pyi')
@@ -58,4 +59,5 @@ dist: build
 	scripts/dist
 
 fuzz: build
-	cargo run --release --locked -p abreast-fuzz -- run $(ABREAST) target/fuzz $(or $(COUNT),1000)
+	cargo run --release --locked -p abreast-fuzz -- ispc $(ABREAST) run target/fuzz/ispc $(COUNT)
+	cargo run --release --locked -p abreast-fuzz -- shader $(ABREAST) run target/fuzz/shader $$(($(COUNT) / 10))

@@ -1,8 +1,12 @@
-//! Generated ISPC programs, and the comparison of what they print when interpreted, compiled, and compiled as C.
+//! Generated ISPC programs and shaders, and the comparison of their results when interpreted, when compiled, and when
+//! run by a C compiler or a Vulkan driver.
 
 mod compare;
-mod generate;
+mod glsl;
+mod ispc;
 mod shrink;
 mod tree;
+mod ways;
 
 pub use compare::{Failure, Trial};
+pub use ways::Kind;

@@ -6,12 +6,12 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use abreast_fuzz::Trial;
+use abreast_fuzz::{Kind, Trial};
 
-const USAGE: &str = "usage:
-  abreast-fuzz run ABREAST FOLDER COUNT   compare COUNT more programs, from the seed in FOLDER/next
-  abreast-fuzz shrink ABREAST SEED        print a seed's program, shrunk if it fails
-  abreast-fuzz show ABREAST SEED          print a seed's program";
+const USAGE: &str = "usage: abreast-fuzz ispc|shader ABREAST COMMAND
+  run FOLDER COUNT   compare COUNT more programs, from the seed in FOLDER/next
+  shrink SEED        print a seed's program, shrunk if it fails
+  show SEED          print a seed's program";
 
 type Outcome = Result<bool, Box<dyn Error>>;
 
@@ -26,13 +26,18 @@ fn main() -> ExitCode {
 }
 
 fn execute(args: &[String]) -> Outcome {
-    let [command, abreast, rest @ ..] = args else { return Err(USAGE.into()) };
+    let [kind, abreast, command, rest @ ..] = args else { return Err(USAGE.into()) };
+    let kind = match kind.as_str() {
+        "ispc" => Kind::Ispc,
+        "shader" => Kind::Shader,
+        _ => return Err(USAGE.into()),
+    };
     let abreast = fs::canonicalize(abreast).map_err(|error| format!("{abreast}: {error}"))?;
     match (command.as_str(), rest) {
-        ("run", [folder, count]) => batch(&abreast, Path::new(folder), count.parse()?),
-        ("shrink", [seed]) => Ok(shrink(Trial::new(&abreast, seed.parse()?))),
+        ("run", [folder, count]) => batch(&abreast, kind, Path::new(folder), count.parse()?),
+        ("shrink", [seed]) => Ok(shrink(Trial::new(&abreast, kind, seed.parse()?))),
         ("show", [seed]) => {
-            print!("{}", Trial::new(&abreast, seed.parse()?).source());
+            print!("{}", Trial::new(&abreast, kind, seed.parse()?).source());
             Ok(true)
         }
         _ => Err(USAGE.into()),
@@ -40,13 +45,13 @@ fn execute(args: &[String]) -> Outcome {
 }
 
 /// Each seed adds a line to `FOLDER/log`, and each failure leaves its program there.
-fn batch(abreast: &Path, folder: &Path, count: u64) -> Outcome {
+fn batch(abreast: &Path, kind: Kind, folder: &Path, count: u64) -> Outcome {
     fs::create_dir_all(folder)?;
     let first: u64 = fs::read_to_string(folder.join("next")).map_or(Ok(0), |text| text.trim().parse())?;
     let mut log = fs::File::options().create(true).append(true).open(folder.join("log"))?;
     let mut failures = 0;
     for seed in first..first + count {
-        let trial = Trial::new(abreast, seed);
+        let trial = Trial::new(abreast, kind, seed);
         match trial.compare() {
             Ok(()) => writeln!(log, "{seed} agrees{}", if trial.has_twin() { ", and so does its twin" } else { "" })?,
             Err(failure) => {
@@ -54,7 +59,7 @@ fn batch(abreast: &Path, folder: &Path, count: u64) -> Outcome {
                 let line = format!("{seed} fails {}", trial.blame(failure));
                 println!("{line}");
                 writeln!(log, "{line}")?;
-                fs::write(folder.join(format!("{seed}.ispc")), trial.source())?;
+                fs::write(folder.join(format!("{seed}.{}", kind.extension())), trial.source())?;
             }
         }
         fs::write(folder.join("next"), format!("{}\n", seed + 1))?;

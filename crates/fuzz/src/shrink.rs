@@ -42,10 +42,11 @@ impl Shrinker<'_> {
 }
 
 fn smaller(node: &Node, expressions_too: bool) -> Vec<Node> {
-    let length = |node: &Node| node.source(Language::Ispc).len();
+    let length = |node: &Node| node.source(Language::Own).len();
     let mut candidates = match node.role {
         Role::Statement => vec![Node::text("")],
         Role::Expression(number) if expressions_too => vec![Node::text(number.constant(1))],
+        Role::Term(constant) if expressions_too => vec![Node::text(constant)],
         Role::Condition if expressions_too => vec![Node::text("true")],
         _ => return Vec::new(),
     };

@@ -1,6 +1,6 @@
 //! A program as nested pieces of text, which say how they may be made smaller.
 
-use crate::generate::Number;
+use crate::ispc::Number;
 
 /// Stands for the next child in a template.
 const HOLE: char = '§';
@@ -14,12 +14,15 @@ pub enum Role {
     Block,
     /// May be replaced by a constant, or by an expression of the same type inside it.
     Expression(Number),
+    /// The same in GLSL, with that constant.
+    Term(&'static str),
     Condition,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
-    Ispc,
+    /// ISPC or GLSL.
+    Own,
     C,
 }
 

@@ -10,9 +10,8 @@ mod table;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use abreast_fuzz::Kind;
 use libtest_mimic::{Arguments, Failed, Trial};
-
-const GENERATED_SEEDS: std::ops::Range<u64> = 0..24;
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
@@ -22,12 +21,15 @@ fn main() -> ExitCode {
         trials.push(Trial::test(name, move || Ok(case::Case::read(&path)?.run()?)));
     }
     trials.extend(table::trials());
-    trials.extend(GENERATED_SEEDS.map(|seed| Trial::test(format!("generated/{seed}"), move || generated(seed))));
+    for (kind, seeds) in [(Kind::Ispc, 0..24), (Kind::Shader, 0..8)] {
+        let name = |seed| format!("generated/{seed}.{}", kind.extension());
+        trials.extend(seeds.map(|seed| Trial::test(name(seed), move || generated(kind, seed))));
+    }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn generated(seed: u64) -> Result<(), Failed> {
-    let trial = abreast_fuzz::Trial::new(Path::new(process::ABREAST), seed);
+fn generated(kind: Kind, seed: u64) -> Result<(), Failed> {
+    let trial = abreast_fuzz::Trial::new(Path::new(process::ABREAST), kind, seed);
     Ok(trial.compare().map_err(|failure| format!("{}\n{}", trial.blame(failure), trial.source()))?)
 }
 

@@ -1,0 +1,144 @@
+//! The ways to run a generated program through the command line.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use abreast_target::Target;
+
+use crate::glsl::{self, BUFFER_BYTES, INPUTS, OUTPUTS};
+use crate::tree::{Language, Node};
+
+const SECONDS: &str = "60";
+const ISPC_HOST: &str = "void run(void);\nint main(void) { run(); return 0; }\n";
+/// Names a program that runs shaders on a Vulkan driver, with the command line of `abreast run`.
+const VULKAN_VARIABLE: &str = "ABREAST_VULKAN";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Ispc,
+    Shader,
+}
+
+impl Kind {
+    pub fn extension(self) -> &'static str {
+        if self == Kind::Ispc { "ispc" } else { "comp" }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Way {
+    /// The checked interpreter on the front end's IR.
+    Reference,
+    After(String),
+    Native,
+    /// An ISPC program as C, or a shader on a Vulkan driver.
+    Twin,
+}
+
+/// What a run printed or saved, or the first line of why it failed.
+pub type Outcome = Result<Vec<u8>, String>;
+
+pub struct Runner<'a> {
+    pub abreast: &'a Path,
+    pub kind: Kind,
+    pub folder: tempfile::TempDir,
+    pub target: Target,
+    pub flags: Vec<String>,
+}
+
+pub fn has_vulkan() -> bool {
+    std::env::var_os(VULKAN_VARIABLE).is_some()
+}
+
+impl Runner<'_> {
+    pub fn run(&self, program: &Node, way: &Way) -> Outcome {
+        self.write(&self.file(), program.source(Language::Own))?;
+        match way {
+            Way::Reference => self.execute(self.abreast(&["run", "--check"])),
+            Way::After(pass) => self.execute(self.abreast(&["run", &format!("--interpret-after={pass}")])),
+            Way::Native if self.target.runs_on_host() => self.execute(self.abreast(&["run", "--threads=1"])),
+            Way::Native => self.emulate(),
+            Way::Twin if self.kind == Kind::Shader => {
+                let driver = std::env::var_os(VULKAN_VARIABLE).ok_or(VULKAN_VARIABLE)?;
+                let width = self.target.width.to_string();
+                self.execute(self.command(driver, &["run", &self.file(), "--width", &width, "--threads", "1"]))
+            }
+            Way::Twin => {
+                self.write("twin.c", program.source(Language::C))?;
+                let width = format!("-DprogramCount={}", self.target.width);
+                printed(self.command("cc", &["twin.c", "-w", "-fwrapv", "-ffp-contract=off", &width, "-o", "twin"]))?;
+                printed(self.command("./twin", &[]))
+            }
+        }
+    }
+
+    /// The passes after which the program that ran last can be interpreted, in their order.
+    pub fn passes(&self) -> Vec<String> {
+        let dumps = self.abreast(&["--dump-after=all", "--emit-ir", "-o", "program.ir"]).output();
+        let dumps = dumps.map(|it| String::from_utf8_lossy(&it.stderr).into_owned()).unwrap_or_default();
+        let passes = dumps.lines().filter_map(|line| Some(line.strip_prefix("// after ")?.split_once(',')?.0));
+        passes.filter(|pass| !["front-end", "prepare", "barriers"].contains(pass)).map(String::from).collect()
+    }
+
+    /// Runs a command like `abreast run`. A shader gets its buffers, and its result is what it leaves in them.
+    fn execute(&self, mut command: Command) -> Outcome {
+        if self.kind == Kind::Ispc {
+            return printed(command);
+        }
+        self.write("in", glsl::input())?;
+        self.write("push", glsl::PUSH)?;
+        self.write("zeros", vec![0; BUFFER_BYTES])?;
+        command.args(["--groups", &glsl::GROUPS.map(|it| it.to_string()).join(","), "--push", "push"]);
+        for binding in INPUTS {
+            command.args(["--bind", &format!("0.{binding}=in")]);
+        }
+        for binding in OUTPUTS {
+            command.args(["--bind", &format!("0.{binding}=zeros"), "--save", &format!("0.{binding}=out{binding}")]);
+        }
+        printed(command)?;
+        let saved = OUTPUTS.map(|binding| fs::read(self.folder.path().join(format!("out{binding}"))));
+        Ok(saved.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?.concat())
+    }
+
+    fn emulate(&self) -> Outcome {
+        self.write("main.c", if self.kind == Kind::Ispc { ISPC_HOST.into() } else { glsl::host() })?;
+        printed(self.abreast(&["-o", "program.o", "-h", "program.h"]))?;
+        printed(self.command("aarch64-linux-gnu-gcc", &["-static", "main.c", "program.o", "-o", "program"]))?;
+        printed(self.command("qemu-aarch64", &["program"]))
+    }
+
+    fn file(&self) -> String {
+        format!("program.{}", self.kind.extension())
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<(), String> {
+        fs::write(self.folder.path().join(name), bytes).map_err(|error| error.to_string())
+    }
+
+    fn abreast(&self, args: &[&str]) -> Command {
+        let mut command = self.command(self.abreast, args);
+        command.args([&self.file(), "--woff"]).args(&self.flags);
+        command
+    }
+
+    fn command(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new("timeout");
+        command.arg(SECONDS).arg(program).args(args).current_dir(self.folder.path()).env_remove("ISPC_ARGS");
+        command
+    }
+}
+
+fn printed(mut command: Command) -> Outcome {
+    let output = command.output().map_err(|error| error.to_string())?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    // Numbers change as a program shrinks, and a panic gives its place before its cause.
+    let stderr = String::from_utf8_lossy(&output.stderr).replace(|it: char| it.is_ascii_digit(), "");
+    let cause = stderr.lines().find(|line| !line.is_empty() && !line.contains("panicked at"));
+    let without_symbols =
+        |line: &str| line.split(' ').filter(|word| !word.starts_with('@')).collect::<Vec<_>>().join(" ");
+    Err(cause.map_or(output.status.to_string(), without_symbols))
+}
