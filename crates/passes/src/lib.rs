@@ -4,6 +4,7 @@
 
 pub mod analysis;
 pub mod clone;
+mod common_arguments;
 mod constant_globals;
 mod dead_code;
 mod inline;
@@ -17,6 +18,7 @@ mod promote;
 mod relax_masks;
 mod reuse_loads;
 mod simplify;
+mod skip_further;
 mod speculate;
 mod split_aggregates;
 mod unroll;

@@ -7,12 +7,13 @@ use abreast_target::Target;
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::analysis::{IdleLanes, Shapes, callees_first};
+use crate::common_arguments::CommonArguments;
 use crate::inline_policy::InlinePolicy;
 use crate::interleave::Interleaving;
 use crate::speculate::Speculation;
 use crate::{
     Options, constant_globals, dead_code, inline, linear_indices, merge_stores, needless_unmasked, promote,
-    relax_masks, reuse_loads, simplify, split_aggregates, unroll, widen,
+    relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll, widen,
 };
 
 /// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
@@ -68,6 +69,10 @@ pub fn tidy(module: &mut Module, options: &Options) {
             promote::run(function, &Shapes::uniform(), &IdleLanes::default(), keep_named);
             simplify::run(function, module);
             dead_code::run(function, keep_named);
+            if options.optimise && skip_further::run(function) {
+                simplify::run(function, module);
+                dead_code::run(function, keep_named);
+            }
         });
     }
 }
@@ -107,6 +112,22 @@ impl Optimiser<'_> {
                 with_function(module, func, |function, module| _ = self.clean(function, module));
             }
         }
+        self.pass_arguments_down(module);
+    }
+
+    fn pass_arguments_down(&self, module: &mut Module) {
+        let live = callees_first(module);
+        let mut common = CommonArguments::new(module, &live);
+        for &func in live.iter().rev() {
+            let changed = common.apply(func, &mut module.functions[func]);
+            with_function(module, func, |function, module| {
+                common.note_calls(function, &Shapes::in_module(function, module));
+                if changed {
+                    simplify::run(function, module);
+                    self.scalarise_and_unroll(function, module);
+                }
+            });
+        }
     }
 
     fn idle_lanes(&self, function: &Function, shapes: &Shapes) -> IdleLanes {
@@ -127,6 +148,10 @@ impl Optimiser<'_> {
             simplify::run(function, module);
             self.scalarise(function, module);
         }
+        self.scalarise_and_unroll(function, module);
+    }
+
+    fn scalarise_and_unroll(&self, function: &mut Function, module: &Module) {
         self.scalarise(function, module);
         for _ in 0..UNROLL_ROUNDS {
             if self.options.small || !self.options.unroll || !unroll::run(function) {

@@ -30,10 +30,14 @@ pub fn by_instruction(emit: &mut Emitter, operation: &Operation) -> Value {
     emit.retype(result, scalar)
 }
 
+/// How many lanes one look-up in a table moves.
+pub fn table_lanes(emit: &Emitter, scalar: Scalar) -> u32 {
+    (emit.integer_register_bytes() / emit.bytes_of(scalar)).clamp(4, TABLE_LANES)
+}
+
 pub fn by_table(emit: &mut Emitter, operation: &Operation) -> Value {
     let (op, scalar) = (operation.op, operation.result.scalar);
-    let element = emit.bytes_of(scalar);
-    let lanes = (emit.integer_register_bytes() / element).clamp(4, TABLE_LANES);
+    let lanes = table_lanes(emit, scalar);
     let value = emit.as_int(operation.args[0]);
     let result = by_halves(emit, op, [value, operation.args[1]], lanes, &|emit, [value, mask]| {
         let ty = emit.ty(value);

@@ -8,10 +8,11 @@
 //!                                                     %y = permute 1 3 5 7 %low, %high
 //! ```
 
-use abreast_ir::{Function, Global, Inst, InstKind, Layout, Region, Step, Value, ValueDef, Values};
+use abreast_ir::{Function, Inst, InstKind, Layout, Region, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
+use super::objects::may_alias;
 use super::{records, strided};
 use crate::emit::{Context, Emitter};
 use crate::facts::Lattice;
@@ -162,7 +163,7 @@ impl Search<'_> {
                 }
                 (_, InstKind::Load(_) | InstKind::Store(_)) => self.close_where(|search, member| {
                     let writes = member.stored.is_some() || data.results.is_empty();
-                    writes && search.may_alias(member.base, data.args[0])
+                    writes && may_alias(search.function, member.base, data.args[0])
                 }),
                 (_, kind) if kind.has_effect() || kind.is_terminator() || !data.regions.is_empty() => {
                     self.close_where(|_, _| true);
@@ -219,7 +220,7 @@ impl Search<'_> {
     /// Whether the order of a store and a later access matters.
     fn conflict(&self, store: &LaneAccess, later: &LaneAccess) -> bool {
         let same_records = store.base == later.base && store.spread == later.spread;
-        if same_records { self.overlap(store, later) } else { self.may_alias(store.base, later.base) }
+        if same_records { self.overlap(store, later) } else { may_alias(self.function, store.base, later.base) }
     }
 
     /// Whether any lanes of two accesses with the same base and spread may meet.
@@ -232,32 +233,4 @@ impl Search<'_> {
         let ahead = (i128::from(b.offset) - i128::from(a.offset)).rem_euclid(spacing.max(1).into()) as u64;
         ahead < self.layout.bytes(a.ty.scalar) || spacing - ahead < self.layout.bytes(b.ty.scalar)
     }
-
-    /// Loads only move up and stores down, so a kernel that is given one array as its input and its output still reads
-    /// each element before it writes it.
-    fn may_alias(&self, a: Value, b: Value) -> bool {
-        self.object(a).zip(self.object(b)).is_none_or(|(a, b)| a == b)
-    }
-
-    fn object(&self, pointer: Value) -> Option<Object> {
-        let function = self.function;
-        let root = function.root(pointer);
-        match (function.as_deref(root).map(|(deref, _)| &deref.step), function.def(root)) {
-            (Some(Step::Local(_)), _) => Some(Object::Local(root)),
-            (Some(&Step::Global(global)), _) => Some(Object::Global(global)),
-            (_, &ValueDef::Param(region)) if Some(region) == function.body => {
-                let index = function[region].params.iter().position(|&param| param == root)?;
-                function.signature.params[index].no_alias.then_some(Object::Parameter(index))
-            }
-            _ => None,
-        }
-    }
-}
-
-#[derive(PartialEq, Eq)]
-enum Object {
-    Local(Value),
-    Global(Global),
-    /// One that is `no_alias`.
-    Parameter(usize),
 }

@@ -6,6 +6,8 @@ mod addresses;
 mod gather;
 mod group;
 mod masked;
+mod objects;
+mod packed;
 mod padding;
 mod records;
 mod strided;
@@ -13,6 +15,7 @@ mod tables;
 
 use abreast_ir::{Inst, Values};
 pub use group::combine;
+pub use packed::buffer_packed_stores;
 pub use padding::pad_variables;
 
 use self::access::{LaneAccess, Spread};

@@ -11,6 +11,10 @@ const DEPTH: u32 = 8;
 /// The largest constant that is moved out of a varying index: the rest must still fit 32 bits.
 const MOVED_CONSTANT: i64 = 1 << 12;
 
+fn is_movable(constant: i64) -> bool {
+    constant.unsigned_abs() <= MOVED_CONSTANT as u64
+}
+
 /// An integer of lane form, extended to 64 bits and multiplied.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Term {
@@ -217,7 +221,9 @@ impl Widener<'_> {
                     if exact
                         && (stride.is_some()
                             || splits
-                            || amount.is_some_and(|it| it.unsigned_abs() <= MOVED_CONSTANT as u64)) =>
+                            || amount.is_some_and(is_movable)
+                            || (!self.options.wide_offsets
+                                && [first, second].iter().any(|&it| self.adds_constant(it, DEPTH / 2)))) =>
                 {
                     add(first, signed, 1);
                     return add(second, signed, if op == Op::Add { 1 } else { -1 });
@@ -234,6 +240,12 @@ impl Widener<'_> {
             }
             None => sum.varying.push(term),
         }
+    }
+
+    /// Whether a sum has a constant among its terms, as `row + (x + 1)` has. Without it, neighbours share their offsets.
+    fn adds_constant(&self, index: Value, depth: u32) -> bool {
+        let Some((Op::Add, terms)) = self.source.as_op(index).filter(|_| depth > 0) else { return false };
+        terms.iter().any(|&it| self.source.as_int(it).is_some_and(is_movable) || self.adds_constant(it, depth - 1))
     }
 
     fn is_linear_when_extended(&self, operand: Value, op: Op, signed: bool) -> bool {

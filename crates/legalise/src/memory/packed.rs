@@ -1,0 +1,186 @@
+//! Collects the packed stores of a loop in a buffer, where they need no mask, and writes that out in whole registers.
+//!
+//! ```text
+//! loop { store %p, (compress %x, %on), lanes below %count }
+//!     =>    loop { if %p does not follow what the buffer holds, or it is full { flush }
+//!                  store %buffer + %held, (compress %x, %on); %held += %count }
+//!           flush
+//! ```
+//!
+//! Before AVX-512 a masked store takes several times as long as the rest of such a loop, or has no instruction.
+
+use abreast_ir::{
+    BranchHint, Builder, Function, Inst, InstKind, MemType, Op, Region, Scalar, Step, Type, Unroll, Value, Values,
+};
+use abreast_target::Feature;
+use rustc_hash::FxHashMap;
+
+use super::objects::may_alias;
+use crate::emit::{Context, Emitter, UNALIGNED};
+use crate::facts::prefix_length;
+use crate::lanes::compress::table_lanes;
+
+/// The buffer is flushed once it holds more than this.
+const BUFFER_BYTES: i64 = 1024;
+/// Bounds the search, which compares each packed store with every access beside it.
+const MOST_STORES: usize = 16;
+
+/// The variables that stand between one packed store and its memory.
+#[derive(Clone, Copy)]
+struct Buffer {
+    bytes: Value,
+    /// Holds where the first byte belongs.
+    start: Value,
+    /// Holds the number of bytes.
+    held: Value,
+    /// Of what is stored.
+    ty: Type,
+}
+
+pub fn buffer_packed_stores(context: &mut Context, function: &mut Function) {
+    if context.target.has(Feature::Avx512) || context.options.exact_accesses {
+        return;
+    }
+    let mut stores: Vec<Inst> = function.all_insts().into_iter().filter(|&it| packed(function, it).is_some()).collect();
+    stores.truncate(MOST_STORES);
+    let mut scopes = Vec::new();
+    if let Some(body) = function.body.filter(|_| !stores.is_empty()) {
+        find_scopes(function, body, &mut stores, &mut scopes);
+    }
+    let (mut buffers, mut flushes) = (FxHashMap::default(), FxHashMap::<Inst, Vec<Buffer>>::default());
+    // Backward, so that what follows a construct is final when its flush is tied to it.
+    for (region, construct, store) in scopes.into_iter().rev() {
+        let position = function[region].insts.iter().position(|&it| it == construct).expect("it is in its region");
+        let (ty, rest) = (function.ty(function[store].args[1]), function[region].insts.split_off(position));
+        let buffer = Buffer::declare(&mut Builder::at_end(function, region), ty, context.layout.bytes(ty.scalar));
+
+        flushes.entry(rest[1]).or_default().push(buffer);
+        function[region].insts.extend(rest);
+        buffers.insert(store, buffer);
+    }
+    if buffers.is_empty() {
+        return;
+    }
+    context.rewrite(function, |emit, inst| {
+        flushes.get(&inst).into_iter().flatten().for_each(|buffer| buffer.flush(emit));
+        let (buffer, [value, mask]) = (buffers.get(&inst)?, packed(emit.function, inst)?);
+        buffer.append(emit, emit.function[inst].args[0], value, mask);
+        Some(Values::new())
+    });
+}
+
+/// The operands of the `compress`, if an instruction stores just the lanes that one gives.
+fn packed(function: &Function, inst: Inst) -> Option<[Value; 2]> {
+    let (InstKind::Store(_), &[_, stored, prefix]) = (&function[inst].kind, &function[inst].args[..]) else {
+        return None;
+    };
+    let (Op::Compress, &[value, mask]) = function.as_op(stored)? else { return None };
+    let operand = |value, wanted| function.as_op(value).filter(|&(op, _)| op == wanted).map(|(_, args)| args[0]);
+    let counted = [Op::Trunc, Op::PopCount, Op::Ballot].into_iter().try_fold(prefix_length(function, prefix)?, operand);
+    (counted == Some(mask)).then_some([value, mask])
+}
+
+/// Finds for each store the outermost construct at whose end it may take place.
+fn find_scopes(function: &Function, region: Region, stores: &mut Vec<Inst>, scopes: &mut Vec<(Region, Inst, Inst)>) {
+    for &construct in function[region].insts.iter().filter(|&&it| !function[it].regions.is_empty()) {
+        let mut inside = vec![construct];
+        function[construct].regions.iter().for_each(|&it| function.walk(it, &mut |inst| inside.push(inst)));
+        if !stores.iter().any(|store| inside.contains(store)) {
+            continue;
+        }
+        let can_wait = |store: &mut Inst| is_in_loop(function, &inside, *store) && is_unseen(function, &inside, *store);
+        scopes.extend(stores.extract_if(.., can_wait).map(|store| (region, construct, store)));
+        function[construct].regions.iter().for_each(|&inner| find_scopes(function, inner, stores, scopes));
+    }
+}
+
+fn is_in_loop(function: &Function, inside: &[Inst], store: Inst) -> bool {
+    let mut loops = inside.iter().filter(|&&inst| matches!(function[inst].kind, InstKind::Loop(_)));
+    loops.any(|&inst| {
+        let mut found = false;
+        function.walk(function[inst].regions[0], &mut |it| found |= it == store);
+        found
+    })
+}
+
+/// Whether nothing in a construct could notice that a store is late, or leaves other than by its end.
+fn is_unseen(function: &Function, inside: &[Inst], store: Inst) -> bool {
+    use InstKind::{Exit, Gather, Load, Return, Scatter, Store, StridedLoad, StridedStore};
+    inside.iter().all(|&inst| match &function[inst].kind {
+        Load(_) | Store(_) | Gather { .. } | Scatter { .. } | StridedLoad { .. } | StridedStore { .. } => {
+            inst == store || !may_alias(function, function[store].args[0], function[inst].args[0])
+        }
+        // The memory must still be there at the end.
+        InstKind::Deref(deref) if matches!(deref.step, Step::Local(_)) => {
+            !may_alias(function, function[store].args[0], function.result(inst))
+        }
+        Exit(target) => inside.contains(target),
+        kind => *kind != Return && !kind.has_effect(),
+    })
+}
+
+impl Buffer {
+    fn declare(builder: &mut Builder, ty: Type, element_bytes: u64) -> Buffer {
+        let size = BUFFER_BYTES as u64 + 2 * element_bytes * u64::from(ty.lanes);
+        let bytes = builder.local(MemType::array(MemType::value(Type::I8), size, 1));
+        let [start, held] = [Type::PTR, Type::I64].map(|ty| {
+            let (variable, zero) = (builder.local(MemType::value(ty)), builder.int(ty, 0));
+            builder.store_with(variable, zero, UNALIGNED);
+            variable
+        });
+        Buffer { bytes, start, held, ty }
+    }
+
+    fn append(self, emit: &mut Emitter, address: Value, value: Value, mask: Value) {
+        let (start, held) = (emit.load_at(self.start, 0, Type::PTR), emit.load_at(self.held, 0, Type::I64));
+        let next = emit.op(Op::PtrAdd, &[start, held]);
+        let [next, wanted] = [next, address].map(|pointer| emit.as_int(pointer));
+        let (is_elsewhere, has_room) = (emit.op(Op::Ne, &[next, wanted]), emit.op_int(Op::ULe, held, BUFFER_BYTES));
+        let is_full = emit.op(Op::Not, &[has_room]);
+        let must_flush = emit.op(Op::Or, &[is_elsewhere, is_full]);
+        emit.when(must_flush, BranchHint::Rare, |emit| {
+            self.flush(emit);
+            let nothing = emit.int(Type::I64, 0);
+            emit.store_at(self.start, 0, address);
+            emit.store_at(self.held, 0, nothing);
+        });
+        let mut held = emit.load_at(self.held, 0, Type::I64);
+        let lanes = table_lanes(emit, self.ty.scalar).min(self.ty.lanes);
+        for first in (0..self.ty.lanes).step_by(lanes as usize) {
+            let [value, mask] = [value, mask].map(|whole| emit.slice(whole, first, lanes));
+            let (packed, end) = (emit.op(Op::Compress, &[value, mask]), emit.op(Op::PtrAdd, &[self.bytes, held]));
+            emit.store_at(end, 0, packed);
+            let bits = emit.op(Op::Ballot, &[mask]);
+            let (count, size) = (emit.op(Op::PopCount, &[bits]), emit.bytes_of(self.ty.scalar));
+            let added = emit.op_int(Op::Mul, count, size.into());
+            held = emit.op(Op::Add, &[held, added]);
+        }
+        emit.store_at(self.held, 0, held);
+    }
+
+    /// Copies whole vectors, and then the lanes that are left.
+    fn flush(self, emit: &mut Emitter) {
+        let (start, held) = (emit.load_at(self.start, 0, Type::PTR), emit.load_at(self.held, 0, Type::I64));
+        let (zero, step) = (emit.int(Type::I64, 0), emit.vector_bytes(self.ty));
+        let label = emit.open_loop(Unroll::Never, &[zero], &[]);
+        let done = emit.params()[0];
+        let is_done = emit.op(Op::Eq, &[done, held]);
+        emit.exit_if(is_done, label, &[]);
+        let [from, to] = [self.bytes, start].map(|pointer| emit.op(Op::PtrAdd, &[pointer, done]));
+        let (vector, left) = (emit.load_at(from, 0, self.ty), emit.op(Op::Sub, &[held, done]));
+        let is_last = emit.op_int(Op::ULt, left, step.into());
+        emit.when(is_last, BranchHint::None, |emit| {
+            let (bytes, size) = (emit.convert(Op::Trunc, left, Scalar::I32), emit.bytes_of(self.ty.scalar));
+            let count = emit.op_int(Op::LShr, bytes, size.ilog2().into());
+            let lanes = emit.constant(self.ty.with_scalar(Scalar::I32), i64::from);
+            let count = emit.splat(count, self.ty.lanes);
+            let prefix = emit.op(Op::SLt, &[lanes, count]);
+            emit.inst(InstKind::Store(UNALIGNED), &[to, vector, prefix], &[]);
+            emit.exit(label, &[]);
+        });
+        emit.store_at(to, 0, vector);
+        let done = emit.op_int(Op::Add, done, step.into());
+        emit.yield_values(&[done]);
+        emit.close();
+    }
+}
