@@ -40,7 +40,7 @@ lint: $(PYTHON_TOOLS)/bin/ruff
 $(PYTHON_TOOLS)/bin/ruff:
 	@scripts/setup test
 	python3 -m venv $(PYTHON_TOOLS)
-	$(PYTHON_TOOLS)/bin/pip install --quiet ruff mypy numpy maturin
+	$(PYTHON_TOOLS)/bin/pip install --quiet 'ruff==0.17.*' 'mypy==2.5.*' numpy maturin
 
 demo: build
 	@mkdir -p $(DEMO)

@@ -30,7 +30,8 @@ class Module:
         #: The enumerators of the enums that the exported functions name.
         self.constants: dict[str, int] = interface.get("constants", {})
 
-    def __getattr__(self, name: str) -> Function | Shader:
+    def __getattr__(self, name: str) -> Any:
+        """A `Function` or a `Shader`."""
         functions: Mapping[str, Function | Shader] = self.__dict__.get("_functions", {})
         if name not in functions:
             raise AttributeError(f"the program exports no `{name}`, only: {', '.join(functions)}")

@@ -1,6 +1,6 @@
-from typing import Any
+from typing import Any, TypeAlias
 
-_Memory = tuple[int, int, list[int] | None]
+_Memory: TypeAlias = tuple[int, int, list[int] | None]
 
 class CompileError(Exception): ...
 

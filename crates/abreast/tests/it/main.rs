@@ -17,3 +17,4 @@ mod shaders;
 mod slices;
 mod structs;
 mod support;
+mod tutorial;

@@ -69,10 +69,14 @@ impl Folder {
     }
 }
 
-/// Writes each block of code on a page of the manual whose first line is a comment with the name of a file.
+/// The language and the text of each block of code on a page of the manual.
+pub fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+}
+
+/// Writes each block whose first line is a comment with the name of a file.
 pub fn write_examples(folder: &Folder, page: &str) {
-    for block in page.split("```").skip(1).step_by(2) {
-        let (heading, text) = block.split_once('\n').unwrap().1.split_once('\n').unwrap();
+    for (heading, text) in blocks(page).map(|(_, text)| text.split_once('\n').unwrap()) {
         if let Some(name) = heading.strip_prefix("// ").or(heading.strip_prefix("# ")) {
             folder.write(name, text);
         }

@@ -1,0 +1,21 @@
+//! The tutorial's programs and commands.
+
+use crate::support::{Folder, blocks, write_examples};
+
+#[test]
+fn its_commands_give_what_it_says() {
+    let (page, folder) = (include_str!("../../../../docs/tutorial.md"), Folder::with(&[]));
+    write_examples(&folder, page);
+    let commands = blocks(page).filter(|&(language, _)| language == "sh");
+    let outputs: Vec<String> = commands.map(|(_, lines)| folder.run(&format!("set -e\n{lines}"))).collect();
+    let [first, explained, second, checked, _] = &outputs[..] else { panic!("{outputs:?}") };
+    for timed in [first, second] {
+        assert!(timed.contains("C gives 2981 in") && timed.contains("abreast gives 2981 in"), "{timed}");
+    }
+    let (_, listing) = blocks(page).find(|&(language, _)| language == "text").unwrap();
+    assert!(explained.contains(listing), "{explained}");
+    assert_eq!(checked, "7.000000 16.000000 25.000000\n");
+
+    folder.write("test.ispc", folder.text("test.ispc").replace("multiply(3", "multiply(4"));
+    folder.fails("abreast run test.ispc --check", "out of bounds");
+}
