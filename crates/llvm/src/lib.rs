@@ -26,6 +26,7 @@ mod options;
 mod slices;
 mod translate;
 mod workgroups;
+mod zeros;
 
 use abreast_base::{Diagnostic, SourceMap, Span};
 use abreast_target::Target;

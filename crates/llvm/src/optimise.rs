@@ -4,6 +4,7 @@
 //! up, and does the classic work on uniform loops.
 
 use abreast_base::Diagnostic;
+
 use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
 use inkwell::passes::PassBuilderOptions;
@@ -14,7 +15,7 @@ use crate::builder::Builder;
 use crate::guard::failure;
 use crate::inspect::{count_loops, operand, replace, reverse_postorder};
 use crate::masks::{self, MaskForm};
-use crate::{OptLevel, Options};
+use crate::{OptLevel, Options, zeros};
 
 const TIDY: &str = "sroa<modify-cfg>,simplifycfg,early-cse<memssa>";
 const HOIST: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg";
@@ -39,6 +40,9 @@ pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Res
             }
         }
         module.run_passes("function(early-cse),globaldce", machine, PassBuilderOptions::create()).map_err(failure)?;
+    }
+    if !machine.get_target().get_name().to_bytes().starts_with(b"x86") {
+        module.get_functions().for_each(|function| zeros::keep_signs(builder, function));
     }
     if options.sanitize_address {
         module.run_passes("asan", machine, PassBuilderOptions::create()).map_err(failure)?;
