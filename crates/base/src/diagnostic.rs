@@ -87,10 +87,6 @@ impl Diagnostics {
         self.push(Diagnostic::warning(span, message));
     }
 
-    pub fn performance(&mut self, span: Span, message: impl Into<String>) {
-        self.push(Diagnostic::performance(span, message));
-    }
-
     /// Drops later warnings that start within `span`: those of one severity, or all.
     pub fn silence(&mut self, span: Span, severity: Option<Severity>) {
         self.silenced.push((span, severity));

@@ -1,5 +1,6 @@
 //! Values known at compile time: array sizes, enumerators, `case` labels and the contents of global variables.
 
+use abreast_base::limits;
 use std::cmp::Ordering;
 
 use abreast_base::Span;
@@ -7,9 +8,6 @@ use abreast_base::Span;
 use crate::operator::{Binary, Unary};
 use crate::tree::{Expr, ExprKind, FunctionId, GlobalId, Initialiser};
 use crate::types::{Kind, Layouts, Rate, Scalar, Type};
-
-/// The bytes of a variable that may have values other than zero at the start. They are held in memory.
-pub const INITIALISED_BYTES: u64 = 128 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant {
@@ -190,7 +188,7 @@ fn integer_arithmetic(operator: Binary, a: i128, b: i128, scalar: Scalar) -> Opt
 /// Why an initialiser gives no [`Data`].
 pub enum Fault {
     NotConstant(Span),
-    /// A value other than zero lies past [`INITIALISED_BYTES`].
+    /// A value other than zero lies past [`limits::INITIALISED_BYTES`].
     TooFar(Span),
 }
 
@@ -243,7 +241,7 @@ impl Writer<'_> {
                 }
                 number => number.bits(expr.ty.scalar().unwrap_or(Scalar::Uint64)),
             };
-            if at >= INITIALISED_BYTES {
+            if at >= limits::INITIALISED_BYTES {
                 return Err(Fault::TooFar(expr.span));
             }
             self.data.bytes.resize(at as usize, 0);

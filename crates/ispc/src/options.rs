@@ -101,6 +101,7 @@ pub fn predefined_macros(options: &Options) -> Vec<(String, String)> {
 pub(crate) fn library_macros(options: &Options) -> Vec<(String, String)> {
     let switches = [
         ("__ABREAST_FMA", options.target.has(Feature::Fma) && !options.disable_fma),
+        ("__ABREAST_AVX2", options.target.has(Feature::Avx2)),
         ("__ABREAST_MATH_FAST", options.math_lib == MathLib::Fast),
         ("__ABREAST_MATH_SYSTEM", options.math_lib == MathLib::System),
         ("__ABREAST_OS_WINDOWS", options.target.os == Os::Windows),

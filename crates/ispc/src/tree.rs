@@ -9,7 +9,7 @@ use crate::builtin::Builtin;
 use crate::constant::{Constant, Data};
 use crate::operator::{Binary, Unary};
 use crate::syntax::ast::Unroll;
-use crate::types::{Identity, Layouts, Signature, Struct, Type};
+use crate::types::{Identity, Layouts, Scalar, Signature, Struct, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionId(u32);
@@ -254,6 +254,22 @@ impl Expr {
 
     pub fn integer(value: impl Into<i128>, ty: Type, span: Span) -> Expr {
         Expr::new(ExprKind::Constant(Constant::Integer(value.into())), ty, span)
+    }
+
+    pub fn load(address: Expr) -> Expr {
+        let (ty, span) = (address.pointee().clone(), address.span);
+        Expr::new(ExprKind::Load(Box::new(address)), ty, span)
+    }
+
+    /// A comparison, or `&` or `|` of two truths.
+    pub fn test(operator: Binary, left: Expr, right: Expr) -> Expr {
+        let (ty, span) = (right.ty.with_component(Scalar::Bool), left.span);
+        Expr::new(ExprKind::Binary(operator, Box::new(left), Box::new(right)), ty, span)
+    }
+
+    pub fn inverse(self) -> Expr {
+        let (ty, span) = (self.ty.clone(), self.span);
+        Expr::new(ExprKind::Unary(Unary::Not, Box::new(self)), ty, span)
     }
 
     /// The same value, which no longer counts as a literal when overloads are chosen.

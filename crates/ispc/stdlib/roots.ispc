@@ -11,7 +11,14 @@ inline V T rcp(V T v) { return (uniform T)1 / v; }
 
 /// `1 / sqrt(v)` to a few ULP, which differ between processors. A subnormal `float` may count as 0.
 inline V T rsqrt(V T v) {
-#if BITS == 32
+#if BITS == 32 && VARYING && __ABREAST_AVX2
+    // As below, with two steps moved off the multipliers: -1/2 is added to the sign and the exponent, and a NaN that
+    // x86 makes is negative as an integer.
+    V float estimate = __builtin_rsqrt_estimate(v);
+    V float halved = __builtin_bit_cast(V float, __builtin_bit_cast(V uint32, estimate) + 0x7f800000);
+    V int32 factor = __builtin_bit_cast(V int32, __builtin_mul_add(v * estimate, halved, (V float)1.5));
+    return estimate * __builtin_bit_cast(V float, __builtin_smax(factor, (V int32)0x3f000000));
+#elif BITS == 32
     // One step of Newton's method. At 0 and infinity its factor is NaN, which the maximum drops.
     V float estimate = __builtin_rsqrt_estimate(v);
     V float factor = __builtin_mul_add(v * estimate, -0.5 * estimate, (V float)1.5);

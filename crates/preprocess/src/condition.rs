@@ -6,6 +6,9 @@ use crate::expand::Item;
 use crate::include::HeaderName;
 use crate::{Preprocessor, Punct, Token, TokenKind};
 
+/// What headers shared with C ask of its compiler. ISPC has none of what they ask for.
+pub const QUERIES: [&str; 4] = ["__has_attribute", "__has_builtin", "__has_extension", "__has_feature"];
+
 #[derive(Clone, Copy)]
 struct Value {
     bits: u64,
@@ -129,6 +132,7 @@ impl Parser<'_, '_> {
             TokenKind::Character => character(text).ok_or_else(|| self.expected("a single character"))?,
             TokenKind::Identifier if text == "defined" => self.defined(self.token.span)?.into(),
             TokenKind::Identifier if text == "__has_include" => self.has_include(self.token.span)?.into(),
+            TokenKind::Identifier if QUERIES.contains(&text) => self.query(self.token.span)?.into(),
             TokenKind::Identifier => false.into(),
             _ => return Err(self.expected("a value")),
         };
@@ -148,6 +152,13 @@ impl Parser<'_, '_> {
             return Err(Diagnostic::error(span, "`defined` takes the name of a macro"));
         }
         Ok(self.preprocessor.is_defined(name.text))
+    }
+
+    /// query: one of [`QUERIES`] "(" name ")"
+    fn query(&mut self, span: Span) -> Result<bool, Diagnostic> {
+        let [open, name, close] = [(); 3].map(|()| self.next_unexpanded());
+        let is_whole = open.is(Punct::LParen) && name.kind == TokenKind::Identifier && close.is(Punct::RParen);
+        if is_whole { Ok(false) } else { Err(Diagnostic::error(span, "this takes one name in parentheses")) }
     }
 
     /// has-include: "__has_include" "(" header-name ")"

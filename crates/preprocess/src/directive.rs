@@ -92,7 +92,8 @@ impl Preprocessor<'_> {
     }
 
     pub(crate) fn is_defined(&self, name: Symbol) -> bool {
-        self.macros.contains_key(&name) || SPECIAL_NAMES.contains(&name.as_str()) || name == "__has_include"
+        let is_operator = name == "__has_include" || crate::condition::QUERIES.contains(&name.as_str());
+        self.macros.contains_key(&name) || SPECIAL_NAMES.contains(&name.as_str()) || is_operator
     }
 
     /// A condition with an error is reported, and does not hold.

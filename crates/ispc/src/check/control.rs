@@ -6,9 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Checker;
 use super::switch::Switch;
 use crate::Result;
-use crate::operator::Unary;
+
 use crate::syntax::ast::{self, Name, Unroll};
-use crate::tree::{Dimension, Expr, ExprKind, Foreach, Label, Statement, StatementKind};
+use crate::tree::{Dimension, Expr, Foreach, Label, Statement, StatementKind};
 use crate::types::{Kind, Rate, Scalar, Type};
 
 /// The control flow around the statement being checked.
@@ -132,8 +132,7 @@ impl Checker<'_> {
             body.push(StatementKind::Evaluate(step).at(span));
         }
         if let Some(condition) = condition.transpose()? {
-            let (ty, span) = (condition.ty.clone(), condition.span);
-            let is_done = Expr::new(ExprKind::Unary(Unary::Not, Box::new(condition)), ty, span);
+            let (span, is_done) = (condition.span, condition.inverse());
             let position = if syntax.tests_first { 0 } else { body.len() };
             body.insert(position, only_if(is_done, vec![StatementKind::Exit(end).at(span)]));
         }

@@ -59,11 +59,6 @@ fn number(value: u32) -> Expr {
     Expr::integer(value, NUMBER, Span::NONE)
 }
 
-fn binary(operator: Binary, left: Expr, right: Expr) -> Expr {
-    let ty = TRUTH.with_rate(right.ty.rate);
-    Expr::new(ExprKind::Binary(operator, Box::new(left), Box::new(right)), ty, Span::NONE)
-}
-
 struct Rewriter {
     numbers: FxHashMap<Label, u32>,
     /// The number of the first label not yet passed.
@@ -79,11 +74,11 @@ impl Rewriter {
     }
 
     fn compare(&self, operator: Binary, value: u32) -> Expr {
-        binary(operator, Expr::new(ExprKind::Load(Box::new(self.sought.clone())), NUMBER, Span::NONE), number(value))
+        Expr::test(operator, Expr::load(self.sought.clone()), number(value))
     }
 
     fn seeks(&self, labels: Range<u32>) -> Expr {
-        binary(
+        Expr::test(
             Binary::LogicalAnd,
             self.compare(Binary::GreaterEqual, labels.start),
             self.compare(Binary::Less, labels.end),
@@ -101,7 +96,8 @@ impl Rewriter {
                 continue;
             }
             output.push(only_if(self.compare(Binary::Equal, 0), std::mem::take(&mut plain)));
-            let is_entered = binary(Binary::LogicalOr, self.compare(Binary::Equal, 0), self.seeks(first..self.next));
+            let is_entered =
+                Expr::test(Binary::LogicalOr, self.compare(Binary::Equal, 0), self.seeks(first..self.next));
             output.push(only_if(is_entered, vec![statement]));
         }
         if output.is_empty() {
@@ -145,8 +141,8 @@ impl Rewriter {
         let labels_of_then = first..self.next;
         self.rewrite(otherwise);
         if self.next != first {
-            let as_written = binary(Binary::LogicalAnd, self.compare(Binary::Equal, 0), condition.clone());
-            *condition = binary(Binary::LogicalOr, self.seeks(labels_of_then), as_written);
+            let as_written = Expr::test(Binary::LogicalAnd, self.compare(Binary::Equal, 0), condition.clone());
+            *condition = Expr::test(Binary::LogicalOr, self.seeks(labels_of_then), as_written);
         }
     }
 }

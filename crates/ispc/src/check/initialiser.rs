@@ -16,7 +16,7 @@ impl Checker<'_> {
         };
         let sized = self.sized_by((**element).clone(), parts.first())?;
         if sized != **element {
-            for part in parts {
+            for part in &parts[1..] {
                 if self.sized_by((**element).clone(), Some(part))? != sized {
                     return self.error(part.span(), "lists of different lengths cannot give an array its size");
                 }

@@ -66,6 +66,8 @@ struct Instantiation {
     span: Span,
     name: String,
     depth: usize,
+    /// What had been declared when the template was.
+    horizon: template::Horizon,
 }
 
 /// Where in the program the checker stands.
@@ -77,6 +79,8 @@ struct Context {
     function: Option<FunctionId>,
     body: Body,
     flow: control::Flow,
+    /// The variables of the present declaration that will hide something once it ends.
+    hiding: Vec<(crate::syntax::ast::Name, Entity)>,
     instantiation: Option<Rc<Instantiation>>,
 }
 

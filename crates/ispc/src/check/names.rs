@@ -86,6 +86,14 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether [`Checker::lookup`] would find something. It reads no unit of the library.
+    pub(super) fn has_meaning(&mut self, name: Symbol) -> bool {
+        self.context.scopes.get(name).is_some()
+            || self.file.contains_key(&name)
+            || self.predefined(name).is_some()
+            || (!self.options.no_stdlib && !stdlib::units_defining(name.as_str()).is_empty())
+    }
+
     /// What `name` means in the scope that a declaration here would go into.
     pub(super) fn lookup_innermost(&mut self, name: Symbol) -> Option<Entity> {
         match self.context.function {

@@ -47,8 +47,9 @@ pub struct Candidate {
     signature: Rc<Signature>,
 }
 
-/// The least wins: by cost, then the user's before the library's, then the more specific before the more general.
-type Rank = (u64, bool, usize);
+/// The least wins. As in ispc, a template's body prefers what was declared before it. Then by cost, then the user's
+/// before the library's, then the more specific before the more general.
+type Rank = (bool, u64, bool, usize);
 
 /// Whether a value is computed from constants and `const` variables alone.
 fn is_const(value: &Expr) -> bool {
@@ -116,7 +117,8 @@ impl Checker<'_> {
         let costs = arguments.iter().zip(parameters).map(|(argument, parameter)| {
             Some(self.cost(argument, parameter)? * if argument.is_literal() { 1 } else { cost::NOT_LITERAL })
         });
-        Some((costs.sum::<Option<u64>>()?, in_library, generality))
+        let cost = costs.sum::<Option<u64>>()?;
+        Some((self.is_beyond_horizon(candidate.callee), cost, in_library, generality))
     }
 
     fn cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u64> {

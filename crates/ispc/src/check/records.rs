@@ -12,8 +12,6 @@ use crate::syntax::ast::{self, Attribute, Declaration, Name, Qualifier};
 use crate::tree::Expr;
 use crate::types::{Enum, Identity, Kind, Member, Rate, Struct, StructBody, Type};
 
-const MEMBERS: usize = 1 << 16;
-
 impl Checker<'_> {
     pub(super) fn structure(
         &mut self,
@@ -89,8 +87,11 @@ impl Checker<'_> {
             return self.error(span, format!("the nesting of types passes the limit of {} levels", limits::TYPE_DEPTH));
         }
         body.leaves += inner.leaves.max(1);
-        if body.leaves > MEMBERS {
-            return self.error(span, format!("the struct passes the limit of {MEMBERS} members, nested ones included"));
+        if body.leaves > limits::MEMBERS {
+            return self.error(
+                span,
+                format!("the struct passes the limit of {} members, nested ones included", limits::MEMBERS),
+            );
         }
         let find = |is_own: bool, nested: Option<Symbol>| if is_own { Some(name) } else { nested };
         body.const_member = body.const_member.or(find(ty.is_const, inner.const_member));

@@ -6,13 +6,10 @@ use rustc_hash::FxHashMap;
 use super::Checker;
 use super::control::{Construct, only_if};
 use crate::Result;
-use crate::operator::{Binary, Unary};
+use crate::operator::Binary;
 use crate::syntax::ast;
-use crate::tree::{Expr, ExprKind, Label, Statement, StatementKind};
+use crate::tree::{Expr, Label, Statement, StatementKind};
 use crate::types::{Kind, Scalar, Type};
-
-/// Each case is one more level of blocks for later phases to recurse through.
-const CASES: usize = 10 * limits::BLOCK_DEPTH;
 
 pub struct Switch {
     pub end: Label,
@@ -29,18 +26,8 @@ struct Arm {
     statements: Vec<Statement>,
 }
 
-fn load(address: Expr) -> Expr {
-    let (ty, span) = (address.pointee().clone(), address.span);
-    Expr::new(ExprKind::Load(Box::new(address)), ty, span)
-}
-
-fn test(operator: Binary, left: Expr, right: Expr) -> Expr {
-    let (ty, span) = (left.ty.with_component(Scalar::Bool), left.span);
-    Expr::new(ExprKind::Binary(operator, Box::new(left), Box::new(right)), ty, span)
-}
-
 fn equals(selector: &Expr, value: i128) -> Expr {
-    test(Binary::Equal, selector.clone(), Expr::integer(value, selector.ty.clone(), selector.span))
+    Expr::test(Binary::Equal, selector.clone(), Expr::integer(value, selector.ty.clone(), selector.span))
 }
 
 /// For a uniform selector: a block ends at each case, and tests in the innermost jump there.
@@ -72,7 +59,7 @@ impl Checker<'_> {
         let mut statements: Vec<Statement> = body.iter().filter_map(Statement::bare_declaration).collect();
         statements.push(declaration);
         let (unreached, arms) = self.split(body, &switch)?;
-        let selector = load(address);
+        let selector = Expr::load(address);
         statements.extend(if is_varying {
             self.flat(&selector, end, unreached, arms)
         } else {
@@ -106,24 +93,25 @@ impl Checker<'_> {
         let values: Vec<i128> = arms.iter().filter_map(|arm| arm.value).collect();
         let is_default = || {
             let is_named =
-                values.iter().fold(never.clone(), |any, &value| test(Binary::Or, any, equals(selector, value)));
-            Expr::new(ExprKind::Unary(Unary::Not, Box::new(is_named)), never.ty.clone(), selector.span)
+                values.iter().fold(never.clone(), |any, &value| Expr::test(Binary::Or, any, equals(selector, value)));
+            is_named.inverse()
         };
         // Only a `goto` can lead there.
         let mut statements = vec![only_if(never.clone(), unreached)];
         let mut fell_through = None;
         for mut arm in arms {
             let matches = arm.value.map_or_else(is_default, |value| equals(selector, value));
-            let runs = fell_through.into_iter().fold(matches, |matches, earlier| test(Binary::Or, matches, earlier));
+            let runs =
+                fell_through.into_iter().fold(matches, |matches, earlier| Expr::test(Binary::Or, matches, earlier));
             let (address, declaration) = self.hidden_local(runs);
             let has_left = arm
                 .statements
                 .last()
                 .is_some_and(|last| matches!(last.kind, StatementKind::Exit(_) | StatementKind::Return(_)));
-            fell_through = (!has_left).then(|| load(address.clone()));
+            fell_through = (!has_left).then(|| Expr::load(address.clone()));
             // These lanes match no later case, so they need not leave.
             arm.statements.pop_if(|last| matches!(last.kind, StatementKind::Exit(label) if label == end));
-            statements.extend([declaration, only_if(load(address), arm.statements)]);
+            statements.extend([declaration, only_if(Expr::load(address), arm.statements)]);
         }
         statements
     }
@@ -143,8 +131,8 @@ impl Checker<'_> {
                 Diagnostic::error(span, "the `switch` already has this case").with_note(earlier, "first here"),
             );
         }
-        if switch.cases.len() == CASES {
-            return self.error(span, format!("the `switch` passes the limit of {CASES} cases"));
+        if switch.cases.len() == limits::CASES {
+            return self.error(span, format!("the `switch` passes the limit of {} cases", limits::CASES));
         }
         switch.cases.push((value, label));
         Ok(label)

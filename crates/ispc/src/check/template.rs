@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use abreast_base::{Diagnostic, Span, Symbol, limits};
-use cranelift_entity::entity_impl;
+use cranelift_entity::{EntityRef, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::names::{Callee, Entity};
@@ -14,9 +14,6 @@ use crate::syntax::ast::{self, Base, Derived, Name, Qualifier, Specifiers, Templ
 use crate::tree::{Expr, FunctionId};
 use crate::types::{Kind, Rate, Scalar, Signature, Type};
 use crate::{Reported, Result};
-
-/// Instances of one template. Recursion that branches can pass this long before it is too deep.
-const INSTANCES: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TemplateId(u32);
@@ -27,7 +24,15 @@ pub struct Template {
     parameters: Rc<[TemplateParameter]>,
     pub syntax: Rc<ast::Function>,
     pub in_library: bool,
+    horizon: Horizon,
     instances: FxHashMap<Vec<Argument>, Instance>,
+}
+
+/// The numbers of functions and of templates at a point of the file.
+#[derive(Clone, Copy, Debug)]
+pub struct Horizon {
+    functions: usize,
+    templates: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -140,6 +145,7 @@ impl Checker<'_> {
             parameters: parameters.into(),
             syntax: syntax.clone(),
             in_library,
+            horizon: Horizon { functions: self.program.functions.len(), templates: self.templates.len() + 1 },
             instances: FxHashMap::default(),
         };
         let new = self.templates.push(new);
@@ -193,8 +199,8 @@ impl Checker<'_> {
     }
 
     fn redeclare_template(&mut self, old: TemplateId, new: TemplateId) -> Result<()> {
-        let Template { name, parameters, syntax, .. } = &self.templates[new];
-        let (name, parameters, syntax) = (*name, parameters.clone(), syntax.clone());
+        let Template { name, parameters, syntax, horizon, .. } = &self.templates[new];
+        let (name, parameters, syntax, horizon) = (*name, parameters.clone(), syntax.clone(), *horizon);
         let template = &mut self.templates[old];
         if syntax.body.is_none() {
             return Ok(());
@@ -204,7 +210,7 @@ impl Checker<'_> {
             let error = error.with_note(template.name.span, "first defined here");
             return self.report(error);
         }
-        (template.name, template.parameters, template.syntax) = (name, parameters, syntax);
+        (template.name, template.parameters, template.syntax, template.horizon) = (name, parameters, syntax, horizon);
         let mut waiting: Vec<_> = template.instances.iter().map(|(arguments, it)| (*it, arguments.clone())).collect();
         waiting.sort_by_key(|(instance, _)| instance.function.as_u32());
         for (instance, arguments) in waiting.into_iter().filter(|(instance, _)| !instance.is_specialised) {
@@ -314,21 +320,31 @@ impl Checker<'_> {
     }
 
     fn define_instance(&mut self, template: TemplateId, arguments: &[Argument], function: FunctionId, span: Span) {
-        let Template { name, syntax, .. } = &self.templates[template];
+        let Template { name, syntax, horizon, .. } = &self.templates[template];
         let spell = |argument: &Argument| match argument {
             Argument::Type(ty) => ty.to_string(),
             Argument::Value(value) => value.to_string(),
         };
         let name = format!("{}<{}>", name.text, arguments.iter().map(spell).collect::<Vec<_>>().join(", "));
         let depth = self.context.instantiation.as_ref().map_or(1, |outer| outer.depth + 1);
-        let syntax = syntax.clone();
+        let (syntax, horizon) = (syntax.clone(), *horizon);
         let template_arguments =
             self.within_template(template, &[], |checker, _| checker.bindings(template, arguments));
-        let instantiation = Some(Rc::new(Instantiation { span, name, depth }));
+        let instantiation = Some(Rc::new(Instantiation { span, name, depth, horizon }));
         self.pending.push(Definition { function, syntax, template_arguments, instantiation });
         let entry = &mut self.program.functions[function];
         // Every file that uses an instance makes its own.
         (entry.is_defined, entry.traits.is_internal) = (true, true);
+    }
+
+    /// Whether the user declared a callee after the template whose instance is being checked.
+    pub(super) fn is_beyond_horizon(&self, callee: Callee) -> bool {
+        self.context.instantiation.as_ref().is_some_and(|instantiation| match callee {
+            Callee::Function(it) => {
+                it.index() >= instantiation.horizon.functions && !self.program.functions[it].traits.is_library
+            }
+            Callee::Template(it) => it.index() >= instantiation.horizon.templates && !self.templates[it].in_library,
+        })
     }
 
     pub(super) fn instantiate(
@@ -341,12 +357,12 @@ impl Checker<'_> {
             return Ok(instance.function);
         }
         let is_too_deep = self.context.instantiation.as_ref().is_some_and(|it| it.depth >= limits::TEMPLATE_DEPTH);
-        if is_too_deep || self.templates[template].instances.len() >= INSTANCES {
+        if is_too_deep || self.templates[template].instances.len() >= limits::INSTANCES {
             self.pending.clear();
             let limit = if is_too_deep {
                 format!("{} levels", limits::TEMPLATE_DEPTH)
             } else {
-                format!("{INSTANCES} instances")
+                format!("{} instances", limits::INSTANCES)
             };
             return self.error(span, format!("the instantiation of templates passes the limit of {limit}"));
         }

@@ -10,11 +10,6 @@ use crate::syntax::ast::{self, Attribute, Base, Derived, ExprKind, Qualifier, Qu
 use crate::types::{Convention, Kind, Rate, Scalar, Signature, Type};
 use crate::{Reported, Result};
 
-/// Types named in one type: function pointers can double that number at each level of nesting.
-const TYPE_WEIGHT: usize = 16 * limits::TYPE_DEPTH;
-const VECTOR_LENGTH: u32 = 1024;
-const ALIGNMENT: u32 = 1 << 29;
-
 impl Checker<'_> {
     /// The type in a cast, a `sizeof`, a `new` or a template's arguments. Its rate may be unbound.
     pub(super) fn type_name(&mut self, name: &TypeName) -> Result<Type> {
@@ -57,8 +52,10 @@ impl Checker<'_> {
             let Kind::Scalar(scalar) = ty.kind else {
                 return self.error(span, format!("a short vector holds numbers or `bool`, not `{ty}`"));
             };
-            ty.kind =
-                Kind::Vector(scalar, self.bounded_constant(length, "the length of a short vector", VECTOR_LENGTH)?);
+            ty.kind = Kind::Vector(
+                scalar,
+                self.bounded_constant(length, "the length of a short vector", limits::VECTOR_LENGTH)?,
+            );
         }
         let ty = self.with_sign(ty, specifiers.qualifiers, span)?;
         let ty = self.qualified(ty, specifiers.qualifiers, span)?;
@@ -95,7 +92,7 @@ impl Checker<'_> {
 
     fn soa(&mut self, ty: Type, width: &ast::Expr, specifiers: &Specifiers) -> Result<Type> {
         self.forbid(specifiers, &[Qualifier::Uniform, Qualifier::Varying], "an `soa<>` type")?;
-        let lanes = self.bounded_constant(width, "the width of `soa<>`", VECTOR_LENGTH)?;
+        let lanes = self.bounded_constant(width, "the width of `soa<>`", limits::VECTOR_LENGTH)?;
         if !lanes.is_power_of_two() {
             return self.error(width.span, format!("the width of `soa<>` must be a power of two, not {lanes}"));
         }
@@ -133,8 +130,11 @@ impl Checker<'_> {
     }
 
     fn within_limits(&mut self, ty: Type, span: Span) -> Result<Type> {
-        if ty.weight(TYPE_WEIGHT).is_none() {
-            return self.error(span, format!("this type passes the limit of {TYPE_WEIGHT} parts, parameters included"));
+        if ty.weight(limits::TYPE_WEIGHT).is_none() {
+            return self.error(
+                span,
+                format!("this type passes the limit of {} parts, parameters included", limits::TYPE_WEIGHT),
+            );
         }
         if ty.depth() > limits::TYPE_DEPTH {
             return self.error(span, format!("the nesting of types passes the limit of {} levels", limits::TYPE_DEPTH));
@@ -258,7 +258,7 @@ impl Checker<'_> {
         let Some(argument) = &attribute.argument else {
             return self.error(attribute.name.span, "`aligned` needs a number of bytes, as in `aligned(16)`");
         };
-        match self.bounded_constant(argument, "an alignment", ALIGNMENT)? {
+        match self.bounded_constant(argument, "an alignment", limits::ALIGNMENT)? {
             bytes if bytes.is_power_of_two() => Ok(Some(bytes)),
             bytes => self.error(argument.span, format!("an alignment must be a power of two, not {bytes}")),
         }

@@ -1,11 +1,11 @@
 //! Declarations of variables and of names for types.
 
-use abreast_base::Diagnostic;
+use abreast_base::{Diagnostic, limits};
 
 use super::Checker;
 use super::names::Entity;
 use crate::Result;
-use crate::constant::{Data, Evaluator, Fault, INITIALISED_BYTES};
+use crate::constant::{Data, Evaluator, Fault};
 use crate::syntax::ast::{self, Base, Declaration, Declarator, Name, Qualifier, Specifiers};
 use crate::tree::{Expr, ExprKind, Global, GlobalId, Initialiser, LocalId, Statement, StatementKind, Variable};
 use crate::types::{Kind, Rate, Type};
@@ -23,6 +23,9 @@ impl Checker<'_> {
                 Err(_) if self.lookup_innermost(name.text).is_none() => self.bind(name.text, Entity::Faulty),
                 Err(_) => {}
             }
+        }
+        for (name, entity) in std::mem::take(&mut self.context.hiding) {
+            _ = self.declare(name, entity);
         }
         if declaration.declarators.is_empty() && !matches!(specifiers.base, Base::Struct { .. } | Base::Enum { .. }) {
             self.warn(specifiers.span, "this declares nothing");
@@ -59,12 +62,12 @@ impl Checker<'_> {
         if ty.is_reference() && initialiser.is_none() && !is_extern {
             return self.error(name.span, format!("the reference `{}` needs an initialiser", name.text));
         }
-        if ty.is_const && initialiser.is_none() && !is_extern && self.context.function.is_some() {
+        let is_static = qualifiers.has(Qualifier::Static);
+        if ty.is_const && initialiser.is_none() && !is_extern && !is_static && self.context.function.is_some() {
             return self.error(name.span, format!("`{}` is `const`, so it needs an initialiser", name.text));
         }
         let alignment = self.alignment(&specifiers.attributes)?;
         let variable = Variable { name: Some(name.text), ty, alignment, constant: None, span: name.span };
-        let is_static = qualifiers.has(Qualifier::Static);
         if self.context.function.is_some() && !is_extern && !is_static {
             return self.local(name, variable, initialiser);
         }
@@ -112,7 +115,7 @@ impl Checker<'_> {
     ) -> Result<Option<Statement>> {
         let ty = variable.ty.clone();
         let local = self.context.body.locals.push(variable);
-        self.declare(name, Entity::Local(local))?;
+        self.declare_variable(name, Entity::Local(local))?;
         let Some(syntax) = syntax else { return Ok(Some(StatementKind::Declare(local, None).at(name.span))) };
         let initialiser = self.initialiser(syntax, &ty)?;
         self.context.body.locals[local].constant = self.known_value(&ty, &initialiser);
@@ -124,10 +127,22 @@ impl Checker<'_> {
             let alignment = self.context.body.locals[local].alignment;
             let variable = Variable { name: Some(name.text), ty, alignment, constant: None, span: name.span };
             let global = self.add_internal_global(name, variable, Some(data));
-            self.bind(name.text, Entity::Global(global));
+            match self.context.hiding.last_mut().filter(|(last, _)| last.text == name.text) {
+                Some((_, entity)) => *entity = Entity::Global(global),
+                None => self.bind(name.text, Entity::Global(global)),
+            }
             return Ok(None);
         }
         Ok(Some(StatementKind::Declare(local, Some(initialiser)).at(name.span)))
+    }
+
+    /// As in ispc, a name hides another only after its whole declaration: `float t = 2 * t;` reads the outer `t`.
+    fn declare_variable(&mut self, name: Name, entity: Entity) -> Result<()> {
+        if self.context.in_library || self.lookup_innermost(name.text).is_some() || !self.has_meaning(name.text) {
+            return self.declare(name, entity);
+        }
+        self.context.hiding.push((name, entity));
+        Ok(())
     }
 
     /// What reading a `const` scalar gives, if that is known now.
@@ -154,7 +169,7 @@ impl Checker<'_> {
 
     fn static_local(&mut self, name: Name, variable: Variable) -> Result<GlobalId> {
         let global = self.add_internal_global(name, variable, None);
-        self.declare(name, Entity::Global(global))?;
+        self.declare_variable(name, Entity::Global(global))?;
         Ok(global)
     }
 
@@ -203,8 +218,10 @@ impl Checker<'_> {
             Fault::NotConstant(span) => {
                 self.error(span, format!("the initialiser of `{}` must be known at compile time", name.text))
             }
-            Fault::TooFar(span) => self
-                .error(span, format!("this passes the limit of {} MiB of initialised data", INITIALISED_BYTES >> 20)),
+            Fault::TooFar(span) => self.error(
+                span,
+                format!("this passes the limit of {} MiB of initialised data", limits::INITIALISED_BYTES >> 20),
+            ),
         })?;
         self.program.globals[global].variable.constant = self.known_value(&ty, &initialiser);
         self.program.globals[global].data = Some(data);

@@ -12,9 +12,6 @@ use crate::constant::Constant;
 use crate::operator::{Binary, Unary};
 use crate::types::Scalar;
 
-/// Operators that may follow one another without parentheses, as in a long sum.
-const CHAIN_LENGTH: u32 = 20 * limits::EXPRESSION_DEPTH as u32;
-
 impl Parser<'_> {
     fn node(&mut self, start: Span, kind: ExprKind) -> Result<Expr> {
         let tallest = |operands: &[Expr]| operands.iter().map(|operand| operand.height).max().unwrap_or(0);
@@ -39,8 +36,11 @@ impl Parser<'_> {
             _ => 0,
         };
         let span = self.since(start);
-        if height > CHAIN_LENGTH {
-            return self.error(span, format!("this expression passes the limit of {CHAIN_LENGTH} chained operators"));
+        if height > limits::CHAIN_LENGTH {
+            return self.error(
+                span,
+                format!("this expression passes the limit of {} chained operators", limits::CHAIN_LENGTH),
+            );
         }
         Ok(Expr { kind, span, height })
     }
@@ -270,7 +270,7 @@ impl Parser<'_> {
             self.expect(Punct::RParen)?;
             return Ok(ExprKind::BitCast(Box::new(ty), Box::new(operand)));
         }
-        // A constant of the library is classed as a template too, so look further than the `<`.
+        // A function of the library is classed as a template too, so look further than the `<`.
         let has_arguments = self.at(Punct::Lt)
             && self.class_of(name) == Some(NameClass::Template)
             && (self.names.get(name).is_some() || self.starts_type(1));

@@ -1,14 +1,12 @@
 //! The grammar of statements.
 
+use abreast_base::limits;
 use abreast_preprocess::Punct;
 
 use super::ast::{Dimension, Expr, Label, Loop, Qualifier, Statement, StatementKind, Unroll};
 use super::parser::{Nesting, Parser};
 use super::token::{Keyword, Kind};
 use crate::Result;
-
-/// Each is a loop for later phases to recurse through.
-const DIMENSIONS: usize = 32;
 
 impl Parser<'_> {
     /// `block := '{' statement* '}'`
@@ -145,8 +143,11 @@ impl Parser<'_> {
             parser.expect(Punct::Ellipsis)?;
             Ok(Dimension { name, start, end: parser.assignment()? })
         })?;
-        if let Some(extra) = dimensions.get(DIMENSIONS) {
-            return self.error(extra.name.span, format!("the `foreach` passes the limit of {DIMENSIONS} dimensions"));
+        if let Some(extra) = dimensions.get(limits::FOREACH_DIMENSIONS) {
+            return self.error(
+                extra.name.span,
+                format!("the `foreach` passes the limit of {} dimensions", limits::FOREACH_DIMENSIONS),
+            );
         }
         self.expect(Punct::RParen)?;
         Ok(StatementKind::Foreach { dimensions, is_tiled, unroll, body: self.body()? })

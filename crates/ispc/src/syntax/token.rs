@@ -169,6 +169,11 @@ fn pragma(
             return Some(Unroll::Never);
         }
         ["unroll"] => return Some(Unroll::Fully),
+        ["unroll", first, ..]
+            if words[1].kind == preprocess::TokenKind::Identifier || texts.len() > 2 && !matches!(first, "(" | "-") =>
+        {
+            // A count is only a hint, and the parser cannot know this one.
+        }
         ["unroll", count] | ["unroll", "(", count, ")"] => match literal::number(count) {
             Ok((Constant::Integer(count @ 1..=0x7fff_ffff), _)) => return Some(Unroll::Times(count as u32)),
             _ => diagnostics.error(span, format!("`#pragma unroll` needs a positive count, not `{count}`")),
