@@ -73,7 +73,16 @@ impl Machine<'_> {
             Op::Assume if bits(0)? == 0 => Err(Fault::new(FaultKind::Undefined, "an assumption does not hold")),
             Op::Assume | Op::Prefetch | Op::PrefetchForWrite | Op::FlushSubnormals => Ok(()),
             Op::HardwareRandom => return Ok(Some(Datum::known(u64::MAX))),
-            Op::Fence => {
+            Op::CheckIndex => match lanes(mask).find(|&lane| args[0].at(lane).bits >= args[1].at(lane).bits) {
+                Some(lane) if self.options.check => {
+                    let (index, count) = (args[0].at(lane).bits as i64, args[1].at(lane).bits);
+                    let fault =
+                        Fault::new(FaultKind::OutOfBounds, format!("out of bounds: the index {index} among {count}"));
+                    Err(fault.in_lane(lane).with_values("indices", args[0].describe(Scalar::I64)))
+                }
+                _ => Ok(()),
+            },
+            Op::Fence | Op::GangFence => {
                 self.races.iter_mut().for_each(|races| races.fence());
                 Ok(())
             }

@@ -138,6 +138,8 @@ impl Flags {
     pub const CONTRACT: Flags = Flags(4);
     /// May be reassociated, or replaced by a multiplication with a reciprocal.
     pub const FAST: Flags = Flags(8);
+    /// In gang form: signed overflow may happen, but not so as to change where an active lane accesses memory.
+    pub const EXACT_IF_ACTIVE: Flags = Flags(16);
 
     pub fn has(self, flags: Flags) -> bool {
         self.0 & flags.0 == flags.0

@@ -7,8 +7,8 @@
 //! names a mask. A gang runs it in lock-step: a region runs under the mask of the lanes that enter it, `then` before
 //! `else`, and is skipped if none does. Lanes that exit wait at the end of their target, and go on together. Whether a
 //! value is uniform is inferred, never declared; what is declared is whether *memory* holds one element per lane or
-//! per gang (see [`MemType`]). Pure operations compute every lane. Loads, calls and the results of constructs leave
-//! inactive lanes unspecified, except that a load of lane memory through a uniform address reads every lane.
+//! per gang (see [`MemType`]). Pure operations compute every lane. Those that may trap, loads, calls and the results of
+//! constructs leave inactive lanes unspecified, except that a load of lane memory through a uniform address reads every lane.
 //!
 //! **Gang form** is the code of a whole gang, and is what widening makes. Values are scalars or vectors, every branch
 //! is on a scalar, and masks are ordinary vectors of `bool`.
@@ -45,4 +45,4 @@ pub use record::Record;
 pub use rewrite::{Replacements, rewrite};
 pub use text::{ParseError, parse};
 pub use types::{Scalar, Type};
-pub use verify::{verify, verify_function};
+pub use verify::verify;

@@ -1,6 +1,6 @@
 //! What is known of a value's lanes: their range, their spacing, and which of a mask's are on.
 
-use abreast_ir::{Function, InstKind, Op, Scalar, Type, Value, ValueDef};
+use abreast_ir::{Flags, Function, InstKind, Op, Scalar, Type, Value, ValueDef};
 use rustc_hash::FxHashMap;
 
 /// How many definitions back a question is followed.
@@ -136,7 +136,7 @@ pub fn prefix_length(function: &Function, mask: Value) -> Option<Value> {
     (is_prefix && function.ty(limit).scalar == Scalar::I32).then(|| splat.args[0])
 }
 
-/// Offsets of the form `period * k + remainders[lane]`, in the lanes where computing them does not overflow.
+/// Offsets of the form `period * k + remainders[lane]`, in the active lanes.
 pub struct Lattice {
     /// 0 for a constant.
     pub period: u64,
@@ -165,9 +165,9 @@ impl Lattice {
         let args = &function[inst].args;
         let arg = |index: usize| Lattice::find(function, args[index], lanes, depth - 1);
         let constant = args.get(1).and_then(|&second| function.as_int(second));
-        match (&function[inst].kind, constant) {
-            (InstKind::Splat, _) => arg(0),
-            (InstKind::Op(Op::SExt, _), _) if function.ty(args[0]).scalar == Scalar::I32 => arg(0),
+        let lattice = match (&function[inst].kind, constant) {
+            (InstKind::Splat, _) => return arg(0),
+            (InstKind::Op(Op::SExt, _), _) if function.ty(args[0]).scalar == Scalar::I32 => return arg(0),
             (InstKind::Op(Op::Mul, _), Some(factor)) => arg(0).times(factor),
             (InstKind::Op(Op::Shl, _), Some(by @ 0..32)) => arg(0).times(1 << by),
             (InstKind::Op(Op::Add, _), _) => {
@@ -175,7 +175,16 @@ impl Lattice {
                 let remainders = a.remainders.iter().zip(b.remainders).map(|(a, b)| a.wrapping_add(b)).collect();
                 Lattice { period: gcd(a.period, b.period), remainders }
             }
-            _ => unknown,
+            _ => return unknown,
+        };
+        let is_exact = |flags: Flags| flags.has(Flags::EXACT_IF_ACTIVE) || flags.has(Flags::NO_SIGNED_WRAP);
+        match function[inst].kind {
+            InstKind::Op(_, flags) if is_exact(flags) || function.ty(value).scalar == Scalar::I64 => lattice,
+            // Of a period, only its power of two outlasts wrapping.
+            _ => Lattice {
+                period: 1 << lattice.period.trailing_zeros().min(function.ty(value).scalar.bits()),
+                ..lattice
+            },
         }
     }
 

@@ -61,6 +61,7 @@ fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {
             system::flush_subnormals(emit);
             Some(Values::new())
         }
+        InstKind::Op(Op::GangFence | Op::CheckIndex, _) => Some(Values::new()),
         InstKind::Op(..) => {
             let operation = Operation::of(emit.function, inst)?;
             match table::action(emit, &operation) {

@@ -1,19 +1,22 @@
 //! Chooses the `foreach` loops whose gangs run two or four at a time, as one wider vector.
 //!
-//! That pays where an inner loop waits on its own results, or where the data is narrow. It is allowed where no gang can
-//! tell: the body looks at no other lane, and each gang writes only elements of its own that no other reads.
+//! That pays where an inner loop or a long chain of operations waits on its own results, or where the data is narrow.
+//! It is allowed where no gang can tell: the body looks at no other lane, and each gang writes only elements of its own
+//! that no other reads.
 
-use abreast_ir::{Function, Inst, InstKind, Op, Region, Scalar, Step, Value};
+use abreast_ir::{BranchHint, Function, Inst, InstKind, Layout, Op, Region, Scalar, Step, Value};
 use abreast_target::Target;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Shape, Shapes, are_apart, size};
+use crate::analysis::{Shape, Shapes, are_apart, lanes_are_apart, size};
 
 const MOST_GANGS: u32 = 4;
 /// A ballot has 64 bits.
 const MOST_LANES: u32 = 64;
-const MOST_SIZE: usize = 250;
+const MOST_SIZE: usize = 320;
+/// A chain of so many cycles fills the window in which a core could find the next gang's work by itself.
+const LONG_CHAIN: u32 = 100;
 /// Vector operations that a core starts in a cycle, and the cycles of a float operation.
 const THROUGHPUT: u32 = 3;
 const FLOAT_LATENCY: u32 = 4;
@@ -29,12 +32,12 @@ impl Interleaving {
         Interleaving { width, lanes: FxHashMap::default() }
     }
 
-    pub fn choose(function: &Function, shapes: &Shapes, target: &Target) -> Interleaving {
+    pub fn choose(function: &Function, shapes: &Shapes, target: &Target, layout: Layout) -> Interleaving {
         let mut chosen = Interleaving::none(target.width);
         for inst in function.all_insts() {
             if let (InstKind::Foreach(_), &[body]) = (&function[inst].kind, &function[inst].regions[..])
                 && size(function, body) <= MOST_SIZE
-                && gangs_are_independent(function, shapes, body)
+                && gangs_are_independent(function, shapes, layout, body)
             {
                 let count = function.as_int(function[inst].args[1]).zip(function.as_int(function[inst].args[0]));
                 let most_lanes =
@@ -52,7 +55,7 @@ impl Interleaving {
     }
 }
 
-fn gangs_are_independent(function: &Function, shapes: &Shapes, body: Region) -> bool {
+fn gangs_are_independent(function: &Function, shapes: &Shapes, layout: Layout, body: Region) -> bool {
     let (mut inside, mut in_loop) = (EntitySet::new(), EntitySet::new());
     let (mut insts, mut accesses) = (Vec::new(), Vec::new());
     inside.extend(function[body].params.iter().copied());
@@ -80,7 +83,7 @@ fn gangs_are_independent(function: &Function, shapes: &Shapes, body: Region) -> 
     let is_own = |written: Value| {
         // An offset that differs between gangs could make two of them meet.
         let place = element_of(function, written);
-        matches!(shapes.get(written), Shape::Linear { .. })
+        lanes_are_apart(function, shapes, layout, place)
             && !in_loop.contains(place)
             && accesses
                 .iter()
@@ -107,7 +110,77 @@ fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, targe
             wanted.extend(gangs_for_loop(function, shapes, function[inst].regions[0], target));
         }
     });
-    wanted.into_iter().min().unwrap_or_else(|| gangs_to_fill_registers(function, shapes, body, target))
+    let without_loops =
+        || gangs_to_fill_registers(function, shapes, body, target).max(gangs_for_chain(function, shapes, body, target));
+    wanted.into_iter().min().unwrap_or_else(without_loops)
+}
+
+/// Four registers' worth for a body that is one long chain, as math functions make. They are spilled, but in its shade.
+fn gangs_for_chain(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
+    let mut chain = Chain { function, shapes, target, ready_at: FxHashMap::default(), work: 0, diverges: false };
+    chain.follow(body);
+    let latency = chain.ready_at.values().copied().max().unwrap_or(0);
+    let fitting = (target.register_bytes() / target.width).clamp(1, MOST_GANGS);
+    match latency >= LONG_CHAIN && latency * THROUGHPUT >= 2 * chain.work {
+        // The wider the gang, the less often it skips a branch.
+        true if chain.diverges => fitting.min(2),
+        true => fitting,
+        false => 1,
+    }
+}
+
+/// The cycle at which each varying value of the usual path is ready.
+struct Chain<'a> {
+    function: &'a Function,
+    shapes: &'a Shapes,
+    target: &'a Target,
+    ready_at: FxHashMap<Value, u32>,
+    work: u32,
+    diverges: bool,
+}
+
+impl Chain<'_> {
+    /// Gives the cycle of the last value that leaves the region.
+    fn follow(&mut self, region: Region) -> u32 {
+        let (function, mut left_at) = (self.function, 0);
+        for &inst in &function[region].insts {
+            let data = &function[inst];
+            let start = data.args.iter().filter_map(|arg| self.ready_at.get(arg)).copied().max().unwrap_or(0);
+            let usual = match data.kind {
+                InstKind::If(BranchHint::Rare) => &data.regions[1..],
+                InstKind::If(BranchHint::Likely) => &data.regions[..1],
+                InstKind::If(_) => {
+                    self.diverges |= !self.shapes.is_uniform(data.args[0]);
+                    &data.regions[..]
+                }
+                _ => &data.regions[..],
+            };
+            let mut end = usual.iter().map(|&inner| self.follow(inner)).fold(start, u32::max);
+            if data.kind.is_terminator() {
+                left_at = left_at.max(start);
+            } else if usual.is_empty() && data.results.iter().any(|&result| !self.shapes.is_uniform(result)) {
+                let (cost, cycles) = timing(function, self.shapes, inst, self.target);
+                (self.work, end) = (self.work + cost, end + cycles);
+            }
+            let varying = data.results.iter().filter(|&&result| !self.shapes.is_uniform(result));
+            self.ready_at.extend(varying.map(|&result| (result, end)));
+        }
+        left_at
+    }
+}
+
+/// The operations that an instruction starts for each register of its result, and the cycles until that is ready.
+fn timing(function: &Function, shapes: &Shapes, inst: Inst, target: &Target) -> (u32, u32) {
+    let data = &function[inst];
+    match data.kind {
+        InstKind::Load(_) if shapes.get(data.args[0]) == Shape::Varying => (3 * target.width, 20),
+        InstKind::Op(Op::FDiv | Op::Sqrt, _) => (12, 12),
+        // Most products are fused with the sum after them.
+        InstKind::Op(Op::FMul, _) => (0, FLOAT_LATENCY / 2),
+        InstKind::Op(Op::Mul, _) => (2, 5),
+        InstKind::Op(..) if data.results.iter().any(|&it| function.ty(it).scalar.is_float()) => (1, FLOAT_LATENCY),
+        _ => (1, 1),
+    }
 }
 
 /// Work on 8- and 16-bit data is narrowed later, and then leaves part of each register empty.
@@ -155,13 +228,7 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
                 (work, waiting) = (work + 4, 2);
                 continue;
             }
-            InstKind::Load(_) if is_varying(&data.args[0]) => (3 * target.width, 20),
-            InstKind::Op(Op::FDiv | Op::Sqrt, _) => (12, 12),
-            // Most products are fused with the sum after them.
-            InstKind::Op(Op::FMul, _) => (0, FLOAT_LATENCY / 2),
-            InstKind::Op(Op::Mul, _) => (2, 5),
-            InstKind::Op(..) if result.is_some_and(|it| function.ty(it).scalar.is_float()) => (1, FLOAT_LATENCY),
-            _ => (1, 1),
+            _ => timing(function, shapes, inst, target),
         };
         if let Some(result) = result.filter(|&it| function.ty(it).scalar != Scalar::Ptr) {
             work += cost * registers(result);

@@ -4,30 +4,37 @@
 //! if %c { store a[%i], %x } else { store a[%i], %y }    =>    %v = if %c { yield %x } else { yield %y }; store a[%i], %v
 //! ```
 
-use abreast_ir::{Builder, Function, Inst, InstKind, Region, Value};
+use abreast_ir::{Builder, Function, Inst, InstKind, Layout, Region, Value};
 use cranelift_entity::EntitySet;
 
-use crate::analysis::{Shape, Shapes, are_apart, are_equal};
+use crate::analysis::{IdleLanes, Shapes, are_apart, are_equal, lanes_are_apart};
 
 /// Comparing stores takes time with the square of their number.
 const MOST_INSTS: usize = 400;
 
-pub fn run(function: &mut Function, shapes: &Shapes) -> bool {
-    function.body.is_some_and(|body| merge_in(function, shapes, body))
+#[derive(Clone, Copy)]
+struct Facts<'a> {
+    shapes: &'a Shapes,
+    idle: &'a IdleLanes,
+    layout: Layout,
 }
 
-fn merge_in(function: &mut Function, shapes: &Shapes, region: Region) -> bool {
+pub fn run(function: &mut Function, shapes: &Shapes, idle: &IdleLanes, layout: Layout) -> bool {
+    function.body.is_some_and(|body| merge_in(function, Facts { shapes, idle, layout }, body))
+}
+
+fn merge_in(function: &mut Function, facts: Facts, region: Region) -> bool {
     let mut changed = false;
     for inst in std::mem::take(&mut function[region].insts) {
         for inner in function[inst].regions.clone() {
-            changed |= merge_in(function, shapes, inner);
+            changed |= merge_in(function, facts, inner);
         }
         function[region].insts.push(inst);
         if let [then, other] = function[inst].regions[..]
-            && shapes.is_divergent(inst)
-            && !shapes.loses_lanes(inst)
+            && facts.shapes.is_divergent(inst)
+            && !facts.shapes.loses_lanes(inst)
         {
-            while let Some(stores) = find_pair(function, shapes, [then, other]) {
+            while let Some(stores) = find_pair(function, facts, [then, other]) {
                 sink(function, region, inst, stores);
                 changed = true;
             }
@@ -36,7 +43,7 @@ fn merge_in(function: &mut Function, shapes: &Shapes, region: Region) -> bool {
     changed
 }
 
-fn find_pair(function: &Function, shapes: &Shapes, arms: [Region; 2]) -> Option<[Inst; 2]> {
+fn find_pair(function: &Function, Facts { shapes, idle, layout }: Facts, arms: [Region; 2]) -> Option<[Inst; 2]> {
     let mut all = Vec::new();
     for arm in arms {
         (function[function.terminator(arm)].kind == InstKind::Yield).then_some(())?;
@@ -45,10 +52,8 @@ fn find_pair(function: &Function, shapes: &Shapes, arms: [Region; 2]) -> Option<
     // Each lane must have a place of its own, or the order of the arms would show.
     let is_own = |&store: &Inst| {
         let data = &function[store];
-        let InstKind::Store(access) = data.kind else { return false };
-        let per_lane = function.as_deref(data.args[0]).is_some_and(|(deref, _)| deref.ty.is_per_lane());
-        let shape = shapes.get(data.args[0]);
-        !access.all_lanes && if per_lane { shape == Shape::Uniform } else { matches!(shape, Shape::Linear { .. }) }
+        matches!(data.kind, InstKind::Store(access) if !access.all_lanes)
+            && lanes_are_apart(function, shapes, layout, data.args[0])
     };
     let then_end = function.terminator(arms[0]);
     let [firsts, seconds] = arms.map(|arm| function[arm].insts.iter().copied().filter(is_own));
@@ -58,7 +63,9 @@ fn find_pair(function: &Function, shapes: &Shapes, arms: [Region; 2]) -> Option<
         let is_undisturbed = |&inst: &Inst| match function[inst].kind {
             _ if inst == first || inst == second => true,
             // In `a[i] = f(a[i])` each lane reads its own place, and does so first.
-            InstKind::Load(_) if are_equal(function, address, function[inst].args[0]) => {
+            InstKind::Load(_)
+                if are_equal(function, address, function[inst].args[0]) && !idle.reads(function.result(inst)) =>
+            {
                 let next = all.iter().skip_while(|&&it| it != inst).find(|it| [first, second, then_end].contains(it));
                 next.is_some_and(|&it| it != then_end)
             }

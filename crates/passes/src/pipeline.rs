@@ -179,18 +179,18 @@ impl Optimiser<'_> {
     fn specialise(&self, function: &mut Function, module: &Module, target: &Target) -> Interleaving {
         let wide_offsets = self.options.wide_offsets;
         let mut shapes = Shapes::in_module(function, module);
-        if reuse_loads::run(function, &shapes, &self.idle_lanes(function, &shapes), module.layout()) {
-            shapes = self.clean(function, module);
+        let mut idle = self.idle_lanes(function, &shapes);
+        for pass in [reuse_loads::run, merge_stores::run] {
+            if pass(function, &shapes, &idle, module.layout()) {
+                shapes = self.clean(function, module);
+                idle = self.idle_lanes(function, &shapes);
+            }
         }
-        if merge_stores::run(function, &shapes) {
-            shapes = self.clean(function, module);
-        }
-        let idle = self.idle_lanes(function, &shapes);
         relax_masks::unmask_private_stores(function, &shapes, &idle);
         if self.options.small {
             return Interleaving::none(target.width);
         }
-        let interleaving = Interleaving::choose(function, &shapes, target);
+        let interleaving = Interleaving::choose(function, &shapes, target, module.layout());
         let mut speculation = Speculation::default();
         for round in 0..=SPECULATION_ROUNDS {
             if !wide_offsets && linear_indices::run(function, &shapes) {

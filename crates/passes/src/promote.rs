@@ -210,6 +210,8 @@ impl Promoter<'_> {
                 self.states[local] = match kind {
                     InstKind::Foreach(_) => None,
                     InstKind::If(_) if position == 1 && divergent && crosses_paths => None,
+                    // The first arm may have changed the lanes that are idle now.
+                    InstKind::If(_) if position == 1 && divergent => state.map(|held| Held { whole: false, ..held }),
                     InstKind::Loop(_) => Some(Held {
                         value: self.function.add_param(region, ty),
                         whole: !per_lane || (all_on_inside && state.is_none_or(|held| held.whole)),

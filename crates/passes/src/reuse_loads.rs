@@ -7,7 +7,7 @@
 
 use abreast_ir::{Function, Inst, InstKind, Layout, Mode, Region, Replacements, Value};
 
-use crate::analysis::{IdleLanes, Shape, Shapes, are_apart};
+use crate::analysis::{IdleLanes, Shapes, are_apart, lanes_are_apart};
 
 /// How many places are remembered at once.
 const REMEMBERED: usize = 32;
@@ -90,11 +90,7 @@ impl Reuser<'_> {
 
     /// Whether a lane that loads from `address` gets the `value` that it stored, and not another lane's.
     fn is_each_lanes_own(&self, address: Value, value: Value) -> bool {
-        let Some((deref, _)) = self.function.as_deref(address) else { return false };
-        match self.shapes.get(address) {
-            Shape::Uniform => deref.ty.is_per_lane() || self.shapes.is_uniform(value),
-            Shape::Linear { stride, .. } => stride.unsigned_abs() >= deref.ty.size(self.layout),
-            Shape::Varying => false,
-        }
+        let is_one_value = self.shapes.is_uniform(address) && self.shapes.is_uniform(value);
+        is_one_value || lanes_are_apart(self.function, self.shapes, self.layout, address)
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use abreast_ir::{Deref, Function, Inst, InstKind, Layout, MemType, Step, Value, rewrite};
+use abreast_ir::{Deref, Function, Inst, InstKind, Layout, MemKind, MemType, Step, Value, rewrite};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -83,12 +83,13 @@ fn step(function: &Function, deref: &Deref, args: &[Value], parent: Place, layou
     let whole = 0..function.as_deref(parent.local)?.0.ty.size(layout);
     let size = deref.ty.size(layout);
     let index = args.get(1).map(|&index| function.as_int(index));
-    // Programs do run past the end of a row into the next, so only a struct's member bounds an index.
+    // Programs do run past the end of a row into the next, and from member to member, so only an array that
+    // is a member bounds an index.
     let (offset, array) = match deref.step {
         Step::Member(member) if parent.exact => {
             let offset = parent_type.offset_of(member, layout);
             let start = parent.bytes.start + offset;
-            let bounds_indices = deref.ty.as_value().is_none() && size > 0;
+            let bounds_indices = matches!(deref.ty.lane_kind(), MemKind::Array { .. }) && size > 0;
             (Some(offset as i64), if bounds_indices { start..start + size } else { whole.clone() })
         }
         Step::Member(_) => (None, parent.array),

@@ -70,10 +70,6 @@ impl Cpu {
         self.names[0]
     }
 
-    pub fn synonyms(self) -> &'static [&'static str] {
-        &self.names[1..]
-    }
-
     pub fn isa(self) -> Isa {
         self.isa
     }

@@ -73,6 +73,11 @@ impl Target {
         Target::native(Isa::host_best())
     }
 
+    /// Whether the name of a target gives a width, as `avx2-i32x8` does and `avx2` does not.
+    pub fn names_width(name: &str) -> bool {
+        name.split_once('-').is_some_and(|(_, gang)| gang.contains('x'))
+    }
+
     /// The target called `name`, such as `avx2-i32x8`, `sse4` or `host`.
     pub fn from_name(name: &str) -> Result<Target, Error> {
         Target::resolve(Request { name: Some(name), ..Request::default() })
@@ -107,6 +112,11 @@ impl Target {
 
     pub fn has(&self, feature: Feature) -> bool {
         self.isa.has(feature)
+    }
+
+    /// Whether it has instructions that load and store elements of this size under a mask.
+    pub fn has_masked_access(&self, element_bytes: u64) -> bool {
+        self.has_mask_registers() || (self.has(Feature::Avx) && element_bytes >= 4)
     }
 
     pub fn has_mask_registers(&self) -> bool {

@@ -30,6 +30,7 @@ const MOST_STRIDE: u32 = 4;
 const SHOW: &str = r#"uniform int64 shown[programCount];
 static noinline void print_shown() { print("%\n", shown[programIndex]); }
 static inline void show(int64 value) { shown[programIndex] = value; print_shown(); }
+static unmasked void show_all(int64 value) { show(value); }
 "#;
 
 struct Generator {

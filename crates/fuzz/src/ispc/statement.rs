@@ -24,6 +24,7 @@ impl Generator {
             11 if !self.has_twin => self.library_store(),
             26 => self.store_in_both_arms(),
             27 if !self.has_twin => self.unmasked_step(),
+            30 if !self.has_twin => self.look_at_idle_lanes(),
             12..=15 => self.guarded_exit(),
             16..=25 | 28 | 29 if may_nest => self.construct(),
             _ => None,
@@ -104,6 +105,22 @@ impl Generator {
         let fits = |it: &Variable| it.is_writable && !it.is_uniform && it.has_uniform_address;
         let name = self.variable(|it| fits(it) && matches!(it.ty, Type::Number(it) if it.bits().is_some()))?.name;
         Some(Node::statement(format!("unmasked {{ {name} = ~{name} ^ ({name} >> 1); }}"), []))
+    }
+
+    /// Changes a variable in some lanes, and looks at it where those are off, or at the others where they are.
+    fn look_at_idle_lanes(&mut self) -> Option<Node> {
+        let fits = |it: &Variable| it.is_writable && it.is_whole && !it.is_uniform && it.has_uniform_address;
+        let Variable { name, ty, .. } = self.variable(|it| fits(it) && matches!(it.ty, Type::Number(_)))?;
+        let Type::Number(number) = ty else { return None };
+        let (condition, value) = (self.condition(false, 1), self.value(number, false));
+        let look = match self.random.u32(..4) {
+            0 => format!("show((int64)rotate({name}, 1));"),
+            1 => format!("{name} = rotate(max({name}, {name}), -1);"),
+            2 => format!("show_all((int64){name});"),
+            _ => format!("show(999 / ((int32){name} | 1));\nunmasked {{ show(999 / ((int32){name} | 1)); }}"),
+        };
+        let between = if self.random.bool() { "} else {\n" } else { "" };
+        Some(Node::statement(format!("if (§) {{\n{name} = §;\n{between}{look}\n}}"), [condition, value]))
     }
 
     pub(super) fn assignment_to(&mut self, variable: Variable) -> Node {

@@ -288,6 +288,10 @@ table! {
     PrefetchForWrite "prefetch_for_write" FIXED (Is(Ptr), Gang(I32)) => Effect;
     /// Orders all memory accesses before it with all after it, for other threads.
     Fence "fence" FIXED () => Effect;
+    /// Orders them for the other lanes of the gang, as running in lock-step does anyway. It tells the checked mode so.
+    GangFence "gang_fence" FIXED () => Effect;
+    /// A fault in the checked mode unless an index, read as unsigned, is below a count. Other code does nothing.
+    CheckIndex "check_index" FIXED (Is(I64), Is(I64)) => Effect;
     /// Waits for every gang of the workgroup. None is left when a module is translated.
     Barrier "barrier" FIXED () => Effect;
     /// The processor's cycle counter.

@@ -34,12 +34,6 @@ impl Display for Function {
     }
 }
 
-impl Module {
-    pub fn function_text(&self, function: &Function) -> String {
-        marked(Some(self), function, None)
-    }
-}
-
 /// The text of a function, with a comment that points at one instruction.
 pub(crate) fn marked(module: Option<&Module>, function: &Function, mark: Option<Inst>) -> String {
     let mut printer = Printer { module, mark, ..Printer::default() };

@@ -27,7 +27,7 @@ words! {
     Extension { None "", Signed "signext", Zero "zeroext" }
     BranchHint { None "", Coherent "coherent", Rare "rare", Likely "likely" }
     Stream { Out "", Error "stderr" }
-    Flags { NO_SIGNED_WRAP "nsw", NO_UNSIGNED_WRAP "nuw", CONTRACT "contract", FAST "fast" }
+    Flags { NO_SIGNED_WRAP "nsw", NO_UNSIGNED_WRAP "nuw", CONTRACT "contract", FAST "fast", EXACT_IF_ACTIVE "exact" }
     PrintAs { Bool "bool", Signed "signed", Unsigned "unsigned", Float "float", Pointer "pointer" }
     Mode {
         Local "local", Global "global", Constant "constant", Generic "generic", Shared "shared", Buffer "buffer",

@@ -36,11 +36,6 @@ pub fn verify(module: &Module) -> Result<(), String> {
     module.functions.values().try_for_each(|function| verify_with(module, function, &mut memory))
 }
 
-/// The same for one function, which need not be in the module yet.
-pub fn verify_function(module: &Module, function: &Function) -> Result<(), String> {
-    verify_with(module, function, &mut MemTypes::default())
-}
-
 fn verify_with(module: &Module, function: &Function, memory: &mut MemTypes) -> Check {
     let mut verifier = Verifier {
         module,

@@ -4,7 +4,6 @@
 //! memory.
 
 use abreast_ir::{BranchHint, Op, Scalar, Type, Unroll, Value};
-use abreast_target::Feature;
 
 use super::access::LaneAccess;
 use crate::emit::{Emitter, int_of_bytes};
@@ -18,7 +17,7 @@ const UNROLLED_LANES: u32 = 32;
 const CLAMPED_LANES: u32 = 4;
 
 pub fn is_native(emit: &Emitter, scalar: Scalar) -> bool {
-    emit.has(Feature::Avx512) || emit.has(Feature::Avx) && emit.bytes_of(scalar) >= 4
+    emit.context.target.has_masked_access(emit.bytes_of(scalar).into())
 }
 
 pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Value {

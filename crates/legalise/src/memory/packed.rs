@@ -13,7 +13,7 @@ use abreast_ir::{
     BranchHint, Builder, Function, Inst, InstKind, MemType, Op, Region, Scalar, Step, Type, Unroll, Value, Values,
 };
 use abreast_target::Feature;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::objects::may_alias;
 use crate::emit::{Context, Emitter, UNALIGNED};
@@ -83,8 +83,8 @@ fn packed(function: &Function, inst: Inst) -> Option<[Value; 2]> {
 /// Finds for each store the outermost construct at whose end it may take place.
 fn find_scopes(function: &Function, region: Region, stores: &mut Vec<Inst>, scopes: &mut Vec<(Region, Inst, Inst)>) {
     for &construct in function[region].insts.iter().filter(|&&it| !function[it].regions.is_empty()) {
-        let mut inside = vec![construct];
-        function[construct].regions.iter().for_each(|&it| function.walk(it, &mut |inst| inside.push(inst)));
+        let mut inside = FxHashSet::from_iter([construct]);
+        function[construct].regions.iter().for_each(|&it| function.walk(it, &mut |inst| _ = inside.insert(inst)));
         if !stores.iter().any(|store| inside.contains(store)) {
             continue;
         }
@@ -94,7 +94,7 @@ fn find_scopes(function: &Function, region: Region, stores: &mut Vec<Inst>, scop
     }
 }
 
-fn is_in_loop(function: &Function, inside: &[Inst], store: Inst) -> bool {
+fn is_in_loop(function: &Function, inside: &FxHashSet<Inst>, store: Inst) -> bool {
     let mut loops = inside.iter().filter(|&&inst| matches!(function[inst].kind, InstKind::Loop(_)));
     loops.any(|&inst| {
         let mut found = false;
@@ -104,7 +104,7 @@ fn is_in_loop(function: &Function, inside: &[Inst], store: Inst) -> bool {
 }
 
 /// Whether nothing in a construct could notice that a store is late, or leaves other than by its end.
-fn is_unseen(function: &Function, inside: &[Inst], store: Inst) -> bool {
+fn is_unseen(function: &Function, inside: &FxHashSet<Inst>, store: Inst) -> bool {
     use InstKind::{Exit, Gather, Load, Return, Scatter, Store, StridedLoad, StridedStore};
     inside.iter().all(|&inst| match &function[inst].kind {
         Load(_) | Store(_) | Gather { .. } | Scatter { .. } | StridedLoad { .. } | StridedStore { .. } => {

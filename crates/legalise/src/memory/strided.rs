@@ -52,7 +52,8 @@ impl<'g> Records<'g> {
         let widest = if element >= 4 { emit.register_bytes() } else { emit.integer_register_bytes() };
         let register = emit.register_for(ty, widest);
         let shuffles_any_two = emit.has(Feature::Avx512) && (element > 1 || emit.has(Feature::Vbmi));
-        let blends_and_permutes = emit.has(Feature::Avx2) && element == 4 && length % 2 == 1;
+        // For three members, the few shuffles within halves of a register are faster than permutes across them.
+        let blends_and_permutes = emit.has(Feature::Avx2) && element == 4 && length % 2 == 1 && length > 3;
         let block = if shuffles_any_two || blends_and_permutes { register } else { 16 };
         Records {
             group,

@@ -1,6 +1,8 @@
 //! Whether two derefs are the same place, or can never meet.
 
-use abreast_ir::{Function, Step, Value};
+use abreast_ir::{Function, Layout, Step, Value};
+
+use super::{Shape, Shapes};
 
 const DEPTH: u32 = 8;
 
@@ -21,8 +23,17 @@ fn are_alike(function: &Function, a: Value, b: Value, depth: u32) -> bool {
             && first.args.iter().zip(&second.args).all(|(&a, &b)| are_alike(function, a, b, depth - 1)))
 }
 
-/// Whether two derefs are in different objects, or are different parts of one. Two parameters may still be one array that is read and written
-/// element by element, so a load may move up past a store, but not down.
+/// Whether no two lanes meet in an access through a deref.
+pub fn lanes_are_apart(function: &Function, shapes: &Shapes, layout: Layout, address: Value) -> bool {
+    function.as_deref(address).is_some_and(|(deref, _)| match shapes.get(address) {
+        Shape::Uniform => deref.ty.is_per_lane(),
+        Shape::Linear { stride, .. } => stride.unsigned_abs() >= deref.ty.size(layout),
+        Shape::Varying => false,
+    })
+}
+
+/// Whether two derefs are in different objects, or are different parts of one. Two parameters may still be one array
+/// that is read and written element by element, so a load may move up past a store, but not down.
 pub fn are_apart(function: &Function, a: Value, b: Value) -> bool {
     let global = |root: Value| match function.as_deref(root)?.0.step {
         Step::Global(global) => Some(global),

@@ -29,12 +29,15 @@ impl IdleLanes {
             pending: Vec::new(),
             whole_stores: SecondaryMap::new(),
             level: SecondaryMap::new(),
+            mask: SecondaryMap::new(),
+            masks: 0,
         };
         if let Some(body) = function.body {
-            finder.seed_region(body, !function.signature.takes_mask, 0);
+            finder.seed_region(body, !function.signature.takes_mask, 0, 0);
             finder.spread();
             let takes_read_value = function[body].params.iter().any(|&it| finder.found.values.contains(it));
-            finder.found.reaches_caller = takes_read_value || finder.found.foreign;
+            // A function that takes no mask runs in its caller's idle lanes too.
+            finder.found.reaches_caller = takes_read_value || finder.found.foreign || !function.signature.takes_mask;
         }
         finder.found
     }
@@ -63,10 +66,13 @@ struct Finder<'a> {
     whole_stores: SecondaryMap<Value, Vec<Value>>,
     /// How many times lanes were turned on around each value's definition.
     level: SecondaryMap<Value, u32>,
+    /// Values with the same number here are computed under the same mask.
+    mask: SecondaryMap<Value, u32>,
+    masks: u32,
 }
 
 impl Finder<'_> {
-    fn seed_region(&mut self, region: Region, mut all_on: bool, level: u32) {
+    fn seed_region(&mut self, region: Region, mut all_on: bool, level: u32, mut mask: u32) {
         let function = self.function;
         for &param in &function[region].params {
             self.level[param] = level;
@@ -76,13 +82,25 @@ impl Finder<'_> {
             self.seed(inst, all_on, level);
             let turns_on = !all_on && matches!(data.kind, InstKind::Unmasked | InstKind::Foreach(_));
             for &inner in &data.regions {
-                self.seed_region(inner, self.shapes.all_on_inside(function, inst, all_on), level + u32::from(turns_on));
+                let keeps_mask = data.kind != InstKind::Unmasked && self.shapes.all_on_inside(function, inst, true);
+                let (all_on, mask) = (
+                    self.shapes.all_on_inside(function, inst, all_on),
+                    if keeps_mask { mask } else { self.new_mask() },
+                );
+                self.seed_region(inner, all_on, level + u32::from(turns_on), mask);
             }
-            all_on &= !self.shapes.loses_lanes(inst);
+            if self.shapes.loses_lanes(inst) {
+                (all_on, mask) = (false, self.new_mask());
+            }
             for &result in &data.results {
-                self.level[result] = level;
+                (self.level[result], self.mask[result]) = (level, mask);
             }
         }
+    }
+
+    fn new_mask(&mut self) -> u32 {
+        self.masks += 1;
+        self.masks
     }
 
     fn seed(&mut self, inst: Inst, all_on: bool, level: u32) {
@@ -144,8 +162,9 @@ impl Finder<'_> {
                     self.pending.extend(&data.args);
                 }
                 InstKind::Op(..) if self.shapes.is_uniform(value) => {}
-                InstKind::Op(op, _) if self.ignores_idle_lanes(op, &data.args) => {}
-                InstKind::Op(..) => self.pending.extend(&data.args),
+                InstKind::Op(op, _) if self.ignores_idle_lanes(op, &data.args, self.mask[value]) => {}
+                // Once it is inlined, a callee computes its result in every lane.
+                InstKind::Op(..) | InstKind::Call(_) => self.pending.extend(&data.args),
                 _ => {}
             }
         }
@@ -160,8 +179,8 @@ impl Finder<'_> {
     }
 
     /// Recognises the forms in which the library shuts out idle lanes before it looks across the gang.
-    fn ignores_idle_lanes(&self, op: Op, args: &[Value]) -> bool {
-        let is_active = |value| matches!(self.function.as_op(value), Some((Op::Active, _)));
+    fn ignores_idle_lanes(&self, op: Op, args: &[Value], mask: u32) -> bool {
+        let is_active = |value| matches!(self.function.as_op(value), Some((Op::Active, _))) && self.mask[value] == mask;
         match op {
             Op::Select => is_active(args[0]) && self.shapes.is_uniform(args[2]),
             Op::And => args.iter().any(|&arg| is_active(arg)),

@@ -8,7 +8,7 @@ mod joins;
 mod ranges;
 mod shapes;
 
-pub use aliasing::{are_apart, are_equal, is_object};
+pub use aliasing::{are_apart, are_equal, is_object, lanes_are_apart};
 pub use calls::{callees_first, referenced_functions};
 pub use idle_lanes::IdleLanes;
 pub use joins::Joins;

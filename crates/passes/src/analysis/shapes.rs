@@ -219,7 +219,12 @@ impl<F: Fn(Inst, usize) -> bool> Solver<'_, F> {
         let Some(&construct) = self.open.last() else { return };
         let (args, data) = (&function[inst].args, &function[construct]);
         match data.kind {
-            InstKind::Loop(_) => self.pass(args, &function[region].params, false),
+            InstKind::Loop(_) => {
+                let params = &function[region].params;
+                self.pass(args, params, false);
+                // In a delay line each parameter takes the next one's value, which would cost a walk for each.
+                (0..args.len()).rev().for_each(|at| self.pass(&args[at..=at], &params[at..=at], false));
+            }
             InstKind::Unmasked => self.pass(args, &data.results, false),
             _ => self.pass(args, &data.results, self.shapes.is_divergent(construct)),
         }

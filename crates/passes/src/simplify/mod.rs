@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Joins;
 
-type Key = (InstKind, Values, Type);
+/// The last part tells apart the divisions that are computed for different lanes.
+type Key = (InstKind, Values, Type, u32);
 
 pub fn run(function: &mut Function, module: &Module) {
     let Some(body) = function.body else { return };
@@ -29,6 +30,7 @@ pub fn run(function: &mut Function, module: &Module) {
         learned: Vec::new(),
         edges: FxHashMap::default(),
         out: Vec::new(),
+        turned_on: 0,
         span: Span::NONE,
     };
     simplifier.region(body);
@@ -47,6 +49,8 @@ struct Simplifier<'a> {
     edges: FxHashMap<Inst, Vec<Inst>>,
     /// The instructions of the current region so far.
     out: Vec<Inst>,
+    /// How many constructs around it turn lanes on.
+    turned_on: u32,
     span: Span,
 }
 
@@ -74,7 +78,10 @@ impl Simplifier<'_> {
         self.span = self.function[inst].span;
         let data = &self.function[inst];
         if !data.regions.is_empty() {
+            let turns_on = u32::from(matches!(data.kind, InstKind::Unmasked | InstKind::Foreach(_)));
+            self.turned_on += turns_on;
             self.construct(inst);
+            self.turned_on -= turns_on;
         } else if data.kind.is_pure() && data.results.len() == 1 {
             let result = data.results[0];
             let value = self.pure(inst);
@@ -105,7 +112,9 @@ impl Simplifier<'_> {
         if let Some(value) = simpler {
             return value;
         }
-        let key = (self.function[inst].kind.clone(), self.function[inst].args.clone(), ty);
+        let data = &self.function[inst];
+        let skips_idle_lanes = matches!(data.kind, InstKind::Op(op, _) if op.row().may_trap);
+        let key = (data.kind.clone(), data.args.clone(), ty, if skips_idle_lanes { self.turned_on } else { 0 });
         *self.known.entry(key).or_insert_with_key(|key| {
             self.learned.push(key.clone());
             self.out.push(inst);

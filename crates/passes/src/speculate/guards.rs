@@ -2,7 +2,7 @@
 
 use abreast_ir::{Builder, Function, InstKind, Op, Scalar, Step, Type, Value, Values};
 use cranelift_entity::EntitySet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Shapes;
 use crate::linear_indices::{linear, short_index};
@@ -33,6 +33,9 @@ pub(super) struct Guards<'a> {
     lanes: u32,
     wide_offsets: bool,
     plans: FxHashMap<Value, Option<(i64, Way)>>,
+    /// Conditions share operands, so each is looked at once.
+    decidable: FxHashMap<(Value, bool), bool>,
+    decided: FxHashSet<(Value, bool)>,
     /// The values that stand for others while all of `tests` hold.
     pub hoped: FxHashMap<Value, Value>,
     /// The same for the tests' own use: they run where the originals might not have, so overflow cannot be ruled out.
@@ -44,13 +47,15 @@ pub(super) struct Guards<'a> {
 
 impl<'a> Guards<'a> {
     pub fn new(shapes: &'a Shapes, later: EntitySet<Value>, lanes: u32, wide_offsets: bool) -> Guards<'a> {
-        let (plans, hoped, tested) = Default::default();
+        let (plans, decidable, decided, hoped, tested) = Default::default();
         Guards {
             shapes,
             later,
             lanes,
             wide_offsets,
             plans,
+            decidable,
+            decided,
             hoped,
             tested,
             is_testing: false,
@@ -144,6 +149,15 @@ impl<'a> Guards<'a> {
 
     /// Whether guards can make a condition `wanted` in every lane.
     pub fn can_decide(&mut self, function: &Function, condition: Value, wanted: bool) -> bool {
+        if let Some(&known) = self.decidable.get(&(condition, wanted)) {
+            return known;
+        }
+        let answer = self.finds_decision(function, condition, wanted);
+        self.decidable.insert((condition, wanted), answer);
+        answer
+    }
+
+    fn finds_decision(&mut self, function: &Function, condition: Value, wanted: bool) -> bool {
         match function.as_op(condition) {
             _ if self.stride(function, condition) == Some(0) => true,
             Some((Op::Not, &[inverse])) => self.can_decide(function, inverse, !wanted),
@@ -166,6 +180,9 @@ impl<'a> Guards<'a> {
 
     /// Adds the guards for a condition that [`Guards::can_decide`].
     pub fn decide(&mut self, out: &mut Builder, condition: Value, wanted: bool) {
+        if !self.decided.insert((condition, wanted)) {
+            return;
+        }
         let operation = out.function.as_op(condition).map(|(op, args)| (op, Values::from_slice(args)));
         match operation.as_ref().map(|(op, args)| (*op, &args[..])) {
             _ if self.stride(out.function, condition) == Some(0) => {

@@ -222,8 +222,7 @@ impl Widener<'_> {
                         && (stride.is_some()
                             || splits
                             || amount.is_some_and(is_movable)
-                            || (!self.options.wide_offsets
-                                && [first, second].iter().any(|&it| self.adds_constant(it, DEPTH / 2)))) =>
+                            || self.hides_constant([first, second])) =>
                 {
                     add(first, signed, 1);
                     return add(second, signed, if op == Op::Add { 1 } else { -1 });
@@ -242,7 +241,14 @@ impl Widener<'_> {
         }
     }
 
-    /// Whether a sum has a constant among its terms, as `row + (x + 1)` has. Without it, neighbours share their offsets.
+    /// Whether two varying terms have a constant in them, as `row + (x + 1)` has. Without it, neighbours share their
+    /// offsets. The terms are added again in 32 bits, where they wrap together.
+    fn hides_constant(&self, terms: [Value; 2]) -> bool {
+        !self.options.wide_offsets
+            && terms.iter().all(|&it| self.shapes.get(it) == Shape::Varying)
+            && terms.iter().any(|&it| self.adds_constant(it, DEPTH / 2))
+    }
+
     fn adds_constant(&self, index: Value, depth: u32) -> bool {
         let Some((Op::Add, terms)) = self.source.as_op(index).filter(|_| depth > 0) else { return false };
         terms.iter().any(|&it| self.source.as_int(it).is_some_and(is_movable) || self.adds_constant(it, depth - 1))
@@ -265,8 +271,9 @@ impl Widener<'_> {
         for term in &sum.varying {
             let index = self.vector(term.index);
             let index = self.out.resize(index, scalar, term.signed);
-            let scaled = self.out.op_int(Op::Mul, index, term.factor / scale);
-            offsets = self.out.op(Op::Add, &[scaled, offsets]);
+            let factor = self.out.int(self.out.ty(index), term.factor / scale);
+            let scaled = self.out.op_with(Op::Mul, Flags::EXACT_IF_ACTIVE, &[index, factor]);
+            offsets = self.out.op_with(Op::Add, Flags::EXACT_IF_ACTIVE, &[scaled, offsets]);
         }
         offsets
     }

@@ -1,7 +1,7 @@
 //! What may run under an empty mask, and what is cheaper to run than to skip.
 
 use abreast_ir::{Func, Function, Inst, InstKind, MemKind, Module, Op, Region, Step, Type, Value};
-use abreast_target::Feature;
+
 use cranelift_entity::SecondaryMap;
 
 use super::Widener;
@@ -68,7 +68,7 @@ impl Widener<'_> {
 
     /// Whether the target has instructions that load and store this type under a mask.
     pub(super) fn has_masked_access(&self, ty: Type) -> bool {
-        self.target.has_mask_registers() || (self.target.has(Feature::Avx) && self.layout.bytes(ty.scalar) >= 4)
+        self.target.has_masked_access(self.layout.bytes(ty.scalar))
     }
 
     /// Whether a deref is a variable, or a part of one by a constant path.

@@ -7,6 +7,7 @@ use super::cost::size_with_callees;
 
 /// A body above this size gets one masked copy: its masks cost little beside its work, and a second copy much.
 const COPIED_SIZE: usize = 4000;
+const WIDE_TAIL_SIZE: usize = 300;
 
 impl Widener<'_> {
     pub(super) fn foreach(&mut self, inst: Inst, unroll: Unroll) {
@@ -23,8 +24,9 @@ impl Widener<'_> {
             self.masked_gangs(inst, start, end);
         } else {
             let rest = self.whole_gangs(inst, start, end, unroll);
-            // A wide tail takes as long as one gang would, given instructions that load under a mask.
-            if has_tail && self.lanes > width && !self.has_masked_access(Type::I32) {
+            // A wide tail takes as long as one gang would, given instructions that load under a mask, but is more code.
+            let is_long = size * (self.lanes / width) as usize > WIDE_TAIL_SIZE;
+            if has_tail && self.lanes > width && (is_long || !self.has_masked_access(Type::I32)) {
                 self.lanes = width;
                 self.masked_gangs(inst, rest, end);
             } else if has_tail {

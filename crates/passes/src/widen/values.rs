@@ -103,7 +103,8 @@ impl Widener<'_> {
                 if row.may_trap && !self.all_on() {
                     self.guard_division(op, args[1], &mut operands);
                 }
-                self.out.value(InstKind::Op(op, in_any_lane), &operands, ty.with_lanes(self.lanes))
+                let exact = if flags.has(Flags::NO_SIGNED_WRAP) { Flags::EXACT_IF_ACTIVE } else { Flags::NONE };
+                self.out.value(InstKind::Op(op, in_any_lane | exact), &operands, ty.with_lanes(self.lanes))
             }
             // An idle lane 0 may be out of the range in which the active lanes extend exactly.
             Op::SExt | Op::ZExt if shape != Shape::Uniform => self.extended_base(result),
