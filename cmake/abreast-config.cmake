@@ -45,7 +45,8 @@ function(abreast_add_shaders target)
     file(MAKE_DIRECTORY "${outputs}")
     foreach(shader IN LISTS given_UNPARSED_ARGUMENTS)
         get_filename_component(shader "${shader}" ABSOLUTE)
-        get_filename_component(name "${shader}" NAME_WE)
+        get_filename_component(name "${shader}" NAME_WLE)
+        string(REGEX REPLACE "\\.(comp|frag)$" "" name "${name}")
         set(stem "${outputs}/${name}")
         add_custom_command(
             OUTPUT "${stem}.o" "${stem}.h"

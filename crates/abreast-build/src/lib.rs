@@ -21,6 +21,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs};
 
+const SHADER_EXTENSIONS: [&str; 5] = ["spv", "comp", "frag", "glsl", "wgsl"];
+
 /// The files of one static library, and how to compile them.
 #[derive(Clone, Debug, Default)]
 pub struct Build {
@@ -105,6 +107,12 @@ impl Build {
     fn compile_file(&self, file: &Path, object: &Path) -> Result<String, Error> {
         let (depfile, bindings) = (object.with_extension("d"), object.with_extension("rs"));
         let mut command = self.command()?;
+        if file.extension().is_some_and(|found| SHADER_EXTENSIONS.iter().any(|it| found == *it)) {
+            // Safe code calls it, so no other function in the program may have its name.
+            let [package, version] = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(cargo_variable);
+            let unique = format!("{}_{}_{}", package?, version?, object.file_stem().unwrap_or_default().display());
+            command.arg("--function-name").arg(format!("shader_{}", identifier(&unique)));
+        }
         command.arg(file).arg("-o").arg(object).arg("-MMM").arg(&depfile).arg("--rust-bindings").arg(&bindings);
         let output = command.output().map_err(|error| {
             let program = command.get_program().display();
@@ -142,9 +150,12 @@ fn default_targets(arch: &str, features: &str) -> String {
     ladder[lowest..].iter().map(|&(_, target)| target).collect::<Vec<_>>().join(",")
 }
 
+fn identifier(text: &str) -> String {
+    text.replace(|it: char| !it.is_ascii_alphanumeric(), "_")
+}
+
 fn module_name(file: &Path) -> String {
-    let stem =
-        file.file_stem().unwrap_or_default().to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+    let stem = identifier(&file.file_stem().unwrap_or_default().to_string_lossy());
     if stem.starts_with(|first: char| first.is_ascii_alphabetic()) { stem } else { format!("file_{stem}") }
 }
 

@@ -53,6 +53,7 @@ def compile(
     constants: Mapping[str | int, object] | None = None,
     formats: Mapping[str, str] | None = None,
     samplers: Mapping[str, str] | None = None,
+    descriptors: Mapping[str, int] | None = None,
 ) -> Module:
     """Compiles text, the bytes of SPIR-V or the file at a `Path` into memory. Raises `CompileError`.
 
@@ -77,6 +78,7 @@ def compile(
         "constants": {str(key): str(value).lower() for key, value in (constants or {}).items()},
         "formats": dict(formats or {}),
         "samplers": dict(samplers or {}),
+        "descriptors": dict(descriptors or {}),
     }
     native: Program | NativeShader
     if Path(name).suffix in _SHADER_EXTENSIONS:

@@ -21,6 +21,7 @@ struct Choices {
     constants: BTreeMap<String, String>,
     formats: BTreeMap<String, String>,
     samplers: BTreeMap<String, String>,
+    descriptors: BTreeMap<String, u32>,
 }
 
 /// A shader in memory.
@@ -31,10 +32,13 @@ pub struct NativeShader(Kernel);
 impl NativeShader {
     #[new]
     fn new(python: Python, request: Request, choices: Choices) -> PyResult<NativeShader> {
+        let names_width = abreast::Target::names_width(&request.target);
         let (source, mut options) = request.into_parts()?;
+        if names_width || choices.width.is_some() {
+            options.shader.width = Width::OfTarget;
+        }
         if let Some(width) = choices.width {
             options.targets[0] = abreast::Target::new(options.targets[0].isa, width).map_err(value_error)?;
-            options.shader.width = Width::OfTarget;
         }
         let settings = &mut options.shader.settings;
         (settings.entry, settings.constants) = (choices.entry_point, choices.constants);
@@ -44,13 +48,11 @@ impl NativeShader {
         for (name, sampler) in choices.samplers {
             settings.resources.entry(name).or_default().sampler = Some(sampler.parse().map_err(value_error)?);
         }
-        let kernel = python.detach(|| abreast::shader::load(&source, &options));
-        let kernel = kernel.map_err(|error| CompileError::new_err(error.to_string()))?;
-        let is_unknown = |name: &&String| !kernel.interface.resources.iter().any(|it| it.is_called(name));
-        match options.shader.settings.resources.keys().find(is_unknown) {
-            Some(name) => Err(value_error(format!("the shader has no resource `{name}`"))),
-            None => Ok(NativeShader(kernel)),
+        for (name, length) in choices.descriptors {
+            settings.resources.entry(name).or_default().length = Some(length);
         }
+        let kernel = python.detach(|| abreast::shader::load(&source, &options));
+        kernel.map(NativeShader).map_err(|error| CompileError::new_err(error.to_string()))
     }
 
     fn warnings(&self) -> Vec<String> {

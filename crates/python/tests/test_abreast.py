@@ -1,6 +1,7 @@
 """Tests of the installed package."""
 
 import doctest
+import multiprocessing
 import threading
 import unittest
 from pathlib import Path
@@ -97,6 +98,14 @@ class Shaders(unittest.TestCase):
         self.MOVE.main(1, push={"time": 2}, bodies=bodies, lifts=np.arange(4, dtype=np.float32))
         self.assertEqual(bodies["place"][3:].tolist(), [[-2, -4, -6], [-2, -4, 0]])
         self.assertEqual((bodies.itemsize, bodies["tag"][4]), (32, 16))
+
+    def test_a_forked_child_has_threads_too(self) -> None:
+        resources = {"push": {"time": 2}, "bodies": np.zeros(5, self.MOVE.dtypes["Body"]), "lifts": None}
+        self.MOVE.main(1, **resources)
+        child = multiprocessing.get_context("fork").Process(target=self.MOVE.main, args=(1,), kwargs=resources, daemon=True)
+        child.start()
+        child.join(30)
+        self.assertEqual(child.exitcode, 0)
 
     def test_wrong_resources_are_refused(self) -> None:
         bodies = np.zeros(5, self.MOVE.dtypes["Body"])

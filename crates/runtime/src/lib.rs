@@ -6,6 +6,7 @@
 #![allow(unsafe_code, reason = "compiled code calls in through the C ABI")]
 #![warn(missing_docs)]
 
+mod pool;
 mod ranges;
 mod shader;
 mod tasks;

@@ -5,6 +5,8 @@ use std::ffi::c_void;
 
 use rayon::prelude::*;
 
+use crate::pool::in_pool;
+
 /// A compiled `task`. After its arguments come the thread's index and count, the task's index and count, and the
 /// task's three indices and three counts.
 pub type TaskFunction = unsafe extern "C" fn(*mut c_void, i32, i32, i32, i32, i32, i32, i32, i32, i32, i32);
@@ -113,8 +115,8 @@ pub unsafe extern "C" fn ISPCSync(handle: *mut c_void) {
     }
     // SAFETY: the handle came from `Box::into_raw` in `group`, and is taken once.
     let Group { launches, allocations } = *unsafe { Box::from_raw(handle.cast::<Group>()) };
-    // The scope moves the work into the pool, so that every task has a thread index of its own.
-    rayon::scope(|_| launches.par_iter().with_max_len(1).for_each(Launch::run));
+    // In a pool, every task has a thread index of its own.
+    in_pool(|| launches.par_iter().with_max_len(1).for_each(Launch::run));
     for (memory, layout) in allocations {
         // SAFETY: `ISPCAlloc` allocated this with this layout, and the tasks that used it have finished.
         unsafe { alloc::dealloc(memory, layout) }

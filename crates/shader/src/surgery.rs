@@ -4,6 +4,7 @@ use std::mem;
 
 use abreast_ir::shader::SystemValue;
 use abreast_ir::{Builder, Func, Function, Global, Inst, InstKind, Mode, Module, Op, Param, Region, Step, Type, Value};
+use rustc_hash::FxHashSet;
 
 /// Lends a function apart from its module, which keeps the declaration meanwhile.
 pub fn with_function<T>(module: &mut Module, func: Func, work: impl FnOnce(&mut Function, &mut Module) -> T) -> T {
@@ -63,8 +64,9 @@ pub fn uses_other_lanes(function: &Function, module: &Module) -> bool {
     use SystemValue::{EqMask, GeMask, GtMask, Lane, LeMask, LtMask, SubgroupId};
     function.all_insts().into_iter().any(|inst| match &function[inst].kind {
         InstKind::Op(op, _) => {
-            matches!(op, Op::Barrier | Op::Active) || (op.row().reads_other_lanes() && *op != Op::Width)
+            matches!(op, Op::Barrier | Op::GangFence | Op::Active) || (op.row().reads_other_lanes() && *op != Op::Width)
         }
+        InstKind::Loop(_) => may_wait(function, function[inst].regions[0]),
         InstKind::Deref(deref) => {
             let value = system_value(function, module, function.result(inst));
             deref.mode == Mode::Shared
@@ -72,6 +74,17 @@ pub fn uses_other_lanes(function: &Function, module: &Module) -> bool {
         }
         _ => false,
     })
+}
+
+/// Whether a loop may be waiting for another workgroup, which then must not be in the same gang.
+fn may_wait(function: &Function, body: Region) -> bool {
+    let (mut answers, mut waits) = (FxHashSet::<Value>::default(), false);
+    function.walk(body, &mut |inst| {
+        let data = &function[inst];
+        waits |= matches!(data.kind, InstKind::Op(Op::Fence, _)) || data.args.iter().any(|arg| answers.contains(arg));
+        answers.extend(data.results.iter().filter(|_| matches!(data.kind, InstKind::Atomic { .. })));
+    });
+    waits
 }
 
 pub fn load_component(builder: &mut Builder, array: Value, index: i64) -> Value {

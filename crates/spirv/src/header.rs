@@ -33,6 +33,18 @@ pub fn identifier(name: &str) -> String {
     }
 }
 
+/// Functions of the C library that a shader may well be named after. Its own would take their place in a program.
+const LIBRARY_FUNCTIONS: &str = "abs acos acosh asin asinh atan atan2 atanh bind cbrt ceil clock close cos cosh div erf \
+    erfc exit exp exp2 expm1 floor fma fmax fmin fmod free frexp gamma hypot index ldexp lgamma link log log10 log1p log2 \
+    malloc memcmp memcpy memmove memset modf open pow printf qsort rand random read remainder remove rint round select \
+    signal sin sincos sinh sleep sqrt sync tan tanh time trunc wait write";
+
+/// The name of the function of a shader whose file has this stem.
+pub fn function_name(stem: &str) -> String {
+    let name = identifier([".comp", ".frag"].iter().find_map(|stage| stem.strip_suffix(stage)).unwrap_or(stem));
+    if LIBRARY_FUNCTIONS.split_whitespace().any(|taken| taken == name) { name + "_shader" } else { name }
+}
+
 /// Declares the function `name`, which is an identifier, and the struct of its bindings.
 pub fn header(interface: &Interface, name: &str, pragma_once: bool) -> String {
     let declarer = Declarer { host: Host::new(interface, &["bindings"]), prefix: name };

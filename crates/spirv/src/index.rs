@@ -143,11 +143,11 @@ impl<'a> Index<'a> {
         self.names.get(&subject.into()).map_or("", String::as_str)
     }
 
-    /// The entry point with this name. Without one: `main`, or else the only one that we can run.
     pub fn uses_addresses(&self) -> bool {
         self.capabilities.contains(&(spirv::Capability::PhysicalStorageBufferAddresses as u32))
     }
 
+    /// The entry point with this name. Without one: `main`, or else the only one that we can run.
     pub fn entry_point(&self, name: Option<&str>) -> Result<&EntryPoint> {
         let can_run = |entry: &&EntryPoint| matches!(entry.model, ExecutionModel::GLCompute | ExecutionModel::Fragment);
         let named = || self.entry_points.iter().filter(|entry| name.is_none_or(|name| entry.name == name));
@@ -182,7 +182,9 @@ impl<'a> Function<'a> {
 
 impl<'a> Block<'a> {
     fn new(instructions: &'a [Instruction<'a>]) -> Result<Block<'a>> {
-        match instructions {
+        // Debug information may follow the terminator.
+        let last = instructions.iter().rposition(|it| !matches!(it.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR));
+        match &instructions[..last.map_or(0, |last| last + 1)] {
             [body @ .., merge, last] if matches!(merge.op, Op::SelectionMerge | Op::LoopMerge) => {
                 Ok(Block { body, merge: Some(*merge), terminator: *last })
             }

@@ -122,6 +122,24 @@ impl Resource {
     pub fn is_called(&self, name: &str) -> bool {
         name == self.slot.to_string() || self.names.iter().any(|it| it == name)
     }
+
+    /// Each on a line of its own, to follow a sentence.
+    pub fn listing<'a>(resources: impl Iterator<Item = &'a Resource>) -> String {
+        let lines: String = resources.map(|resource| format!("\n  {resource}")).collect();
+        if lines.is_empty() { " none".into() } else { lines }
+    }
+
+    /// The message for a name that none of a shader's resources has.
+    pub fn unknown<'a>(name: &str, resources: impl Iterator<Item = &'a Resource>) -> String {
+        format!("the shader has no resource `{name}`; it has{}", Resource::listing(resources))
+    }
+}
+
+impl Slot {
+    /// Whether a text has the form `SET.BINDING`.
+    pub fn is_number(text: &str) -> bool {
+        text.split_once('.').is_some_and(|parts| <[&str; 2]>::from(parts).iter().all(|it| it.parse::<u32>().is_ok()))
+    }
 }
 
 impl fmt::Display for Slot {

@@ -21,7 +21,7 @@ pub mod wgsl;
 
 pub use binary::Spirv;
 pub use format::{Encoding, Format};
-pub use header::{header, identifier};
+pub use header::{function_name, header, identifier};
 pub use interface::{DataType, Field, Interface, Resource, ResourceKind, Slot};
 pub use settings::{Filter, ResourceSettings, Sampler, Settings, Wrap};
 pub use translate::{MathRoutine, Translation, read};

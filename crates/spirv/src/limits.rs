@@ -2,7 +2,7 @@
 
 /// Invocations in a workgroup.
 pub const WORKGROUP_INVOCATIONS: u64 = 1 << 12;
-/// Bytes of shared memory, and of the variables of one invocation.
+/// Bytes of one variable.
 pub const VARIABLE_BYTES: u64 = 1 << 20;
 /// Scalars in a value that is loaded, stored or computed whole.
 pub const VALUE_SCALARS: u64 = 1 << 16;

@@ -14,8 +14,9 @@ pub struct Settings {
     pub constants: BTreeMap<String, String>,
     /// Leaves out the tests that keep accesses in bounds.
     pub unchecked: bool,
-    /// Leaves out what keeps an integer division from trapping.
-    pub divisions_trap: bool,
+    /// For the checked mode: lets an integer division trap, and has each index checked.
+    #[doc(hidden)]
+    pub exposes_faults: bool,
     /// The samples in a pixel; 1 unless set.
     pub samples: Option<u32>,
     /// Each by `SET.BINDING`, or by a name that the shader gives it.

@@ -1,7 +1,7 @@
 //! Which variables a module writes.
 
 use rustc_hash::FxHashMap;
-use spirv::Op;
+use spirv::{GlslStd450Op as Glsl, Op};
 
 use crate::binary::Instruction;
 
@@ -38,7 +38,10 @@ impl Usage {
                 }
                 (Op::Store, [pointer, value, ..]) => write(pointer, Writes::Only(*value)),
                 (Op::CopyMemory | Op::AtomicStore, [pointer, ..]) => write(pointer, Writes::Any),
-                (Op::FunctionCall, [_, _, _, arguments @ ..]) | (Op::ExtInst, [_, _, _, _, arguments @ ..]) => {
+                (Op::ExtInst, [_, _, _, op, _, pointer]) if [Glsl::Modf as u32, Glsl::Frexp as u32].contains(op) => {
+                    write(pointer, Writes::Any)
+                }
+                (Op::FunctionCall, [_, _, _, arguments @ ..]) => {
                     arguments.iter().for_each(|argument| write(argument, Writes::Any));
                 }
                 (op, [_, _, pointer, ..]) if is_atomic(op) => write(pointer, Writes::Any),

@@ -23,7 +23,7 @@ pub fn compile(file: FileId, settings: &Settings, sources: &SourceMap) -> Result
 
     let nowhere = |message| Diagnostic::error(Span::NONE, message);
     let entry = entry_point(&module, settings.entry.as_deref()).map_err(nowhere)?;
-    let overrides = overrides(settings).map_err(nowhere)?;
+    let overrides = overrides(&module, settings).map_err(nowhere)?;
     let specialised =
         pipeline_constants::process_overrides(&module, &info, Some((entry.stage, &entry.name)), &overrides);
     let (module, info) = specialised.map_err(|error| nowhere(with_causes(&error)))?;
@@ -57,13 +57,13 @@ fn entry_point<'a>(module: &'a Module, name: Option<&str>) -> Result<&'a EntryPo
     }
 }
 
-fn overrides(settings: &Settings) -> Result<PipelineConstants, String> {
-    let parse = |(key, text): (&String, &String)| match text.as_str() {
-        "true" | "false" => Ok((key.clone(), f64::from(text == "true"))),
-        _ => text
-            .parse()
-            .map(|value| (key.clone(), value))
-            .map_err(|_| format!("the override `{key}` cannot be `{text}`")),
+fn overrides(module: &Module, settings: &Settings) -> Result<PipelineConstants, String> {
+    let parse = |(key, text): (&String, &String)| {
+        let value = text.parse::<bool>().map(f64::from).or_else(|_| text.parse());
+        // naga knows an override that has an id by that alone.
+        let id = module.overrides.iter().find(|(_, it)| it.name.as_ref() == Some(key)).and_then(|(_, it)| it.id);
+        let value = value.map_err(|_| format!("the override `{key}` cannot be `{text}`"))?;
+        Ok((id.map_or(key.clone(), |id| id.to_string()), value))
     };
     settings.constants.iter().map(parse).collect()
 }

@@ -107,14 +107,14 @@ impl Job<'_> {
     }
 
     fn function_name(&mut self) -> Option<String> {
-        let stem = self.source.path.file_prefix().unwrap_or_default().to_string_lossy();
+        let stem = self.source.path.file_stem().unwrap_or_default().to_string_lossy();
         match &self.options.shader.name {
             Some(name) if *name != abreast_spirv::identifier(name) => {
                 self.diagnostics
                     .push(Diagnostic::error(Span::NONE, format!("a C function cannot have the name `{name}`")));
                 None
             }
-            name => Some(name.clone().unwrap_or_else(|| abreast_spirv::identifier(&stem))),
+            name => Some(name.clone().unwrap_or_else(|| abreast_spirv::function_name(&stem))),
         }
     }
 

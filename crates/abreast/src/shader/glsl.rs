@@ -10,28 +10,39 @@ use crate::pipeline::Job;
 
 impl Job<'_> {
     pub(super) fn glsl(&mut self, file: FileId, is_fragment: bool) -> Option<Spirv> {
-        let text = with_preamble(&self.sources.file(file).text, &self.options.defines);
+        let source = self.sources.file(file);
+        let Some((text, version_line)) = with_preamble(&source.text, &self.options.defines) else {
+            self.diagnostics.error(
+                source.line_span(1),
+                format!("`{}` needs a `#version` line, such as `#version 450`", source.name),
+            );
+            return None;
+        };
         let folders = &self.options.include_dirs;
         let mut includer = Includer { sources: &mut self.sources, files: vec![file], folders, count: 0 };
         let most_invocations = abreast_spirv::limits::WORKGROUP_INVOCATIONS as i32;
         let result = glslang::compile(&text, is_fragment, most_invocations, &mut |it| includer.include(&it));
         self.included.extend(includer.files[1..].iter().map(|&file| PathBuf::from(&includer.sources.file(file).name)));
-        let words = result.map_err(|log| includer.report(&log, &mut self.diagnostics)).ok()?;
+        let words = result.map_err(|log| includer.report(&log, version_line, &mut self.diagnostics)).ok()?;
         let files = includer.files.into_iter().enumerate().map(|(number, file)| (number.to_string(), file));
         Some(Spirv { words, files: files.collect(), is_from_wgsl: false })
     }
 }
 
-/// Turns `#include` on, defines the macros, and names the text. Nothing but comments may come before `#version`.
-fn with_preamble(text: &str, defines: &[(String, String)]) -> String {
-    let is_version =
-        |line: &&str| line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("version"));
+/// Turns `#include` on, defines the macros, and names the text. Nothing but comments may come before `#version`,
+/// whose line this also gives.
+fn with_preamble(text: &str, defines: &[(String, String)]) -> Option<(String, usize)> {
+    let is_directive =
+        |text: &str| text.trim_start().strip_prefix('#').is_some_and(|it| it.trim_start().starts_with("version"));
+    let is_version = |line: &&str| line.split("*/").any(is_directive);
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let Some(position) = lines.iter().position(is_version) else { return text.to_owned() };
+    let position = lines.iter().position(is_version)?;
     let defines: String =
         defines.iter().map(|(name, body)| format!("#define {name} {}\n", body.replace(['\n', '\r'], " "))).collect();
     let (head, tail, next) = (lines[..=position].concat(), lines[position + 1..].concat(), position + 2);
-    format!("{head}\n#extension GL_GOOGLE_include_directive : enable\n{defines}#line {next} \"0\"\n{tail}\n")
+    let text =
+        format!("{head}\n#extension GL_GOOGLE_include_directive : enable\n{defines}#line {next} \"0\"\n{tail}\n");
+    Some((text, position + 1))
 }
 
 struct Includer<'a> {
@@ -69,7 +80,7 @@ impl Includer<'_> {
     }
 
     /// The log has lines such as "ERROR: 0:12: 'x' : undeclared identifier".
-    fn report(&self, log: &str, diagnostics: &mut Diagnostics) {
+    fn report(&self, log: &str, version_line: usize, diagnostics: &mut Diagnostics) {
         let is_summary = |line: &&str| line.contains("compilation errors") || line.contains("compilation terminated");
         let errors = log.lines().filter_map(|line| line.strip_prefix("ERROR: ")).filter(|line| !is_summary(line));
         for line in errors.take(limits::ERRORS) {
@@ -77,7 +88,8 @@ impl Includer<'_> {
                 let (file, number) = place.rsplit_once(':')?;
                 Some((self.line(file, number.parse().ok()?), message))
             });
-            let (span, message) = placed.unwrap_or((Span::NONE, line));
+            let unplaced = if line.starts_with("#version") { self.line("0", version_line) } else { Span::NONE };
+            let (span, message) = placed.unwrap_or((unplaced, line));
             diagnostics.error(span, reworded(message.trim()));
         }
         if !diagnostics.has_errors() {

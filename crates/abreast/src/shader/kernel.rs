@@ -87,7 +87,7 @@ pub fn load(source: &Source, options: &Options) -> Result<Kernel, Error> {
 pub fn load_interpreted(source: &Source, options: &Options, how: &Interpretation) -> Result<Kernel, Error> {
     let mut options = named_options(source, options)?;
     options.shader.settings.unchecked |= how.check;
-    options.shader.settings.divisions_trap |= how.check;
+    options.shader.settings.exposes_faults = how.check && how.after_pass.is_none();
     let (job, (interpreter, interface)) = for_one_target(source, &options, |job| job.interpreter(how))?;
     Kernel::new(&job, Engine::Interpreted(Box::new(interpreter)), interface)
 }

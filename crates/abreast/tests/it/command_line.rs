@@ -108,7 +108,7 @@ fn mistaken_arguments_are_named() {
     folder.fails("abreast k.ispc --entry f", "an option of `abreast run`");
     folder.fails("abreast k.ispc --math-lib=svml", "does not support `svml`");
     folder.fails("abreast k.ispc --nanobind-wrapper=w.cpp", "does not support nanobind");
-    folder.fails("touch s.comp; abreast s.comp --rust-bindings s.rs", "not supported for shaders");
+    folder.fails("touch s.comp; abreast s.comp -o s.o", "`s.comp` needs a `#version` line");
     folder.fails("abreast k.ispc --dump-after=nothing", "there is no pass `nothing`");
 }
 

@@ -161,14 +161,14 @@ fn shift(emit: &Emitter, op: Ir, value: Value, count: Value) -> Value {
 
 /// 1 in place of 0 and -1, the divisors that can trap. It depends on the divisor alone, so a uniform one stays so.
 fn safe_divisor(emit: &Emitter, divisor: Value) -> Value {
-    if emit.divisions_trap {
+    if emit.exposes_faults {
         return divisor;
     }
     emit.select(emit.op_int(Ir::ULt, emit.op_int(Ir::Add, divisor, 1), 2), emit.int_like(divisor, 1), divisor)
 }
 
 fn safe_unsigned_divisor(emit: &Emitter, divisor: Value) -> Value {
-    if emit.divisions_trap { divisor } else { emit.op_int(Ir::UMax, divisor, 1) }
+    if emit.exposes_faults { divisor } else { emit.op_int(Ir::UMax, divisor, 1) }
 }
 
 /// The remainder with the sign of the divisor.

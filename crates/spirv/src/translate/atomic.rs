@@ -55,7 +55,8 @@ impl Translator<'_> {
             self.emit.build().effect(Ir::Fence, &[]);
         }
         match (op, scope(operands.word(0)?)?) {
-            (Op::MemoryBarrier, _) | (_, Scope::Subgroup | Scope::Invocation) => {}
+            (Op::MemoryBarrier, _) | (_, Scope::Invocation) => {}
+            (_, Scope::Subgroup) => self.emit.build().effect(Ir::GangFence, &[]),
             (_, Scope::Workgroup) if self.input.entry.model == ExecutionModel::GLCompute => {
                 self.emit.build().effect(Ir::Barrier, &[])
             }

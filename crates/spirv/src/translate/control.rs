@@ -110,7 +110,7 @@ impl<'a> Translator<'a> {
     fn enter(&mut self, label: u32) -> Next {
         let block = self.block(label)?;
         if !self.frame().translated.insert(label) {
-            return Err(invalid(format!("the control flow into %{label} is not structured")));
+            return Err(unsupported(format!("control flow that meets at %{label}, which is no merge block,")));
         }
         match block.merge {
             Some(merge) if merge.op == Op::LoopMerge => self.loop_construct(label, block, merge.operands),

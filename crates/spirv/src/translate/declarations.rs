@@ -8,7 +8,7 @@ use super::{Item, Operation, Translator};
 use crate::binary::{Instruction, Operands};
 use crate::index::Subject;
 use crate::types::{Form, ImageType, Kind, MatrixLayout, Member, Type};
-use crate::{Result, invalid, limits, unsupported};
+use crate::{Resource, Result, Slot, invalid, limits, unsupported};
 
 impl<'a> Translator<'a> {
     pub(super) fn declarations(&mut self) -> Result<()> {
@@ -28,9 +28,15 @@ impl<'a> Translator<'a> {
         self.finish_variables()
     }
 
+    /// As in Vulkan, an id or a binding that the shader lacks is no error. A name is more likely to be a slip.
     fn check_settings(&self) -> Result<()> {
+        let resources = || self.resources.list.iter().map(|it| &it.resource);
+        let is_unknown = |name: &&String| !Slot::is_number(name) && !resources().any(|it| it.is_called(name));
+        if let Some(name) = self.input.settings.resources.keys().find(is_unknown) {
+            return Err(Resource::unknown(name, resources()));
+        }
         let is_id = |key: &str| key.parse::<u32>().is_ok();
-        // As in Vulkan, an id that the shader lacks is no error. A name is more likely to be a slip.
+
         let mut constants = self.input.settings.constants.keys();
         match constants.find(|key| !self.input.is_from_wgsl && !is_id(key) && !self.specialised.contains(key.as_str()))
         {

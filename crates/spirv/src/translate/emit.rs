@@ -10,13 +10,13 @@ pub struct Emitter<'f> {
     /// Whether float operations may be fused.
     pub contracts: Cell<bool>,
     pub has_mismatch: Cell<bool>,
-    pub divisions_trap: bool,
+    pub exposes_faults: bool,
 }
 
 impl<'f> Emitter<'f> {
-    pub fn new(function: &'f mut Function, divisions_trap: bool) -> Emitter<'f> {
+    pub fn new(function: &'f mut Function, exposes_faults: bool) -> Emitter<'f> {
         let builder = Builder::define(function).into();
-        Emitter { builder, contracts: true.into(), has_mismatch: false.into(), divisions_trap }
+        Emitter { builder, contracts: true.into(), has_mismatch: false.into(), exposes_faults }
     }
 
     /// No other method may be called while the result lives.

@@ -176,6 +176,8 @@ impl Translator<'_> {
                 |&arg| if emit.scalar(arg) == Scalar::F16 { emit.convert(Op::FConvert, arg, Scalar::F32) } else { arg };
             let floats: Vec<Value> = args.iter().map(|arg| emit.expect(widen(arg), Scalar::F32)).collect();
             let result = emit.build().call(callee, &signature, &floats)[0];
+            // Far from zero the short routines mean nothing, but shaders that hash with them count on the range.
+            let result = if matches!(routine.name, "sin" | "cos") { emit.fclamp(result, -1.0, 1.0) } else { result };
             emit.convert(Op::FConvert, result, emit.scalar(args[0]))
         };
         if routine.arity == 1 {

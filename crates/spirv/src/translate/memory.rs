@@ -1,6 +1,7 @@
 //! Loads and stores. Out of bounds, a load gives zeros and a store does nothing.
 
 use abreast_ir::{MemType, Member, Mode, Op, Scalar, Unroll, Value};
+use spirv::MemoryAccess;
 
 use super::pointer::{Buffer, Place, Pointer};
 use super::prologue::{Descriptor, Fact};
@@ -14,11 +15,16 @@ const STRAIGHT_CLEARING_SCALARS: u64 = 32;
 
 impl Translator<'_> {
     pub(super) fn load_item(&mut self, Operation { ty, operands, .. }: Operation) -> Result<Item> {
-        let pointer = self.pointer(operands.word(0)?)?;
+        let mut pointer = self.pointer(operands.word(0)?)?;
         if let (Place::Resource { resource, index }, Kind::Image(_) | Kind::Sampler) =
             (&pointer.place, &pointer.ty.kind)
         {
             return self.handle(*resource, *index, &pointer.ty).map(Item::Handle);
+        }
+        if let Place::Buffer(buffer) = &mut pointer.place {
+            let access = MemoryAccess::from_bits_truncate(operands.get(1).unwrap_or(0));
+            buffer.is_volatile |= access.contains(MemoryAccess::VOLATILE);
+            buffer.mode = if buffer.is_volatile { Mode::Buffer } else { buffer.mode };
         }
         let scalars = self.load(&pointer)?;
         self.data_item(ty, scalars)

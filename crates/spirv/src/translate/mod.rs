@@ -82,7 +82,7 @@ fn translate(input: &Input, pointer_bytes: u32) -> std::result::Result<Translati
     let (mut invocation, mut prologue) = (declare(Shader::INVOCATION, true), declare(Shader::PROLOGUE, false));
     prologue.signature.params.push(abreast_ir::Param::uniform(abreast_ir::Type::PTR));
     let [emit, emit_prologue] =
-        [&mut invocation, &mut prologue].map(|it| Emitter::new(it, input.settings.divisions_trap));
+        [&mut invocation, &mut prologue].map(|it| Emitter::new(it, input.settings.exposes_faults));
     let mut translator = Translator::new(input, &emit, &emit_prologue, pointer_bytes);
     let stage = translator.entry_point().map_err(|message| translator.diagnostic(message))?;
     let Translator { mut module, resources, routines, prologue: hoisted, top, .. } = translator;

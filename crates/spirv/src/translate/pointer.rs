@@ -11,6 +11,7 @@ use spirv::{Decoration, StorageClass};
 use super::prologue::{Descriptor, Fact};
 use super::{Item, Operation, Translator};
 use crate::binary::Operands;
+use crate::index::Subject;
 use crate::types::{Kind, Placed, Type};
 use crate::{Result, invalid, unsupported};
 
@@ -91,9 +92,9 @@ impl Translator<'_> {
         let mut pointer = self.pointer(operands.word(0)?)?;
         let mut indices = operands.skip(1);
         if op == spirv::Op::PtrAccessChain {
-            let stride = self
-                .index
-                .decoration(self.data(operands.word(0)?).map_or(ty.id, |base| base.ty.id), Decoration::ArrayStride);
+            // The result of another chain keeps no type of its own, and then has that of this result.
+            let base_type = if let Item::Data(base) = self.item(operands.word(0)?)? { base.ty.id } else { ty.id };
+            let stride = self.index.decoration(base_type, Decoration::ArrayStride);
             match (&mut pointer.place, stride) {
                 (Place::Buffer(buffer @ Buffer { descriptor: None, .. }), Some(stride @ 1..)) => {
                     buffer.indices.push((self.index_value(indices.word(0)?)?, stride.into()));
@@ -157,11 +158,14 @@ impl Translator<'_> {
         let constant =
             emit.as_bits(index).filter(|&index| index < length && (is_first || buffer.placed.ty.part_count() > 0));
         let (part, offset) = buffer.placed.part(constant.unwrap_or(0))?;
+        buffer.is_volatile |= constant.is_some_and(|member| {
+            self.index.has(Subject(buffer.placed.ty.id, Some(member as u32)), Decoration::Volatile)
+        });
         let mut in_bounds = emit.bool(true);
         if constant.is_none() {
             let stride = buffer.placed.stride()?;
             match buffer.descriptor {
-                Some(_) if self.input.settings.unchecked => {}
+                Some(_) if self.input.settings.unchecked && is_first => {}
                 Some(descriptor) if is_first => {
                     let count = Fact::Count { first_end: buffer.offset + part.extent()?, stride, limit: length };
                     in_bounds = self.is_below(index, self.prologue.get(descriptor, count));
@@ -178,6 +182,10 @@ impl Translator<'_> {
 
     /// Whether an index is from 0 up to the `i32` `count`. Without checks, only a constant is ever outside.
     pub(super) fn is_below(&self, index: Value, count: Value) -> Value {
+        if self.input.settings.exposes_faults {
+            let [index, count] = [index, count].map(|it| self.emit.resize(it, Scalar::I64, true));
+            self.emit.build().effect(Op::CheckIndex, &[index, count]);
+        }
         let is_known = self.emit.as_bits(index).and(self.emit.as_bits(count)).is_some();
         if self.input.settings.unchecked && !is_known {
             return self.emit.bool(true);

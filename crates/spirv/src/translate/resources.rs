@@ -93,7 +93,7 @@ impl Translator<'_> {
             is_used: Cell::new(false),
         };
         let place = Place::Resource {
-            resource: self.add_resource(declared)?,
+            resource: self.add_resource(declared),
             index: length.is_none().then(|| self.emit.i32(0)),
         };
         Ok(Pointer { ty, place, in_bounds: self.emit.bool(true) })
@@ -109,31 +109,33 @@ impl Translator<'_> {
         subjects.into_iter().map(|it| self.index.name(it)).filter(|name| !name.is_empty()).map(String::from).collect()
     }
 
-    /// Variables with one binding are views of one resource. A sampler may share its binding with an image.
-    fn add_resource(&mut self, new: Declared) -> Result<usize> {
-        let is_sampler = |it: &Declared| matches!(it.resource.kind, ResourceKind::Sampler);
-        let list = &mut self.resources.list;
-        let Some(position) =
-            list.iter().position(|old| old.resource.slot == new.resource.slot && is_sampler(old) == is_sampler(&new))
-        else {
-            let count = u64::from(new.resource.length.unwrap_or(1));
-            self.resources.end += count * new.resource.kind.descriptor_bytes(self.module.pointer_bytes);
-            list.push(new);
-            return Ok(list.len() - 1);
-        };
-        let old = &mut list[position];
-        let is_alike = match (&old.resource.kind, &new.resource.kind) {
+    /// Variables of one kind with one binding are views of one resource. Those of other kinds, as in a table of
+    /// bindless images, are resources of their own, which may be given the same memory.
+    fn add_resource(&mut self, mut new: Declared) -> usize {
+        let is_alike = |old: &Resource| match (&old.kind, &new.resource.kind) {
             (ResourceKind::Buffer(_), ResourceKind::Buffer(_)) => true,
             (old, new) => old == new,
         };
-        if !is_alike || old.resource.length != new.resource.length {
-            return Err(format!("the variables with the binding {} are of different kinds", new.resource.slot));
-        }
+        let is_view =
+            |old: &Resource| old.slot == new.resource.slot && old.length == new.resource.length && is_alike(old);
+        let list = &mut self.resources.list;
+        let Some(position) = list.iter().position(|old| is_view(&old.resource)) else {
+            let may_overlap = |it: &Declared| it.resource.kind != ResourceKind::Sampler;
+            for old in list.iter_mut().filter(|old| old.resource.slot == new.resource.slot && may_overlap(old)) {
+                let is_aliased = may_overlap(&new);
+                (old.is_aliased, new.is_aliased) = (old.is_aliased || is_aliased, new.is_aliased || is_aliased);
+            }
+            let count = u64::from(new.resource.length.unwrap_or(1));
+            self.resources.end += count * new.resource.kind.descriptor_bytes(self.module.pointer_bytes);
+            list.push(new);
+            return list.len() - 1;
+        };
+        let old = &mut list[position];
         old.resource.names.extend(new.resource.names);
         old.resource.is_written |= new.resource.is_written;
         old.is_aliased |= new.is_aliased;
         old.is_volatile |= new.is_volatile;
-        Ok(position)
+        position
     }
 
     fn data_type(&self, placed: &Placed) -> Result<DataType> {

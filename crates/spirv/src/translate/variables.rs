@@ -131,7 +131,8 @@ impl Translator<'_> {
         self.require_model_of(value)?;
         let is_shaped = match value.length() {
             Some(length) => {
-                ty.part(0).map_or(value == SystemValue::Colour, |it| it.part_count() == 0) && ty.scalar_count <= length
+                ty.part(0).map_or(value == SystemValue::Colour || length == 1, |it| it.part_count() == 0)
+                    && ty.scalar_count <= length
             }
             None => ty.as_scalar().is_some(),
         };

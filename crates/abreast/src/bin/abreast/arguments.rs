@@ -20,6 +20,8 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     {
         if argument.starts_with('-') && argument != "-" {
             apply_flag(&argument, &mut arguments, invocation)?;
+        } else if argument.is_empty() {
+            // Build systems leave these where a variable is empty.
         } else if let Some(first) = invocation.input.replace(argument.clone()) {
             return Err(format!("two input files, `{first}` and `{argument}`; compile one at a time"));
         }
@@ -37,7 +39,7 @@ fn gather() -> Result<VecDeque<String>, String> {
     let (mut arguments, mut files) = (VecDeque::new(), 0);
     while let Some(argument) = pending.pop_front() {
         let Some(path) = argument.strip_prefix('@') else {
-            arguments.extend(Some(argument).filter(|it| !it.is_empty()));
+            arguments.push_back(argument);
             continue;
         };
         files += 1;
@@ -67,6 +69,7 @@ fn split(text: &str) -> Vec<String> {
             _ => words[last].push(character),
         }
     }
+    words.retain(|word| !word.is_empty());
     words
 }
 

@@ -34,7 +34,8 @@ fn reports(statements: &str, wanted: &[&str]) {
 fn an_access_out_of_bounds() {
     let wanted = ["a.comp:8", "of `data`, which has 32 bytes, in lane 2", "[24, 28, 32, 36]", "mask: [1, 0, 1, 1]"];
     reports("if (i != 5) data[i + 2] = i;", &wanted);
-    reports("tile[2 * i] = i;", &["a.comp:8", "out of bounds", "`tile", "lane 0", "subgroup: 1"]);
+    reports("tile[2 * i] = i;", &["a.comp:8", "out of bounds: the index 8 among 8, in lane 0", "subgroup: 1"]);
+    reports("uint rows[2][4]; rows[0][i] = i;", &["a.comp:8", "the index 4 among 4", "indices: [4, 5, 6, 7]"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod fragments;
 mod images;
 mod invalid;
 mod memory;
+mod producers;
 mod subgroups;
 
 use abreast::shader::{Descriptor, Kernel, Slot, Width};

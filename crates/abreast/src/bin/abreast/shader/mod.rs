@@ -11,7 +11,7 @@ mod selector;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use abreast::shader::{Kernel, Stage, Width};
+use abreast::shader::{Kernel, Slot, Stage, Width};
 use abreast::{Interpretation, Options, Source, Target};
 
 use self::contents::{Contents, Memory};
@@ -41,8 +41,8 @@ pub fn complete_options(invocation: &Invocation, options: &mut Options) -> Resul
     if let Some(flag) = invocation.shader.flag.filter(|_| !is_shader) {
         return Err(format!("`{flag}` is an option for shaders"));
     }
-    let names_width = |name: &String| name.split_once('-').is_some_and(|(_, gang)| gang.contains('x'));
-    if invocation.shader.width.is_some() || invocation.target_names.iter().any(names_width) {
+
+    if invocation.shader.width.is_some() || invocation.target_names.iter().any(|name| Target::names_width(name)) {
         options.shader.width = Width::OfTarget;
     }
     for (target, width) in options.targets.iter_mut().zip(invocation.shader.width.into_iter().cycle()) {
@@ -68,17 +68,28 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
         false => abreast::shader::load(source, &options)?,
     };
     invocation.reporter.success(&kernel.report, invocation.time_passes);
-    let mut resources = Resources::bind(&kernel.interface, inputs, request)?;
-    for name in options.shader.settings.resources.keys() {
-        resources::find(&kernel.interface, name)?;
-    }
-
+    // A compiler drops the bindings that a shader does not use, and Vulkan lets a program fill them all the same.
+    let is_spare = |(selector, _): &(&Selector, Contents)| {
+        Slot::is_number(&selector.resource)
+            && !kernel.interface.resources.iter().any(|it| it.is_called(&selector.resource))
+    };
+    let (spare, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(is_spare);
     let mut outputs = Outputs::default();
+    let mut saves: Vec<_> = request.outputs.iter().collect();
+    for (selector, contents) in spare {
+        invocation.reporter.warning(&format!("the shader does not use {selector}"));
+        for (_, path) in saves.extract_if(.., |(saved, _)| saved == selector) {
+            outputs.add(path, contents.encode(path)?);
+        }
+    }
+    let mut resources = Resources::bind(&kernel.interface, inputs, saves.iter().map(|(saved, _)| saved), request)?;
+    resources.mismatches().for_each(|message| invocation.reporter.warning(&message));
+
     let time = match kernel.interface.stage {
         Stage::Compute { .. } => dispatch(&kernel, &mut resources, request)?,
         Stage::Fragment { .. } => draw(&kernel, &mut resources, request, &mut outputs)?,
     };
-    for (selector, path) in &request.outputs {
+    for (selector, path) in saves {
         outputs.add(path, resources.encode(selector, path)?);
     }
     outputs.check_apart_from(&[source.path().to_owned()])?;

@@ -7,7 +7,7 @@ use std::path::Path;
 use abreast::shader::{Descriptor, Encoding, Format, Interface, Resource, ResourceKind, Slot, Stage, level_sides};
 
 use super::Request;
-use super::contents::{Contents, Memory, Number, Shape};
+use super::contents::{Contents, Memory, Number, Shape, has_extension};
 use super::selector::Selector;
 
 /// A resource by its position in the interface, an element of it, and the offsets of the addresses that lead on.
@@ -27,21 +27,15 @@ pub struct Resources<'a> {
 }
 
 /// The position of the resource with this name. Of an image and a sampler with one binding, the image's.
-pub fn find(interface: &Interface, name: &str) -> Result<usize, String> {
+fn find(interface: &Interface, name: &str) -> Result<usize, String> {
     let called = interface.resources.iter().enumerate().filter(|(_, resource)| resource.is_called(name));
     match &called.collect::<Vec<_>>()[..] {
-        [] => Err(format!("the shader has no resource `{name}`; it has{}", listing(interface.resources.iter()))),
+        [] => Err(Resource::unknown(name, interface.resources.iter())),
         [(_, first), others @ ..] if others.iter().any(|(_, other)| other.slot != first.slot) => {
             Err(format!("several resources have the name `{name}`; use SET.BINDING"))
         }
         all => Ok(all.iter().find(|(_, resource)| resource.kind != ResourceKind::Sampler).unwrap_or(&all[0]).0),
     }
-}
-
-fn listing<'a>(resources: impl Iterator<Item = &'a Resource>) -> String {
-    Some(resources.map(|resource| format!("\n  {resource}")).collect::<String>())
-        .filter(|it| !it.is_empty())
-        .unwrap_or(" none".into())
 }
 
 /// Where the bytes of each of an image's levels lie.
@@ -60,6 +54,7 @@ impl<'a> Resources<'a> {
     pub fn bind(
         interface: &'a Interface,
         mut inputs: Vec<(&Selector, Contents)>,
+        saved: impl Iterator<Item = &'a Selector>,
         request: &Request,
     ) -> Result<Resources<'a>, String> {
         let mut resources = Resources { interface, size: request.size, memory: BTreeMap::new() };
@@ -67,7 +62,7 @@ impl<'a> Resources<'a> {
         for (selector, contents) in inputs {
             resources.add(selector, contents).map_err(|problem| format!("cannot bind {selector}: {problem}"))?;
         }
-        for (selector, _) in &request.outputs {
+        for selector in saved {
             resources
                 .prepare_output(selector, request)
                 .map_err(|problem| format!("cannot save {selector}: {problem}"))?;
@@ -85,7 +80,7 @@ impl<'a> Resources<'a> {
                     if *slot == Slot::PushConstants { "--push FILE".to_owned() } else { format!("--bind {slot}=FILE") };
                 Err(format!(
                     "`{flag}` is missing; the shader needs{}",
-                    listing(interface.resources.iter().filter(is_needed))
+                    Resource::listing(interface.resources.iter().filter(is_needed))
                 ))
             }
             None => Ok(resources),
@@ -187,10 +182,30 @@ impl<'a> Resources<'a> {
             _ if self.memory.contains_key(&key) => Ok(()),
             (kind @ ResourceKind::Image { .. }, Some(sides)) => self.add_blank_image(key, kind, sides),
             _ => {
-                let needed = listing(self.interface.resources.iter().filter(|it| it.is_used));
+                let needed = Resource::listing(self.interface.resources.iter().filter(|it| it.is_used));
                 Err(format!("it has no size until `--bind` fills it; the shader needs{needed}"))
             }
         }
+    }
+
+    /// What to say of arrays whose numbers are not those that their buffers hold. Bytes may stand for anything.
+    pub fn mismatches(&self) -> impl Iterator<Item = String> {
+        self.memory.iter().filter(|((.., offsets), _)| offsets.is_empty()).filter_map(|((position, ..), bound)| {
+            let (resource, given) = (&self.interface.resources[*position], bound.contents.shape.as_ref()?.number);
+            let ResourceKind::Buffer(ty) = &resource.kind else { return None };
+            let (scalar, _) = ty.only_scalar()?;
+            let kind = |is_float| if is_float { "floats" } else { "integers" };
+            let (given, held) = (
+                (8 * given.bytes as u32, kind(given.encoding == Encoding::Float)),
+                (scalar.bits(), kind(scalar.is_float())),
+            );
+            (given != held && given.0 != 8).then(|| {
+                let ((bits, kind), (held_bits, held_kind), slot) = (given, held, resource.slot);
+                format!(
+                    "{slot} holds {held_bits}-bit {held_kind}, and gets the bytes of {bits}-bit {kind}, unconverted"
+                )
+            })
+        })
     }
 
     /// An element of an array that is not bound is empty.
@@ -226,6 +241,11 @@ impl<'a> Resources<'a> {
         let (key, resource) = self.key(selector)?;
         let Bound { contents, sides } = &self.memory[&key];
         let saved = match resource.kind {
+            ResourceKind::Image { format, .. }
+                if format.host_channels().2 < format.channels.len() && has_extension(path, "png") =>
+            {
+                return Err(format!("a PNG cannot hold the packed format {}; save raw bytes or `.npy`", format.name));
+            }
             ResourceKind::Image { format, dimensions, levels, .. } => {
                 let range = &level_ranges(&resource.kind, format, levels, *sides)[selector.level as usize];
                 let bytes = Memory::copy_of(&contents.bytes[range.start as usize..range.end as usize])?;

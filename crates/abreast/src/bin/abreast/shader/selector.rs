@@ -8,7 +8,7 @@ use abreast::shader::Settings;
 use super::contents::Contents;
 use crate::flags::number;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Selector {
     text: String,
     /// `SET.BINDING`, `push`, or a name in the shader.
