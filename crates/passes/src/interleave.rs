@@ -4,11 +4,12 @@
 //! It is allowed where no gang can tell: the body looks at no other lane, and each gang writes only elements of its own
 //! that no other reads.
 
-use abreast_ir::{BranchHint, Function, Inst, InstKind, Layout, Op, Region, Scalar, Step, Value};
+use abreast_ir::{Function, Inst, InstKind, Layout, Region, Scalar, Step, Value};
 use abreast_target::Target;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
+use crate::analysis::chain::{Chain, THROUGHPUT, timing};
 use crate::analysis::{Shape, Shapes, are_apart, lanes_are_apart, size};
 
 const MOST_GANGS: u32 = 4;
@@ -17,9 +18,8 @@ const MOST_LANES: u32 = 64;
 const MOST_SIZE: usize = 320;
 /// A chain of so many cycles fills the window in which a core could find the next gang's work by itself.
 const LONG_CHAIN: u32 = 100;
-/// Vector operations that a core starts in a cycle, and the cycles of a float operation.
-const THROUGHPUT: u32 = 3;
-const FLOAT_LATENCY: u32 = 4;
+/// The same for one turn of a loop, of which several are in the window.
+const LONG_TURN: u32 = 32;
 
 #[derive(Clone)]
 pub struct Interleaving {
@@ -117,69 +117,13 @@ fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, targe
 
 /// Four registers' worth for a body that is one long chain, as math functions make. They are spilled, but in its shade.
 fn gangs_for_chain(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
-    let mut chain = Chain { function, shapes, target, ready_at: FxHashMap::default(), work: 0, diverges: false };
-    chain.follow(body);
-    let latency = chain.ready_at.values().copied().max().unwrap_or(0);
+    let chain = Chain::of(function, shapes, target, body);
     let fitting = (target.register_bytes() / target.width).clamp(1, MOST_GANGS);
-    match latency >= LONG_CHAIN && latency * THROUGHPUT >= 2 * chain.work {
+    match chain.waits(LONG_CHAIN) {
         // The wider the gang, the less often it skips a branch.
         true if chain.diverges => fitting.min(2),
         true => fitting,
         false => 1,
-    }
-}
-
-/// The cycle at which each varying value of the usual path is ready.
-struct Chain<'a> {
-    function: &'a Function,
-    shapes: &'a Shapes,
-    target: &'a Target,
-    ready_at: FxHashMap<Value, u32>,
-    work: u32,
-    diverges: bool,
-}
-
-impl Chain<'_> {
-    /// Gives the cycle of the last value that leaves the region.
-    fn follow(&mut self, region: Region) -> u32 {
-        let (function, mut left_at) = (self.function, 0);
-        for &inst in &function[region].insts {
-            let data = &function[inst];
-            let start = data.args.iter().filter_map(|arg| self.ready_at.get(arg)).copied().max().unwrap_or(0);
-            let usual = match data.kind {
-                InstKind::If(BranchHint::Rare) => &data.regions[1..],
-                InstKind::If(BranchHint::Likely) => &data.regions[..1],
-                InstKind::If(_) => {
-                    self.diverges |= !self.shapes.is_uniform(data.args[0]);
-                    &data.regions[..]
-                }
-                _ => &data.regions[..],
-            };
-            let mut end = usual.iter().map(|&inner| self.follow(inner)).fold(start, u32::max);
-            if data.kind.is_terminator() {
-                left_at = left_at.max(start);
-            } else if usual.is_empty() && data.results.iter().any(|&result| !self.shapes.is_uniform(result)) {
-                let (cost, cycles) = timing(function, self.shapes, inst, self.target);
-                (self.work, end) = (self.work + cost, end + cycles);
-            }
-            let varying = data.results.iter().filter(|&&result| !self.shapes.is_uniform(result));
-            self.ready_at.extend(varying.map(|&result| (result, end)));
-        }
-        left_at
-    }
-}
-
-/// The operations that an instruction starts for each register of its result, and the cycles until that is ready.
-fn timing(function: &Function, shapes: &Shapes, inst: Inst, target: &Target) -> (u32, u32) {
-    let data = &function[inst];
-    match data.kind {
-        InstKind::Load(_) if shapes.get(data.args[0]) == Shape::Varying => (3 * target.width, 20),
-        InstKind::Op(Op::FDiv | Op::Sqrt, _) => (12, 12),
-        // Most products are fused with the sum after them.
-        InstKind::Op(Op::FMul, _) => (0, FLOAT_LATENCY / 2),
-        InstKind::Op(Op::Mul, _) => (2, 5),
-        InstKind::Op(..) if data.results.iter().any(|&it| function.ty(it).scalar.is_float()) => (1, FLOAT_LATENCY),
-        _ => (1, 1),
     }
 }
 
@@ -240,6 +184,7 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     let held: u32 = live.into_iter().map(registers).sum();
     let one = target.width.div_ceil(target.register_bytes() / 4);
     let by_registers = (target.register_count() - 2) / (held + (1 + waiting) * one);
-    let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1));
+    let has_long_turns = waiting == 0 && one == 1 && Chain::of(function, shapes, target, body).waits(LONG_TURN);
+    let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1)).max(1 + u32::from(has_long_turns));
     Some(by_latency.next_power_of_two().min(by_registers).min(MOST_GANGS))
 }

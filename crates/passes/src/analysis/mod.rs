@@ -2,6 +2,7 @@
 
 mod aliasing;
 mod calls;
+pub mod chain;
 pub mod cost;
 mod idle_lanes;
 mod joins;
