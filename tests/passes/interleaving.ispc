@@ -11,6 +11,31 @@ export void waits_on_its_sum(uniform int n, uniform int taps, uniform float a[],
     }
 }
 
+// CHECK: fn @long_turns
+// CHECK: f32x16 = fadd
+export void long_turns(uniform int n, uniform float x[], uniform float y[], uniform float pull[]) {
+    foreach (i = 0 ... n) {
+        float sum = 0, own_x = x[i], own_y = y[i];
+        for (uniform int k = 0; k < n; k++) {
+            float dx = x[k] - own_x, dy = y[k] - own_y;
+            float near = rsqrt(dx * dx + dy * dy + 0.01f);
+            sum += dx * near * near * near;
+        }
+        pull[i] = sum;
+    }
+}
+
+// CHECK: fn @gathers
+// CHECK-NOT: f32x16 | f32x32
+export void gathers(uniform int n, uniform float a[], uniform float b[], uniform float c[]) {
+    foreach (i = 0 ... n) {
+        float sum = 0;
+        for (uniform int k = 0; k < n; k++)
+            sum += a[i * n + k] * b[k];
+        c[i] = sum;
+    }
+}
+
 // CHECK: fn @bytes
 // CHECK: i8x32 = load
 export void bytes(uniform int n, uniform uint8 a[], uniform uint8 b[]) {

@@ -107,7 +107,7 @@ impl Build {
     fn compile_file(&self, file: &Path, object: &Path) -> Result<String, Error> {
         let (depfile, bindings) = (object.with_extension("d"), object.with_extension("rs"));
         let mut command = self.command()?;
-        if file.extension().is_some_and(|found| SHADER_EXTENSIONS.iter().any(|it| found == *it)) {
+        if file.extension().is_some_and(|found| SHADER_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it))) {
             // Safe code calls it, so no other function in the program may have its name.
             let [package, version] = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(cargo_variable);
             let unique = format!("{}_{}_{}", package?, version?, object.file_stem().unwrap_or_default().display());

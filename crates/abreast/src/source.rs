@@ -36,6 +36,10 @@ impl Source {
 
     /// Whether the extension is that of SPIR-V, GLSL or WGSL. `.ir` is abreast's own IR, and anything else is ISPC.
     pub fn is_shader(&self) -> bool {
-        self.path.extension().is_some_and(|found| ["spv", "comp", "frag", "glsl", "wgsl"].iter().any(|it| found == *it))
+        ["spv", "comp", "frag", "glsl", "wgsl"].iter().any(|extension| has_extension(&self.path, extension))
     }
+}
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

@@ -154,6 +154,9 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     let mut live: Vec<Value> = function[body].params.iter().copied().filter(is_varying).collect();
     let (mut defined, mut insts) = (EntitySet::new(), Vec::new());
     function.walk(body, &mut |inst| insts.push(inst));
+    // More lanes of a gather only need more registers for their addresses.
+    let gathers =
+        insts.iter().any(|&it| matches!(function[it].kind, InstKind::Load(_)) && is_varying(&function[it].args[0]));
     let (mut work, mut latency, mut waiting) = (0, 0, 0);
     for inst in insts {
         let data = &function[inst];
@@ -184,7 +187,8 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     let held: u32 = live.into_iter().map(registers).sum();
     let one = target.width.div_ceil(target.register_bytes() / 4);
     let by_registers = (target.register_count() - 2) / (held + (1 + waiting) * one);
-    let has_long_turns = waiting == 0 && one == 1 && Chain::of(function, shapes, target, body).waits(LONG_TURN);
+    let has_long_turns =
+        waiting == 0 && one == 1 && !gathers && Chain::of(function, shapes, target, body).waits(LONG_TURN);
     let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1)).max(1 + u32::from(has_long_turns));
     Some(by_latency.next_power_of_two().min(by_registers).min(MOST_GANGS))
 }

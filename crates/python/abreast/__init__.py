@@ -81,7 +81,7 @@ def compile(
         "descriptors": dict(descriptors or {}),
     }
     native: Program | NativeShader
-    if Path(name).suffix in _SHADER_EXTENSIONS:
+    if Path(name).suffix.lower() in _SHADER_EXTENSIONS:
         native = NativeShader(request, choices)
     elif given := [keyword for keyword, value in choices.items() if value]:
         raise TypeError(f"`{given[0]}` is for shaders")

@@ -102,7 +102,9 @@ class Shaders(unittest.TestCase):
     def test_a_forked_child_has_threads_too(self) -> None:
         resources = {"push": {"time": 2}, "bodies": np.zeros(5, self.MOVE.dtypes["Body"]), "lifts": None}
         self.MOVE.main(1, **resources)
-        child = multiprocessing.get_context("fork").Process(target=self.MOVE.main, args=(1,), kwargs=resources, daemon=True)
+        child = multiprocessing.get_context("fork").Process(
+            target=self.MOVE.main, args=(1,), kwargs=resources, daemon=True
+        )
         child.start()
         child.join(30)
         self.assertEqual(child.exitcode, 0)

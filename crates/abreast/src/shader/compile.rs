@@ -10,6 +10,7 @@ use super::bindings::rust_bindings;
 use crate::compile::dispatcher;
 use crate::load::for_one_target;
 use crate::pipeline::{Job, for_each_target, on_large_stack};
+use crate::source::has_extension;
 use crate::{Compilation, Error, MathLib, Options, Source, Variant};
 
 pub(super) struct Compiled {
@@ -91,19 +92,17 @@ impl Job<'_> {
 
     fn spirv(&mut self) -> Option<Spirv> {
         let (path, options) = (&self.source.path, self.options);
-        if path.extension()? == "spv" {
+        if has_extension(path, "spv") {
             return self.or_report(Spirv::from_bytes(&self.source.bytes));
         }
         let file = self.sources.read(path.to_string_lossy(), &self.source.bytes[..]);
         let file = self.or_report(file)?;
-        if path.extension()? == "wgsl" {
+        if has_extension(path, "wgsl") {
             return wgsl::compile(file, &options.shader.settings, &self.sources)
                 .map_err(|it| self.diagnostics.push(it))
                 .ok();
         }
-        let is_fragment =
-            [path, &path.with_extension("")].iter().any(|path| path.extension().is_some_and(|it| it == "frag"));
-        self.glsl(file, is_fragment)
+        self.glsl(file, has_extension(path, "frag") || has_extension(&path.with_extension(""), "frag"))
     }
 
     fn function_name(&mut self) -> Option<String> {

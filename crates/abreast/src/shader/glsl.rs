@@ -11,7 +11,7 @@ use crate::pipeline::Job;
 impl Job<'_> {
     pub(super) fn glsl(&mut self, file: FileId, is_fragment: bool) -> Option<Spirv> {
         let source = self.sources.file(file);
-        let Some((text, version_line)) = with_preamble(&source.text, &self.options.defines) else {
+        let Some((text, version_line)) = with_preamble(&with_line_feeds(&source.text), &self.options.defines) else {
             self.diagnostics.error(
                 source.line_span(1),
                 format!("`{}` needs a `#version` line, such as `#version 450`", source.name),
@@ -27,6 +27,11 @@ impl Job<'_> {
         let files = includer.files.into_iter().enumerate().map(|(number, file)| (number.to_string(), file));
         Some(Spirv { words, files: files.collect(), is_from_wgsl: false })
     }
+}
+
+/// GLSL ends a line at a lone carriage return too, but glslang does not do so everywhere.
+fn with_line_feeds(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Turns `#include` on, defines the macros, and names the text. Nothing but comments may come before `#version`,
@@ -76,7 +81,7 @@ impl Includer<'_> {
             self.files.push(self.sources.load(&path).ok()?);
         }
         let number = known.unwrap_or(self.files.len() - 1);
-        Some((number.to_string(), self.sources.file(self.files[number]).text.to_string()))
+        Some((number.to_string(), with_line_feeds(&self.sources.file(self.files[number]).text)))
     }
 
     /// The log has lines such as "ERROR: 0:12: 'x' : undeclared identifier".

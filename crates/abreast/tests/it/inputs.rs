@@ -5,10 +5,11 @@ use crate::support::Folder;
 const CLEAN: &str =
     "// note\n#define TWICE(x) \\\n    (2 * (x))\nexport uniform int f(uniform int x) {\n    return TWICE(x);\n}\n";
 
-fn variants(clean: &str) -> [Vec<u8>; 4] {
+fn variants(clean: &str) -> [Vec<u8>; 5] {
     [
         format!("\u{feff}{clean}").into(),
         clean.replace('\n', "\r\n").into(),
+        clean.replace('\n', "\r").into(),
         clean.replace("    ", "\t").into(),
         clean.trim_end().into(),
     ]
@@ -27,6 +28,23 @@ fn a_source_compiles_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_shader_runs_the_same_however_it_was_saved() {
+    let glsl = "#version 450\n// note\n#define FOUR \\\n    4\nlayout(binding = 0) buffer V { uint v; };\n\
+        void main() {\n    v = 61 + FOUR;\n}\n";
+    let wgsl = "// note\n@group(0) @binding(0) var<storage, read_write> v: u32;\n\
+        @compute @workgroup_size(1) fn main() {\n    v = 65;\n}\n";
+    let folder = Folder::with(&[("before", "\0\0\0\0")]);
+    for (name, clean) in [("a b#$é.comp", glsl), ("K.WGSL", wgsl)] {
+        let commented = [&b"/* caf\xe9 */"[..], "/* → */".as_bytes()].map(|it| [it, clean.as_bytes()].concat());
+        for bytes in variants(clean).into_iter().chain(commented) {
+            folder.write(name, bytes);
+            folder.run(&format!("abreast run '{name}' --groups 1 --bind 0.0=before --save 0.0=after"));
+            assert_eq!(folder.read("after"), [65, 0, 0, 0]);
+        }
+    }
+}
+
+#[test]
 fn an_argument_file_reads_the_same_however_it_was_saved() {
     let folder = Folder::with(&[("a é.ispc", "A\n")]);
     for bytes in variants("-E    \"a é.ispc\"\n-DA=7\n") {
@@ -39,7 +57,8 @@ fn an_argument_file_reads_the_same_however_it_was_saved() {
 fn utf16_is_named() {
     let folder = Folder::with(&[("main.ispc", "#include \"k.ispc\"\n")]);
     folder.write("k.ispc", "\u{feff}void f() {}".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    for line in ["abreast k.ispc", "abreast main.ispc", "abreast @k.ispc"] {
+    folder.run("cp k.ispc k.comp && cp k.ispc k.wgsl");
+    for line in ["abreast k.ispc", "abreast main.ispc", "abreast @k.ispc", "abreast k.comp", "abreast k.wgsl"] {
         folder.fails(line, "UTF-16");
     }
 }

@@ -1,4 +1,4 @@
-//! Generated structs, passed by value both ways between abreast and gcc.
+//! Generated structs, passed by value both ways between abreast and C.
 
 use std::fmt::Write;
 
@@ -96,4 +96,35 @@ fn structs_pass_by_value_as_in_c() {
         ));
         assert_eq!(folder.run(&format!("{emulator} ./a.out")), ".".repeat(62), "{flags}");
     }
+}
+
+/// Each function's name, and how LLVM returns its result and passes each argument.
+fn lowered_signatures(llvm_text: &str) -> Vec<(String, Vec<String>)> {
+    let heads = llvm_text.lines().filter(|line| line.starts_with("define") || line.starts_with("declare"));
+    let mut signatures: Vec<_> = heads
+        .filter_map(|head| {
+            let (result, rest) = head.split_once(" @")?;
+            let (name, parameters) = rest.split_once('(')?;
+            let passed = parameters.rsplit_once(')')?.0.split(", ").map(|parameter| {
+                let ty = parameter.split(' ').next().unwrap();
+                ["sret", "byval"].into_iter().find(|&manner| parameter.contains(manner)).unwrap_or(ty)
+            });
+            let types = result.rsplit(' ').take(1).chain(passed).map(String::from).collect();
+            (name.starts_with("forth") || name.starts_with("back")).then(|| (name.to_owned(), types))
+        })
+        .collect();
+    signatures.sort();
+    signatures
+}
+
+#[test]
+fn structs_are_lowered_for_windows_as_clang_lowers_them() {
+    let (ispc, c) = sources();
+    let c = c.replace("#include <stdio.h>", "int putchar(int);");
+    let folder = Folder::with(&[("k.ispc", &ispc), ("main.c", &c)]);
+    let flags = "--target=sse2 --target-os=windows -O0 --no-internal-export-functions";
+    let ours = lowered_signatures(&folder.run(&format!("abreast k.ispc {flags} --emit-llvm-text -o - -h k.h")));
+    let clang = folder.run("clang-22 -target x86_64-pc-windows-msvc -ffreestanding -S -emit-llvm -o - main.c");
+    assert_eq!(ours.len(), 2 * 62);
+    assert_eq!(ours, lowered_signatures(&clang));
 }

@@ -1,4 +1,4 @@
-//! The tutorial's programs and commands.
+//! The programs and commands of the tutorial and the README.
 
 use crate::support::{Folder, blocks, write_examples};
 
@@ -18,4 +18,18 @@ fn its_commands_give_what_it_says() {
 
     folder.write("test.ispc", folder.text("test.ispc").replace("multiply(3", "multiply(4"));
     folder.fails("abreast run test.ispc --check", "out of bounds");
+}
+
+#[test]
+fn the_readme_gives_what_it_shows() {
+    let (page, folder) = (include_str!("../../../../README.md"), Folder::with(&[]));
+    write_examples(&folder, page);
+    let block = |wanted| blocks(page).find(|&(language, _)| language == wanted).unwrap().1;
+    assert_eq!(block("glsl"), include_str!("../../../../examples/shader/rings.frag"));
+    folder.write("examples/shader/rings.frag", block("glsl"));
+
+    let commands = blocks(page).filter(|&(language, lines)| language == "sh" && lines.starts_with("abreast "));
+    let printed: String = commands.map(|(_, lines)| folder.run(&format!("set -e\n{lines}"))).collect();
+    assert_eq!(printed, block("text"));
+    assert_eq!(folder.names(), "collatz.h collatz.ispc collatz.o examples rings.png");
 }
