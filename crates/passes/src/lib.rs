@@ -6,6 +6,7 @@ pub mod analysis;
 pub mod clone;
 mod common_arguments;
 mod constant_globals;
+mod counted_checks;
 mod dead_code;
 mod inline;
 mod inline_policy;

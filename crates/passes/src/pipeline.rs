@@ -12,8 +12,8 @@ use crate::inline_policy::InlinePolicy;
 use crate::interleave::Interleaving;
 use crate::speculate::Speculation;
 use crate::{
-    Options, constant_globals, dead_code, inline, linear_indices, merge_stores, needless_unmasked, promote,
-    relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll, widen,
+    Options, constant_globals, counted_checks, dead_code, inline, linear_indices, merge_stores, needless_unmasked,
+    promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll, widen,
 };
 
 /// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
@@ -153,6 +153,10 @@ impl Optimiser<'_> {
 
     fn scalarise_and_unroll(&self, function: &mut Function, module: &Module) {
         self.scalarise(function, module);
+        if counted_checks::run(function) {
+            simplify::run(function, module);
+            self.scalarise(function, module);
+        }
         for _ in 0..UNROLL_ROUNDS {
             if self.options.small || !self.options.unroll || !unroll::run(function) {
                 break;

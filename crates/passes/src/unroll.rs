@@ -4,10 +4,9 @@
 //! loop (%i = 0) { if %i >= 2 { exit }; A(%i); yield %i + 1 }    =>    block { A(0); A(1); exit }
 //! ```
 
-use abreast_ir::{Builder, Function, Inst, InstKind, Region, Scalar, Unroll, Value};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use abreast_ir::{Builder, Function, Inst, InstKind, Region, Unroll};
 
+use crate::analysis::rounds::count_rounds;
 use crate::analysis::size;
 use crate::clone::Cloner;
 
@@ -20,7 +19,8 @@ pub fn run(function: &mut Function) -> bool {
     let mut changed = false;
     for inst in function.all_insts() {
         if let (&InstKind::Loop(hint), &[body]) = (&function[inst].kind, &function[inst].regions[..])
-            && let Some(rounds) = most_rounds(function, body, hint).and_then(|most| rounds(function, inst, most))
+            && let Some(rounds) =
+                most_rounds(function, body, hint).and_then(|most| count_rounds(function, inst, most, |_, _| {}))
         {
             unroll(function, inst, rounds);
             changed = true;
@@ -38,40 +38,6 @@ fn most_rounds(function: &Function, body: Region, hint: Unroll) -> Option<usize>
         Unroll::Fully => Some(1 + REQUESTED_SIZE / size),
         _ => None,
     }
-}
-
-/// How many times the body starts, found by running its constants until an exit is certain.
-fn rounds(function: &Function, looping: Inst, most: usize) -> Option<usize> {
-    let body = &function[function[looping].regions[0]];
-    let mut carried: Vec<Option<u64>> = function[looping].args.iter().map(|&it| function.as_bits(it)).collect();
-    for round in 1..=most {
-        let mut known: FxHashMap<Value, u64> =
-            body.params.iter().zip(&carried).filter_map(|(&param, &bits)| Some((param, bits?))).collect();
-        if known.is_empty() {
-            return None;
-        }
-        for &inst in &body.insts {
-            let data = &function[inst];
-            let bits = |value: &Value| function.as_bits(*value).or_else(|| known.get(value).copied());
-            match data.kind {
-                InstKind::Op(op, _) if data.results.len() == 1 => {
-                    let types: SmallVec<[Scalar; 4]> = data.args.iter().map(|&it| function.ty(it).scalar).collect();
-                    let operands: Option<SmallVec<[u64; 4]>> = data.args.iter().map(bits).collect();
-                    let result = operands.and_then(|it| op.fold(&types, &it, function.ty(data.results[0]).scalar));
-                    known.extend(result.map(|bits| (data.results[0], bits)));
-                }
-                InstKind::If(_) => {
-                    let taken = bits(&data.args[0]).map(|bits| data.regions[usize::from(bits == 0)]);
-                    if taken.is_some_and(|arm| function[function.terminator(arm)].kind != InstKind::Yield) {
-                        return Some(round);
-                    }
-                }
-                InstKind::Yield => carried = data.args.iter().map(bits).collect(),
-                _ => {}
-            }
-        }
-    }
-    None
 }
 
 /// The loop becomes the block, so that its exits and results stay as they are.

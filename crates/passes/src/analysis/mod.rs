@@ -7,6 +7,7 @@ pub mod cost;
 mod idle_lanes;
 mod joins;
 mod ranges;
+pub mod rounds;
 mod shapes;
 
 pub use aliasing::{are_apart, are_equal, is_object, lanes_are_apart};
