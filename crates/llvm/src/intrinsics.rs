@@ -19,6 +19,9 @@ pub fn resolve_intrinsic(
     target: &Target,
 ) -> Result<(String, Option<ir::Type>), String> {
     let intrinsic = find(name)?;
+    if is_amx(name) {
+        return Err(format!("abreast does not support AMX, to which `{name}` belongs"));
+    }
     if !is_available(name, target) {
         return Err(format!("the target `{target}` does not have the instruction for `{name}`"));
     }
@@ -44,6 +47,10 @@ pub fn resolve_intrinsic(
         [] | [_] => Ok((full_name, results.first().copied())),
         _ => Err(format!("`{name}` has several results, which is not supported")),
     }
+}
+
+fn is_amx(name: &str) -> bool {
+    name.starts_with("llvm.x86.") && ["tile", ".tdp", ".tcmm", ".tcvt", ".tmmul"].iter().any(|part| name.contains(part))
 }
 
 /// Whether the family in the name of an intrinsic is one that the target has. LLVM crashes on some that it lacks.

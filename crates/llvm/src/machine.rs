@@ -18,6 +18,9 @@ pub fn create(target: &Target, options: &Options) -> Result<TargetMachine, Diagn
     if options.code_model == CodeModel::Large && !target.arch.is_x86() && is_pic(target, options) {
         return Err(Diagnostic::error(Span::NONE, "AArch64 has no large code model for position-independent code"));
     }
+    if options.code_model == CodeModel::Large && target.arch == Arch::X86 {
+        return Err(Diagnostic::error(Span::NONE, "32-bit x86 has no large code model"));
+    }
     initialise();
     let triple = TargetTriple::create(&triple(target, options));
     let level = if options.opt_level == OptLevel::None { OptimizationLevel::None } else { OptimizationLevel::Default };

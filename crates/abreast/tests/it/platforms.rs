@@ -136,6 +136,15 @@ fn an_instruction_that_llvm_cannot_select_is_an_error() {
 }
 
 #[test]
+fn what_a_platform_lacks_is_named() {
+    let folder = Folder::with(&[("k.ispc", SCALE), ("amx.ispc", "export void f() { @llvm.x86.tilerelease(); }")]);
+    folder.fails("abreast amx.ispc --target=avx512spr-x4 --enable-llvm-intrinsics --emit-llvm-text -o -", "AMX");
+    folder.fails("abreast k.ispc --target=sse2 --arch=x86 --mcmodel=large -o k.o", "no large code model");
+    folder.fails("abreast k.ispc --opt=disable-apx=egpr,bogus", "bogus");
+    folder.run("abreast k.ispc --opt=disable-apx --opt=disable-apx=egpr,nf -o k.o");
+}
+
+#[test]
 fn the_address_sanitizer_sees_masked_accesses_and_gathers() {
     let source = format!(
         "{SCALE} export uniform float pick(uniform float x[], uniform int last) {{

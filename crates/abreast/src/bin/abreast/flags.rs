@@ -267,7 +267,10 @@ static OTHERS: Group = Group {
     flags: flags! {
         "--opt=fast-masked-vload", Switch, "Loads never fault past an array's end", |_, _| {};
         "--opt=force-aligned-memory", Switch, "Unaligned instructions are as fast on aligned memory", |_, _| {};
-        "--opt=disable-apx", Optional("LIST"), "APX instructions are never used", |_, _| {};
+        "--opt=disable-apx", Optional("LIST"), "APX instructions are never used", |_, list| {
+            let features = ["egpr", "ndd", "push2pop2", "ppx", "ccmp", "cf", "nf", "zu", "jmpabs"].map(|it| (it, ()));
+            list.split_terminator(',').try_for_each(|word| choose(word, &features))?
+        };
         "--include-float16-conversions", Switch, "Conversions of float16 are always inline", |_, _| {};
         "--nowrap", Switch, "Messages are never wrapped", |_, _| {};
         "--discard-value-names" "--no-discard-value-names", Switch, "Values have no names", |_, _| {};
