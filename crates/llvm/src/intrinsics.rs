@@ -205,6 +205,6 @@ mod tests {
         assert!(signature("llvm.aarch64.neon.sqrdmulh", &[ir::Type::I32; 2]).contains("does not have"));
         assert!(signature("llvm.sqrt", &[ir::Type::I32]).contains("does not take"));
         assert!(signature("llvm.x86.avx.addsub.ps.256", &[ir::Type::F32]).contains("does not take"));
-        assert!(signature("llvm.x86.tilezero.internal", &[ir::Type::I16; 2]).contains("does not take"));
+        assert!(signature("llvm.x86.tilezero.internal", &[ir::Type::I16; 2]).contains("AMX"));
     }
 }
