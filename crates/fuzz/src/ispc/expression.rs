@@ -156,7 +156,9 @@ impl Generator {
     }
 
     fn across_lanes(&mut self, number: Number, uniform: bool, depth: u32) -> Node {
-        let whole = self.variable(|it| it.is_whole && !it.is_uniform && matches!(it.ty, Type::Number(_)));
+        // A gather leaves its idle lanes undefined.
+        let whole = self
+            .variable(|it| it.is_whole && it.has_uniform_address && !it.is_uniform && matches!(it.ty, Type::Number(_)));
         if let Some(variable) = whole.filter(|_| self.random.bool()) {
             let (Type::Number(from), name) = (&variable.ty, &variable.name) else { unreachable!("it is a number") };
             let lane = "§ & (programCount - 1)";
