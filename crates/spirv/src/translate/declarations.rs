@@ -2,6 +2,7 @@
 
 use abreast_ir::shader::Stage;
 use abreast_ir::{Scalar, Value};
+use rustc_hash::FxHashSet;
 use spirv::{BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass};
 
 use super::{Item, Operation, Translator};
@@ -12,10 +13,14 @@ use crate::{Resource, Result, Slot, invalid, limits, unsupported};
 
 impl<'a> Translator<'a> {
     pub(super) fn declarations(&mut self) -> Result<()> {
+        let mut declared = FxHashSet::default();
         for &instruction in &self.index.declarations {
             self.visit(instruction)?;
             let is_type = format!("{:?}", instruction.op).starts_with("Type");
             let id = instruction.operands.word(usize::from(!is_type))?;
+            if instruction.op != Op::TypeForwardPointer && !declared.insert(id) {
+                return Err(invalid(format!("%{id} is defined twice")));
+            }
             let item = if is_type { self.declare_type(id, instruction) } else { self.declare_value(id, instruction) };
             let item = match self.check_types().and(item) {
                 Err(message) if self.index.has(id, Decoration::SpecId) => return Err(message),

@@ -28,7 +28,7 @@ impl Translator<'_> {
                 let name =
                     format!("{}.{id}", Some(self.index.name(id)).filter(|it| !it.is_empty()).unwrap_or("shared"));
                 let data = GlobalData::new(name, Mode::Shared, memory_type(&ty)?, SHARED_ALIGNMENT);
-                let deref = self.global(data);
+                let deref = self.variable_once(id, data)?;
                 return Ok(Item::Pointer(self.variable_pointer(ty, deref)));
             }
             StorageClass::Input | StorageClass::Output => self.interface_variable(id, class, &ty)?,
@@ -59,6 +59,13 @@ impl Translator<'_> {
         self.emit.build().global(global, &self.module.globals[global])
     }
 
+    /// The global that is named after `id`, which an earlier definition of that id may have made with another type.
+    fn variable_once(&mut self, id: u32, data: GlobalData) -> Result<Value> {
+        let (ty, deref) = (data.ty.clone(), self.global(data));
+        let fits = self.emit.build().deref_of(deref).ty == ty;
+        if fits { Ok(deref) } else { Err(invalid(format!("%{id} is defined twice"))) }
+    }
+
     /// A table in place of an array that only ever holds one constant.
     fn table(&mut self, id: u32, ty: &Type) -> Result<Option<Value>> {
         let Writes::Only(source) = self.input.usage.writes(id) else { return Ok(None) };
@@ -72,7 +79,8 @@ impl Translator<'_> {
         lay_out(&natural.ty, &mut bits.into_iter(), &mut bytes);
         let table =
             GlobalData::new(format!("table.{source}"), Mode::Constant, natural.ty.clone(), natural.align as u32);
-        Ok(Some(self.global(GlobalData { initialiser: Some(Initialiser { bytes, relocations: Vec::new() }), ..table })))
+        let initialiser = Some(Initialiser { bytes, relocations: Vec::new() });
+        self.variable_once(source, GlobalData { initialiser, ..table }).map(Some)
     }
 
     /// Whether an id is declared outside the functions, and so is the same in every call.
@@ -129,12 +137,10 @@ impl Translator<'_> {
             _ => SystemValue::Colour,
         };
         self.require_model_of(value)?;
-        let is_shaped = match value.length() {
-            Some(length) => {
-                ty.part(0).map_or(value == SystemValue::Colour || length == 1, |it| it.part_count() == 0)
-                    && ty.scalar_count <= length
-            }
-            None => ty.as_scalar().is_some(),
+        let is_shaped = match (value.length(), &ty.kind) {
+            (Some(most), Kind::Sequence { element, length, .. }) => element.as_scalar().is_some() && *length <= most,
+            (Some(most), _) => ty.as_scalar().is_some() && (value == SystemValue::Colour || most == 1),
+            (None, _) => ty.as_scalar().is_some(),
         };
         if !is_shaped || ty.component()? != value.scalar() || ty.natural.is_none() {
             return Err(unsupported(format!("this type of `{}`", self.index.name(id))));

@@ -2,6 +2,8 @@
 
 use abreast::{Emit, Source};
 
+use crate::support::Folder;
+
 use super::{at_width, bytes_of, compute, glsl_text, noise};
 
 #[track_caller]
@@ -29,6 +31,44 @@ fn errors_name_their_cause_and_line() {
     fails(&Source::text("a.frag", glsl_text(varying)), "the input `tint` has no value");
     fails(&compute("shared float tile[1 << 20]; void main() { tile[0] = 1; }"), "limit of 1024 KiB");
     fails(&Source::text("a.spv", "#version 450"), "magic number");
+}
+
+#[test]
+fn a_built_in_cannot_be_a_struct() {
+    let module = r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %id
+        OpExecutionMode %main LocalSize 1 1 1
+        OpName %id "id"
+        OpDecorate %id BuiltIn GlobalInvocationId
+        %void = OpTypeVoid
+        %Main = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %one = OpConstant %uint 1
+        %pair = OpTypeVector %uint 2
+        %Id = OpTypeStruct %uint %pair
+        %IdPointer = OpTypePointer Input %Id
+        %Pointer = OpTypePointer Input %uint
+        %id = OpVariable %IdPointer Input
+        %main = OpFunction %void None %Main
+        %entry = OpLabel
+        %z = OpAccessChain %Pointer %id %one %one
+        OpReturn
+        OpFunctionEnd"#;
+    let folder = Folder::with(&[("a.s", module)]);
+    folder.run("spirv-as a.s -o a.spv");
+    folder.fails("abreast a.spv -o a.o", "this type of `id` is not supported");
+}
+
+#[test]
+fn an_id_is_defined_once() {
+    let shader = "shared uint one; shared uint many[4]; void main() { many[gl_LocalInvocationIndex] = one; }";
+    let mut words = abreast_llvm::glslang::compile(&glsl_text(shader), false, 64, &mut |_| None).unwrap();
+    let (variable, workgroup) = (4 << 16 | 59, 4);
+    let ids: Vec<usize> =
+        (2..words.len() - 1).filter(|&at| words[at - 2] == variable && words[at + 1] == workgroup).collect();
+    words[ids[1]] = words[ids[0]];
+    fails(&Source::text("twice.spv", bytes_of(&words)), "is defined twice");
 }
 
 const VICTIM: &str = "layout(local_size_x = 12) in;
