@@ -2,6 +2,7 @@
 
 use abreast_ir::{Function, Inst, InstKind, Module, Op, Region, Scalar, Value};
 use abreast_target::Target;
+use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::{Shape, Shapes};
@@ -9,6 +10,8 @@ use super::{Shape, Shapes};
 /// The rounds that a loop is taken to run.
 const ROUNDS: f64 = 16.0;
 const SCALAR: f64 = 0.5;
+/// The scalar test that stands for a clamp or a comparison of an index.
+const GUARD: f64 = 2.0;
 const DIVISION: f64 = 8.0;
 const MATH_ROUTINE: f64 = 24.0;
 /// For each lane of a gather; a scatter or an atomic costs twice as much.
@@ -44,7 +47,8 @@ pub fn estimate(module: &Module, target: &Target, occupancy: f64) -> Cost {
         let phases: Vec<Inst> =
             function.all_insts().into_iter().filter(|&it| matches!(function[it].kind, InstKind::Foreach(_))).collect();
         let shapes = if phases.is_empty() { continue } else { Shapes::in_module(function, module) };
-        let mut estimator = Estimator { function, module, shapes, target, cost: &mut cost };
+        let steady = steady_values(function, &shapes);
+        let mut estimator = Estimator { function, module, shapes, steady, target, cost: &mut cost };
         per_gang += phases.into_iter().map(|phase| estimator.phase(function[phase].regions[0])).sum::<f64>();
     }
     let doublings = (target.width * 4 / target.register_bytes()).max(1).ilog2();
@@ -54,10 +58,29 @@ pub fn estimate(module: &Module, target: &Target, occupancy: f64) -> Cost {
     }
 }
 
+/// The varying values that are linear or constant in most gangs, for which the optimiser will make a copy of the code.
+fn steady_values(function: &Function, shapes: &Shapes) -> EntitySet<Value> {
+    use Op::{Add, SExt, SLe, SLt, SMax, SMin, Sub, ULe, ULt, UMax, UMin, ZExt};
+    let mut steady = EntitySet::new();
+    for data in function.all_insts().into_iter().map(|inst| &function[inst]) {
+        let keeps_order = match data.kind {
+            InstKind::Op(ZExt | SExt, _) => function.ty(data.args[0]).scalar != Scalar::Bool,
+            InstKind::Deref(_) | InstKind::Op(Add | Sub | SMin | SMax | UMin | UMax | SLt | SLe | ULt | ULe, _) => true,
+            _ => false,
+        };
+        let is_varying = |value: Value| shapes.get(value) == Shape::Varying;
+        if keeps_order && data.args.iter().all(|&arg| !is_varying(arg) || steady.contains(arg)) {
+            steady.extend(data.results.iter().copied().filter(|&result| is_varying(result)));
+        }
+    }
+    steady
+}
+
 struct Estimator<'a> {
     function: &'a Function,
     module: &'a Module,
     shapes: Shapes,
+    steady: EntitySet<Value>,
     target: &'a Target,
     cost: &'a mut Cost,
 }
@@ -74,6 +97,7 @@ impl Estimator<'_> {
     fn registers(&self, value: Value) -> u32 {
         match (self.shapes.get(value), self.function.ty(value).scalar) {
             (Shape::Uniform | Shape::Linear { .. }, _) | (_, Scalar::Ptr) => 0,
+            _ if self.steady.contains(value) => 0,
             (_, Scalar::Bool) if self.target.has_mask_registers() => 0,
             (_, scalar) => self.parts(scalar),
         }
@@ -91,11 +115,13 @@ impl Estimator<'_> {
     fn inst(&mut self, inst: Inst) -> f64 {
         let data = &self.function[inst];
         let values = || data.args.iter().chain(&data.results).copied();
-        let varying = values().filter(|&value| self.shapes.get(value) == Shape::Varying);
+        let varying =
+            values().filter(|&value| self.shapes.get(value) == Shape::Varying && !self.steady.contains(value));
         let parts = varying.map(|value| f64::from(self.parts(self.function.ty(value).scalar))).fold(SCALAR, f64::max);
         match data.kind {
             InstKind::Op(Op::FDiv | Op::Sqrt | Op::SDiv | Op::UDiv | Op::SRem | Op::URem, _) => DIVISION * parts,
             InstKind::Op(Op::Shuffle, _) => parts * parts,
+            InstKind::Op(..) if data.results.iter().any(|&result| self.steady.contains(result)) => GUARD,
             InstKind::Op(..) => parts,
             InstKind::Call(_) => MATH_ROUTINE * parts,
             InstKind::Load(_) => self.access(data.args[0], data.results[0], LANE_ACCESS),
@@ -113,26 +139,12 @@ impl Estimator<'_> {
         match self.shapes.get(address) {
             Shape::Uniform => parts,
             Shape::Linear { stride, .. } if stride.unsigned_abs() == self.module.layout().bytes(scalar) => parts,
-            _ if self.rises_steadily(address, 0) => 2.0 * parts,
+            _ if self.steady.contains(address) => 2.0 * parts,
             _ => {
                 self.cost.scattered_accesses += 1;
                 per_lane * f64::from(self.target.width)
             }
         }
-    }
-
-    /// Whether a value is linear in most gangs, so that the optimiser will make a copy of the code for those.
-    fn rises_steadily(&self, value: Value, depth: u32) -> bool {
-        let Some(data) = self.function.def_inst(value).map(|inst| &self.function[inst]).filter(|_| depth < 12) else {
-            return self.shapes.get(value) != Shape::Varying;
-        };
-        let keeps_order = matches!(
-            data.kind,
-            InstKind::Deref(_)
-                | InstKind::Op(Op::Add | Op::Sub | Op::ZExt | Op::SExt | Op::SMin | Op::SMax | Op::UMin | Op::UMax, _)
-        );
-        self.shapes.get(value) != Shape::Varying
-            || (keeps_order && data.args.iter().all(|&arg| self.rises_steadily(arg, depth + 1)))
     }
 
     fn repetition(&mut self, inst: Inst) -> f64 {

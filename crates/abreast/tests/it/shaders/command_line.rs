@@ -78,3 +78,15 @@ fn explain_says_why_each_width_won_or_lost() {
     let verdict = |width: &str| text.lines().find(|line| line.trim_start().starts_with(width)).unwrap_or_default();
     assert!(verdict("8 ").contains("chosen") && verdict("16 ").contains("lost: gangs span rows"), "{text}");
 }
+
+#[test]
+fn the_tests_of_clamped_indices_are_shared_by_a_wide_gang() {
+    let smooth = "@group(0) @binding(0) var<storage> rough: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> even: array<f32>;
+        @compute @workgroup_size(16) fn main(@builtin(global_invocation_id) id: vec3u) {
+            let x = i32(id.x);
+            even[x] = rough[clamp(x - 1, 0, 999)] + rough[clamp(x, 0, 999)] + rough[clamp(x + 1, 0, 999)];
+        }";
+    let text = Folder::with(&[("smooth.wgsl", smooth)]).run("abreast explain smooth.wgsl --target=avx2");
+    assert!(text.lines().any(|line| line.trim_start().starts_with("32 ") && line.contains("chosen")), "{text}");
+}
