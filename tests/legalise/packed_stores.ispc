@@ -53,4 +53,30 @@ export void run() {
             break;
     }
     print("%\n", digest());
+
+    // Most gangs store nothing, and some runs are shorter than a register.
+    for (uniform int period = 1; period < 2 * N; period *= 3) {
+        uniform int kept = 0;
+        foreach (i = 5 ... N)
+            if (i % period == 7 % period)
+                kept += packed_store_active(&first[kept], i);
+        print("% % ", kept, digest());
+    }
+
+    // No gang stores anything, so the address is never used.
+    uniform int *uniform nowhere = end > 0 ? NULL : first;
+    uniform int none = 0;
+    foreach (i = 0 ... N)
+        if (source[i] > 100)
+            none += packed_store_active(&nowhere[none], i);
+
+    // What else a gang does only when it stores must stay behind the test.
+    uniform int stored = 0, latest = -1;
+    foreach (i = 0 ... N) {
+        if (source[i] == 0 && i < 20) {
+            latest = stored;
+            stored += packed_store_active(&first[stored], i);
+        }
+    }
+    print("% % %\n", none, latest < stored, digest());
 }

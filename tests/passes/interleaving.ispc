@@ -1,7 +1,7 @@
 // COMPILE: --target=avx2-i32x8 --woff --no-internal-export-functions --dump-after=tidy
 
 // CHECK: fn @waits_on_its_sum
-// CHECK: f32x32 = fadd
+// CHECK: f32x64 = fadd
 export void waits_on_its_sum(uniform int n, uniform int taps, uniform float a[], uniform float b[]) {
     foreach (i = 0 ... n) {
         float sum = 0;

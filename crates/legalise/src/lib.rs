@@ -46,6 +46,7 @@ pub fn legalise(module: &mut Module, target: &Target, options: &Options) {
         if options.optimise {
             arithmetic::narrow(&mut context, function);
             memory::combine(&mut context, function);
+            arithmetic::split_byte_pairs(&mut context, function);
             memory::buffer_packed_stores(&mut context, function);
         }
         // A sequence may use operations that need lowering themselves.

@@ -1,11 +1,11 @@
-//! Chooses the `foreach` loops whose gangs run two or four at a time, as one wider vector.
+//! Chooses the `foreach` loops whose gangs run several at a time, as one wider vector.
 //!
 //! That pays where an inner loop or a long chain of operations waits on its own results, or where the data is narrow.
 //! It is allowed where no gang can tell: the body looks at no other lane, and each gang writes only elements of its own
 //! that no other reads.
 
 use abreast_ir::{Function, Inst, InstKind, Layout, Region, Scalar, Step, Value};
-use abreast_target::Target;
+use abreast_target::{Feature, Target};
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,8 @@ use crate::analysis::chain::{Chain, THROUGHPUT, timing};
 use crate::analysis::{Shape, Shapes, are_apart, lanes_are_apart, size};
 
 const MOST_GANGS: u32 = 4;
+/// So many sums keep two multipliers with a latency of four cycles busy.
+const MOST_CHAINS: u32 = 8;
 /// A ballot has 64 bits.
 const MOST_LANES: u32 = 64;
 const MOST_SIZE: usize = 320;
@@ -130,8 +132,14 @@ fn gangs_for_chain(function: &Function, shapes: &Shapes, body: Region, target: &
 /// Work on 8- and 16-bit data is narrowed later, and then leaves part of each register empty.
 fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
     let (mut widest_access, mut widest_value) = (0, 8);
+    // In wide registers, the legaliser splits one of bytes into two of halves with no shuffle.
+    let mut splits_bytes = target.has(Feature::Avx2);
     function.walk(body, &mut |inst| {
         let data = &function[inst];
+        if matches!(data.kind, InstKind::Load(_) | InstKind::Store(_)) {
+            // Records of these sizes are loaded as wider lanes.
+            splits_bytes &= !matches!(shapes.get(data.args[0]), Shape::Linear { stride: 2 | 4, .. });
+        }
         let varying = data.results.iter().chain(&data.args).filter(|&&it| shapes.get(it) == Shape::Varying);
         for ty in varying.map(|&it| function.ty(it).scalar) {
             widest_value = widest_value.max(ty.bits());
@@ -141,7 +149,8 @@ fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, t
             }
         }
     });
-    let fits = target.register_bytes() * 8 / (target.width * widest_value.min(16));
+    let lane_bits = if splits_bytes { widest_access.max(8) } else { widest_value };
+    let fits = target.register_bytes() * 8 / (target.width * lane_bits.min(16));
     if (1..=16).contains(&widest_access) { fits.min(MOST_GANGS) } else { 1 }
 }
 
@@ -186,9 +195,11 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     live.dedup();
     let held: u32 = live.into_iter().map(registers).sum();
     let one = target.width.div_ceil(target.register_bytes() / 4);
-    let by_registers = (target.register_count() - 2) / (held + (1 + waiting) * one);
+    // An operation takes its operand straight from memory on x86.
+    let temporaries = u32::from(work > 2 * one || !target.isa.is_x86());
+    let by_registers = (target.register_count() - 2) / (held + (temporaries + waiting) * one).max(1);
     let has_long_turns =
         waiting == 0 && one == 1 && !gathers && Chain::of(function, shapes, target, body).waits(LONG_TURN);
     let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1)).max(1 + u32::from(has_long_turns));
-    Some(by_latency.next_power_of_two().min(by_registers).min(MOST_GANGS))
+    Some(by_latency.next_power_of_two().min(by_registers).min(MOST_CHAINS))
 }

@@ -1,9 +1,11 @@
 //! Operations that work lane by lane.
 
+mod byte_pairs;
 pub mod divide;
 pub mod dot;
 pub mod float;
 pub mod half;
 mod narrow;
 
+pub use byte_pairs::split_byte_pairs;
 pub use narrow::narrow;

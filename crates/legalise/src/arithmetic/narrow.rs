@@ -133,7 +133,7 @@ impl Planner<'_> {
     }
 }
 
-fn is_uniform_or_constant(function: &Function, value: Value) -> bool {
+pub fn is_uniform_or_constant(function: &Function, value: Value) -> bool {
     function.def_inst(value).map_or(function.as_lanes(value).is_some(), |inst| function[inst].kind == InstKind::Splat)
 }
 

@@ -4,7 +4,7 @@ use abreast_ir::{Op, Scalar, Type, Value};
 use abreast_target::Feature;
 
 use crate::emit::{Emitter, Operation};
-use crate::facts::Range;
+use crate::facts::{Range, first_of_run};
 use crate::lanes::shuffle::look_up;
 
 /// A table has a row for each mask of up to this many lanes.
@@ -48,6 +48,20 @@ pub fn by_table(emit: &mut Emitter, operation: &Operation) -> Value {
         emit.reinterpret(moved, ty)
     });
     emit.retype(result, scalar)
+}
+
+/// Compresses the lanes from `first` that a mask of at most [`table_lanes`] stands for. The indices of a `foreach` need
+/// no shuffle: the table holds their lanes' numbers.
+pub fn compress_slice(emit: &mut Emitter, value: Value, first: u32, mask: Value) -> Value {
+    let lanes = emit.lanes(mask);
+    let Some(start) = first_of_run(emit.function, value) else {
+        let slice = emit.slice(value, first, lanes);
+        return emit.op(Op::Compress, &[slice, mask]);
+    };
+    let (numbers, scalar) = (permutation(emit, Op::Compress, mask, 1), emit.ty(start).scalar);
+    let (numbers, start) = (emit.resize(numbers, scalar, false), emit.splat(start, lanes));
+    let start = emit.op_int(Op::Add, start, first.into());
+    emit.op(Op::Add, &[start, numbers])
 }
 
 /// Loads the row for `mask`, with an index for each of the `units` of each lane.

@@ -10,6 +10,7 @@ mod objects;
 mod packed;
 mod padding;
 mod records;
+mod skips;
 mod strided;
 mod tables;
 

@@ -16,12 +16,13 @@ use abreast_target::Feature;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::objects::may_alias;
+use super::skips::needless_tests;
 use crate::emit::{Context, Emitter, UNALIGNED};
 use crate::facts::prefix_length;
-use crate::lanes::compress::table_lanes;
+use crate::lanes::compress::{compress_slice, table_lanes};
 
 /// The buffer is flushed once it holds more than this.
-const BUFFER_BYTES: i64 = 1024;
+const BUFFER_BYTES: i64 = 2048;
 /// Bounds the search, which compares each packed store with every access beside it.
 const MOST_STORES: usize = 16;
 
@@ -38,15 +39,19 @@ struct Buffer {
 }
 
 pub fn buffer_packed_stores(context: &mut Context, function: &mut Function) {
-    if context.target.has(Feature::Avx512) || context.options.exact_accesses {
+    let mut stores: Vec<Inst> = function.all_insts().into_iter().filter(|&it| packed(function, it).is_some()).collect();
+    if stores.is_empty() || context.options.exact_accesses {
         return;
     }
-    let mut stores: Vec<Inst> = function.all_insts().into_iter().filter(|&it| packed(function, it).is_some()).collect();
+    if context.target.has(Feature::Avx512) {
+        return drop_needless_tests(context, function, |_| true);
+    }
     stores.truncate(MOST_STORES);
     let mut scopes = Vec::new();
-    if let Some(body) = function.body.filter(|_| !stores.is_empty()) {
+    if let Some(body) = function.body {
         find_scopes(function, body, &mut stores, &mut scopes);
     }
+    drop_needless_tests(context, function, |inst| scopes.iter().any(|&(.., store)| store == inst));
     let (mut buffers, mut flushes) = (FxHashMap::default(), FxHashMap::<Inst, Vec<Buffer>>::default());
     // Backward, so that what follows a construct is final when its flush is tied to it.
     for (region, construct, store) in scopes.into_iter().rev() {
@@ -69,15 +74,28 @@ pub fn buffer_packed_stores(context: &mut Context, function: &mut Function) {
     });
 }
 
+fn drop_needless_tests(context: &mut Context, function: &mut Function, is_cheap: impl Fn(Inst) -> bool) {
+    let is_cheap = |inst: Inst| match function[inst].results[..] {
+        [loaded] => context.target.has_masked_access(context.layout.bytes(function.ty(loaded).scalar)),
+        _ => is_cheap(inst),
+    };
+    let tests = FxHashSet::from_iter(needless_tests(function, is_cheap));
+    context.rewrite(function, |_, inst| tests.contains(&inst).then(Values::new));
+}
+
 /// The operands of the `compress`, if an instruction stores just the lanes that one gives.
-fn packed(function: &Function, inst: Inst) -> Option<[Value; 2]> {
+pub fn packed(function: &Function, inst: Inst) -> Option<[Value; 2]> {
     let (InstKind::Store(_), &[_, stored, prefix]) = (&function[inst].kind, &function[inst].args[..]) else {
         return None;
     };
     let (Op::Compress, &[value, mask]) = function.as_op(stored)? else { return None };
+    is_count_of(function, prefix_length(function, prefix)?, mask).then_some([value, mask])
+}
+
+/// Whether an `i32` is the number of lanes that are on in a mask.
+pub fn is_count_of(function: &Function, count: Value, mask: Value) -> bool {
     let operand = |value, wanted| function.as_op(value).filter(|&(op, _)| op == wanted).map(|(_, args)| args[0]);
-    let counted = [Op::Trunc, Op::PopCount, Op::Ballot].into_iter().try_fold(prefix_length(function, prefix)?, operand);
-    (counted == Some(mask)).then_some([value, mask])
+    [Op::Trunc, Op::PopCount, Op::Ballot].into_iter().try_fold(count, operand) == Some(mask)
 }
 
 /// Finds for each store the outermost construct at whose end it may take place.
@@ -147,8 +165,8 @@ impl Buffer {
         let mut held = emit.load_at(self.held, 0, Type::I64);
         let lanes = table_lanes(emit, self.ty.scalar).min(self.ty.lanes);
         for first in (0..self.ty.lanes).step_by(lanes as usize) {
-            let [value, mask] = [value, mask].map(|whole| emit.slice(whole, first, lanes));
-            let (packed, end) = (emit.op(Op::Compress, &[value, mask]), emit.op(Op::PtrAdd, &[self.bytes, held]));
+            let mask = emit.slice(mask, first, lanes);
+            let (packed, end) = (compress_slice(emit, value, first, mask), emit.op(Op::PtrAdd, &[self.bytes, held]));
             emit.store_at(end, 0, packed);
             let bits = emit.op(Op::Ballot, &[mask]);
             let (count, size) = (emit.op(Op::PopCount, &[bits]), emit.bytes_of(self.ty.scalar));
@@ -158,29 +176,37 @@ impl Buffer {
         emit.store_at(self.held, 0, held);
     }
 
-    /// Copies whole vectors, and then the lanes that are left.
+    /// Copies whole vectors, of which the last overlaps the one before, or else the few lanes that there are.
     fn flush(self, emit: &mut Emitter) {
         let (start, held) = (emit.load_at(self.start, 0, Type::PTR), emit.load_at(self.held, 0, Type::I64));
-        let (zero, step) = (emit.int(Type::I64, 0), emit.vector_bytes(self.ty));
+        let (zero, step) = (emit.int(Type::I64, 0), i64::from(emit.vector_bytes(self.ty)));
+        let copy = |emit: &mut Emitter, offset: Value| {
+            let [from, to] = [self.bytes, start].map(|pointer| emit.op(Op::PtrAdd, &[pointer, offset]));
+            let vector = emit.load_at(from, 0, self.ty);
+            emit.store_at(to, 0, vector);
+        };
+        let last = emit.op_int(Op::Sub, held, step);
+        let has_vector = emit.op(Op::SLe, &[zero, last]);
+        emit.open_if(has_vector, BranchHint::None, &[]);
         let label = emit.open_loop(Unroll::Never, &[zero], &[]);
         let done = emit.params()[0];
-        let is_done = emit.op(Op::Eq, &[done, held]);
+        let is_done = emit.op(Op::SLe, &[last, done]);
         emit.exit_if(is_done, label, &[]);
-        let [from, to] = [self.bytes, start].map(|pointer| emit.op(Op::PtrAdd, &[pointer, done]));
-        let (vector, left) = (emit.load_at(from, 0, self.ty), emit.op(Op::Sub, &[held, done]));
-        let is_last = emit.op_int(Op::ULt, left, step.into());
-        emit.when(is_last, BranchHint::None, |emit| {
-            let (bytes, size) = (emit.convert(Op::Trunc, left, Scalar::I32), emit.bytes_of(self.ty.scalar));
+        copy(emit, done);
+        let done = emit.op_int(Op::Add, done, step);
+        emit.yield_values(&[done]);
+        emit.close();
+        copy(emit, last);
+        emit.open_else();
+        let has_lanes = emit.op(Op::Ne, &[held, zero]);
+        emit.when(has_lanes, BranchHint::None, |emit| {
+            let (bytes, size) = (emit.convert(Op::Trunc, held, Scalar::I32), emit.bytes_of(self.ty.scalar));
             let count = emit.op_int(Op::LShr, bytes, size.ilog2().into());
             let lanes = emit.constant(self.ty.with_scalar(Scalar::I32), i64::from);
             let count = emit.splat(count, self.ty.lanes);
-            let prefix = emit.op(Op::SLt, &[lanes, count]);
-            emit.inst(InstKind::Store(UNALIGNED), &[to, vector, prefix], &[]);
-            emit.exit(label, &[]);
+            let (vector, prefix) = (emit.load_at(self.bytes, 0, self.ty), emit.op(Op::SLt, &[lanes, count]));
+            emit.inst(InstKind::Store(UNALIGNED), &[start, vector, prefix], &[]);
         });
-        emit.store_at(to, 0, vector);
-        let done = emit.op_int(Op::Add, done, step.into());
-        emit.yield_values(&[done]);
         emit.close();
     }
 }

@@ -1,0 +1,11 @@
+// A register of bytes is widened and narrowed again with no shuffle.
+// COMPILE: --target=avx2-i32x8
+// COMPILE: --target=avx512skx-x16
+// CHECK-NOT: vpmovzx | vpack | vperm | vpmovwb
+// CHECK: vpmullw
+// CHECK-NOT: vpmovzx | vpack | vperm | vpmovwb
+
+export void modulate(const uniform uint8 a[], const uniform uint8 b[], uniform uint8 product[]) {
+    foreach (i = 0 ... 4096)
+        product[i] = (int)a[i] * b[i] >> 8;
+}
