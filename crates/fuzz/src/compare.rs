@@ -51,9 +51,9 @@ impl<'a> Trial<'a> {
             Kind::Shader => glsl::program(random.fork()),
         };
         let targets = target_names().filter_map(|name| Target::from_name(&name).ok()).filter(can_run);
-        // The widest gangs are slow to compile, so they get fewer turns.
-        let targets: Vec<_> =
-            targets.flat_map(|it| std::iter::repeat_n(it, if it.width > 16 { 1 } else { 3 })).collect();
+        // The widest gangs are slow to compile, and emulated ones to link, so they get fewer turns.
+        let turns = |target: Target| if target.width > 16 || !target.runs_on_host() { 1 } else { 3 };
+        let targets: Vec<_> = targets.flat_map(|it| std::iter::repeat_n(it, turns(it))).collect();
         let target = targets[random.usize(..targets.len())];
         let mut flags =
             vec![format!("--target={target}"), LEVELS[random.usize(..LEVELS.len())].into(), "--opt=disable-fma".into()];

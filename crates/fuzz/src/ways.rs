@@ -5,11 +5,13 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use abreast_llvm::glslang;
 use abreast_target::Target;
 
 use crate::glsl::{self, BUFFER_BYTES, INPUTS, OUTPUTS};
 use crate::tree::{Language, Node};
 
+const MOST_INVOCATIONS: i32 = 1024;
 const SECONDS: &str = "60";
 const ISPC_HOST: &str = "void run(void);\nint main(void) { run(); return 0; }\n";
 /// Names a program that runs shaders on a Vulkan driver, with the command line of `abreast run`.
@@ -54,7 +56,7 @@ pub fn has_vulkan() -> bool {
 
 impl Runner<'_> {
     pub fn run(&self, program: &Node, way: &Way) -> Outcome {
-        self.write(&self.file(), program.source(Language::Own))?;
+        self.write(&self.file(), self.input(program)?)?;
         match way {
             Way::Reference => self.execute(self.abreast(&["run", "--check"])),
             Way::After(pass) => self.execute(self.abreast(&["run", &format!("--interpret-after={pass}")])),
@@ -110,7 +112,17 @@ impl Runner<'_> {
     }
 
     fn file(&self) -> String {
-        format!("program.{}", self.kind.extension())
+        format!("program.{}", if self.kind == Kind::Ispc { "ispc" } else { "spv" })
+    }
+
+    /// A shader is compiled here, since glslang takes longer to start than a run takes.
+    fn input(&self, program: &Node) -> Result<Vec<u8>, String> {
+        let source = program.source(Language::Own);
+        if self.kind == Kind::Ispc {
+            return Ok(source.into());
+        }
+        let words = glslang::compile(&source, false, MOST_INVOCATIONS, &mut |_| None)?;
+        Ok(words.into_iter().flat_map(u32::to_le_bytes).collect())
     }
 
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<(), String> {

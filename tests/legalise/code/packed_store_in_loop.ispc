@@ -8,7 +8,7 @@
 // No test skips an empty gang.
 // COMPILE: --target=avx2-i32x8 --dump-after=legalise
 // COMPILE: --target=avx512skx-x16 --dump-after=legalise
-// CHECK-NOT: = any
+// CHECK-NOT: exit ^1
 
 export uniform int keep(uniform float to[], uniform float from[]) {
     uniform int count = 0;
