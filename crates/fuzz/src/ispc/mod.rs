@@ -121,8 +121,9 @@ impl Generator {
         }
         items.extend(self.several(1..=2, Self::setting));
         items.extend(self.several(0..=1, Self::lookup_table));
-        let (maps, calls): (Vec<_>, Vec<_>) = self.several(0..=1, Self::map).into_iter().flatten().unzip();
-        items.extend(maps);
+        let loops = [self.several(0..=1, Self::map), self.several(0..=1, Self::filter)].concat();
+        let (loops, calls): (Vec<_>, Vec<_>) = loops.into_iter().flatten().unzip();
+        items.extend(loops);
         digests.splice(..0, calls);
         self.scope.is_traced = !self.one_in(4);
         items.push(Node::statement("uint32 trace;\nuniform uint32 gang_trace;", []));
