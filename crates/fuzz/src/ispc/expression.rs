@@ -43,7 +43,11 @@ impl Generator {
                 return cast(self.expression(from, uniform, depth), from, number);
             }
             3 if !self.has_twin => return self.across_lanes(number, uniform, depth),
-            5 if number.bits().is_some() => self.weighted_sum(uniform, depth),
+            5 if number.bits().is_some() => {
+                let from =
+                    self.pick(&[Number::Unsigned(8), Number::Unsigned(8), Number::Signed(8), Number::Unsigned(16)]);
+                self.weighted_sum(from, uniform, depth)
+            }
             4 => {
                 let operands = [
                     self.condition(uniform, depth),
@@ -123,8 +127,7 @@ impl Generator {
     }
 
     /// As in a filter of pixels, which may fit 16 bits or may not.
-    fn weighted_sum(&mut self, uniform: bool, depth: u32) -> Node {
-        let from = self.pick(&[Number::Unsigned(8), Number::Unsigned(8), Number::Signed(8), Number::Unsigned(16)]);
+    pub(super) fn weighted_sum(&mut self, from: Number, uniform: bool, depth: u32) -> Node {
         let terms = self.several(1..=3, |it| format!("(int32)§ * {}", it.random.i32(-150..300) >> it.random.u32(..4)));
         let sum = format!("({} + {})", terms.join(" + "), self.pick(&[0, 1, 128, 32768]));
         let scaled = format!("({sum} {})", self.pick(&[">> 1", ">> 8", ">> 8", ">> 10", "/ 3", "& 0x1ff"]));

@@ -1,9 +1,7 @@
 //! Functions, and calls of them.
 
-use std::rc::Rc;
-
 use super::types::{Signature, variability};
-use super::{Function, Generator, LINEAR_END, MOST_STRIDE, Number, TABLE_LENGTH, Type, Variable};
+use super::{Function, Generator, Number, Type, Variable};
 use crate::tree::{Node, Role};
 
 /// No call is put where it would run more statements than this.
@@ -71,66 +69,6 @@ impl Generator {
         }
         body.push(Node::fixed("return §;\n", [self.value(signature.result, false)]));
         Node::block(body)
-    }
-
-    /// A function that computes independent elements of one table from another, and a call of it. Only such loops
-    /// have their gangs interleaved.
-    pub(super) fn map(&mut self) -> Option<(Node, Node)> {
-        let is_table = |it: &Variable| matches!(it.ty, Type::Array(_, TABLE_LENGTH));
-        let to = self.variable(|it| is_table(it) && it.is_writable)?;
-        let from = self.variable(|it| is_table(it) && it.name != to.name)?;
-        let (name, count) = (self.name("map"), self.random.u32(LINEAR_END / 2..LINEAR_END));
-        let share = if self.random.bool() { 1 } else { self.random.u32(1..=MOST_STRIDE) };
-        let has_twin = std::mem::replace(&mut self.has_twin, true);
-        // Some loops only look independent: their gangs meet in the table, or their lanes look at one another.
-        let share = (has_twin || !self.one_in(6)).then_some(share);
-        let body = self.scoped(|it| {
-            it.scope.variables.retain(|variable| !is_table(variable));
-            it.scope.variables.push(Variable { name: "from".into(), is_writable: false, share: None, ..from.clone() });
-            it.counter("i", Number::INT, false, false);
-            (it.scope.linear, it.scope.may_continue, it.scope.trips) = (vec!["i".into()], true, 4);
-            it.budget = it.random.u32(1..=8);
-            let mut body = it.several(1..=3, Self::declaration);
-            body.extend((!has_twin && it.one_in(4)).then(|| it.first_lane_for_all()).flatten());
-            let to = Variable { name: "to".into(), share, ..to.clone() };
-            it.scope.variables.extend(it.random.bool().then(|| to.clone()));
-            while it.budget > 0 {
-                body.push(it.statement());
-            }
-            body.extend(it.several(1..=3, |it| it.assignment_to(to.clone())));
-            Node::block(body)
-        });
-        self.has_twin = has_twin;
-        let head =
-            format!("void {name}(uniform {}, uniform {}, uniform int n)", to.ty.declare("to"), from.ty.declare("from"));
-        let function = Node::statement(format!("static noinline {head} {{\nforeach (i = 0 ... n) {{\n§}}\n}}"), [body])
-            .in_c(format!("{head} {{\nfor (int i = 0; i < n; ++i) {{\n§}}\n}}"));
-        Some((function, Node::statement(format!("{name}({}, {}, {count});", to.name, from.name), [])))
-    }
-
-    /// For the start of a `foreach`, where the first lane is on.
-    fn first_lane_for_all(&mut self) -> Option<Node> {
-        let name = self
-            .variable(|it| it.is_local && it.is_writable && !it.is_uniform && matches!(it.ty, Type::Number(_)))?
-            .name;
-        Some(Node::statement(format!("{name} = broadcast({name}, 0);"), []))
-    }
-
-    /// A function that packs some of its values at the start of a table, and a call that shows how many.
-    pub(super) fn filter(&mut self) -> Option<(Node, Node)> {
-        let of_ints = Type::Array(Rc::new(Type::Number(Number::INT)), TABLE_LENGTH);
-        let to = self.variable(|it| it.is_writable && it.ty == of_ints).filter(|_| !self.has_twin)?.name;
-        let (name, count) = (self.name("filter"), self.random.u32(..LINEAR_END));
-        let parts = self.scoped(|it| {
-            it.counter("i", Number::INT, false, false);
-            it.scope.linear = vec!["i".into()];
-            [it.condition(false, 1), if it.one_in(3) { Node::text("i") } else { it.value(Number::INT, false) }]
-        });
-        let step = format!("if (§) kept += packed_store_active(&{to}[kept], (varying int32)§);");
-        let body = format!("uniform int kept = 0;\nforeach (i = 0 ... n) {{\n{step}\n}}\nreturn kept;");
-        let function =
-            Node::statement(format!("static noinline uniform int {name}(uniform int n) {{\n{body}\n}}"), parts);
-        Some((function, Node::statement(format!("show({name}({count}));"), [])))
     }
 
     fn affordable(&self) -> Vec<Function> {

@@ -9,6 +9,7 @@ mod expression;
 mod function;
 mod place;
 mod statement;
+mod table_loops;
 mod types;
 
 use std::ops::RangeInclusive;
@@ -108,7 +109,8 @@ impl Generator {
     }
 
     fn program(&mut self) -> Node {
-        let numbers = self.several(1..=3, |it| it.pick(&Number::ALL));
+        let choices = if self.one_in(8) { &[Number::Unsigned(8), Number::Signed(8)] } else { &Number::ALL[..] };
+        let numbers = self.several(1..=3, |it| it.pick(choices));
         self.numbers.extend(numbers);
         let mut items = vec![Node::text(SHOW).in_c(include_str!("twin.h"))];
         items.extend(self.several(0..=2, Self::structure));
