@@ -70,6 +70,7 @@ impl Generator {
         self.scope.variables.extend(names.iter().map(|name| Variable::local(name, Type::Number(number), false, false)));
         let (place, stored) = self.number_in(to.into(), false, 1);
         let value = match number.bits() {
+            _ if place.part.gives_uniform() => self.value(stored, true),
             Some(..=16) => cast(self.weighted_sum(number, false, 0), Number::INT, stored),
             _ => cast(Node::text(first), number, stored),
         };
