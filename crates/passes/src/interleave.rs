@@ -17,6 +17,8 @@ const MOST_GANGS: u32 = 4;
 const MOST_CHAINS: u32 = 8;
 /// A ballot has 64 bits.
 const MOST_LANES: u32 = 64;
+/// In a loop that lanes leave one by one, more would only wait for the slowest.
+const MOST_DIVERGING_LANES: u32 = 32;
 const MOST_SIZE: usize = 320;
 /// A chain of so many cycles fills the window in which a core could find the next gang's work by itself.
 const LONG_CHAIN: u32 = 100;
@@ -201,5 +203,6 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     let has_long_turns =
         waiting == 0 && one == 1 && !gathers && Chain::of(function, shapes, target, body).waits(LONG_TURN);
     let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1)).max(1 + u32::from(has_long_turns));
-    Some(by_latency.next_power_of_two().min(by_registers).min(MOST_CHAINS))
+    let most = if waiting > 0 { MOST_DIVERGING_LANES / target.width } else { MOST_CHAINS };
+    Some(by_latency.next_power_of_two().min(by_registers).min(most))
 }
