@@ -2,10 +2,10 @@
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::llvm_sys::core;
-use inkwell::values::{AsValueRef, FunctionValue, InstructionValue as Instruction};
+use inkwell::values::{AsValueRef, CallSiteValue, FunctionValue, InstructionValue as Instruction};
 use rustc_hash::FxHashSet;
 
-use crate::builder::Value;
+use crate::builder::{POISON_LANE, Value};
 
 /// The blocks that can be reached, each after those that dominate it.
 pub fn reverse_postorder(function: FunctionValue) -> Vec<BasicBlock> {
@@ -62,6 +62,20 @@ pub fn operands(instruction: Instruction) -> impl Iterator<Item = (u32, Value)> 
 
 pub fn operand(instruction: Instruction, index: u32) -> Value {
     instruction.get_operand(index).and_then(|operand| operand.value()).expect("an operand that is a value")
+}
+
+/// The constant indices of a `shufflevector`, with `POISON_LANE` for any that does not matter.
+pub fn shuffle_indices(shuffle: Instruction) -> Vec<u32> {
+    let raw = shuffle.as_value_ref();
+    // SAFETY: the instruction is a live `shufflevector`, and each position is below its count.
+    let indices = unsafe { (0..core::LLVMGetNumMaskElements(raw)).map(|at| core::LLVMGetMaskValue(raw, at)) };
+    indices.map(|index| index.try_into().unwrap_or(POISON_LANE)).collect()
+}
+
+/// Whether an instruction calls a function whose name starts so.
+pub fn calls(instruction: Instruction, prefix: &str) -> bool {
+    let callee = CallSiteValue::try_from(instruction).ok().and_then(CallSiteValue::get_called_fn_value);
+    callee.is_some_and(|callee| callee.get_name().to_bytes().starts_with(prefix.as_bytes()))
 }
 
 /// The result of an instruction that has one.

@@ -11,6 +11,7 @@ mod builder;
 mod detect;
 mod dispatch;
 mod features;
+mod fences;
 #[cfg(feature = "glslang")]
 pub mod glslang;
 mod guard;

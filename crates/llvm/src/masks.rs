@@ -11,15 +11,14 @@
 
 use inkwell::IntPredicate;
 use inkwell::basic_block::BasicBlock;
-use inkwell::llvm_sys::core;
 use inkwell::types::AnyTypeEnum;
 use inkwell::values::{
-    AsValueRef, BasicValue, FunctionValue, InstructionOpcode as Opcode, InstructionValue as Instruction, PhiValue,
+    BasicValue, FunctionValue, InstructionOpcode as Opcode, InstructionValue as Instruction, PhiValue,
 };
 use rustc_hash::FxHashMap;
 
-use crate::builder::{Builder, Type, Value, element_bits, int, lanes, poison, shaped_like};
-use crate::inspect::{operand, operands, replace, reverse_postorder, value_of};
+use crate::builder::{Builder, POISON_LANE, Type, Value, element_bits, int, lanes, poison, shaped_like};
+use crate::inspect::{operand, operands, replace, reverse_postorder, shuffle_indices, value_of};
 
 /// The size of a lane where comparisons and uses do not decide it.
 const USUAL_BITS: u32 = 32;
@@ -170,7 +169,11 @@ impl<'c> Widening<'_, 'c, '_> {
             Opcode::Select if operand(old, 0).is_vector_value() => self.select_bits(wide(0), wide(1), wide(2)),
             Opcode::Select => builder.select(operand(old, 0), wide(1), wide(2)),
             Opcode::InsertElement => builder.insert(wide(0), operand(old, 2), wide(1)),
-            Opcode::ShuffleVector => builder.shuffle(wide(0), wide(1), shuffle_indices(old)),
+            Opcode::ShuffleVector => {
+                let indices =
+                    shuffle_indices(old).into_iter().map(|index| if index == POISON_LANE { 0 } else { index });
+                builder.shuffle(wide(0), wide(1), indices)
+            }
             bitwise => builder.binary(bitwise, wide(0), wide(1)),
         };
         self.wide.insert(old, new);
@@ -263,11 +266,4 @@ impl<'c> Widening<'_, 'c, '_> {
             builder.binary(Opcode::Or, taken(), left())
         }
     }
-}
-
-/// The constant indices of a `shufflevector`, with 0 for any that does not matter.
-fn shuffle_indices(shuffle: Instruction) -> Vec<u32> {
-    let raw = shuffle.as_value_ref();
-    // SAFETY: the instruction is a live `shufflevector`, and each position is below its count.
-    unsafe { (0..core::LLVMGetNumMaskElements(raw)).map(|at| core::LLVMGetMaskValue(raw, at).max(0) as u32).collect() }
 }

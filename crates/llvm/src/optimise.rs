@@ -9,13 +9,13 @@ use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::TargetMachine;
-use inkwell::values::{BasicValue, CallSiteValue, FunctionValue, InstructionOpcode as Opcode, InstructionValue};
+use inkwell::values::{BasicValue, FunctionValue, InstructionOpcode as Opcode};
 
 use crate::builder::Builder;
 use crate::guard::failure;
-use crate::inspect::{count_loops, operand, replace, reverse_postorder};
+use crate::inspect::{calls, count_loops, operand, replace, reverse_postorder};
 use crate::masks::{self, MaskForm};
-use crate::{OptLevel, Options, zeros};
+use crate::{OptLevel, Options, fences, zeros};
 
 const TIDY: &str = "sroa<modify-cfg>,simplifycfg,early-cse<memssa>";
 const HOIST: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg";
@@ -44,6 +44,7 @@ pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Res
     if !machine.get_target().get_name().to_bytes().starts_with(b"x86") {
         module.get_functions().for_each(|function| zeros::keep_signs(builder, function));
     }
+    module.get_functions().filter(|&it| has_feature(it, "+avx512f")).for_each(|it| fences::place(builder, it));
     if options.sanitize_address {
         module.run_passes("asan", machine, PassBuilderOptions::create()).map_err(failure)?;
     }
@@ -61,10 +62,14 @@ fn passes(function: FunctionValue, options: &Options) -> String {
     }
 }
 
+fn has_feature(function: FunctionValue, feature: &str) -> bool {
+    let features = function.get_string_attribute(AttributeLoc::Function, "target-features");
+    features.is_some_and(|features| features.get_string_value().to_string_lossy().contains(feature))
+}
+
 /// `None` where there are mask registers.
 fn mask_form(function: FunctionValue, pointer_bits: u32) -> Option<MaskForm> {
-    let features = function.get_string_attribute(AttributeLoc::Function, "target-features")?;
-    let has = |feature| features.get_string_value().to_string_lossy().contains(feature);
+    let has = |feature| has_feature(function, feature);
     (!has("+avx512f")).then(|| MaskForm {
         pointer_bits,
         blends_by_sign: has("+sse4.1"),
@@ -79,13 +84,8 @@ fn thaw_masked_loads(function: FunctionValue) {
     let freezes: Vec<_> = instructions.filter(|instruction| instruction.get_opcode() == Opcode::Freeze).collect();
     for freeze in freezes {
         let frozen = operand(freeze, 0);
-        if frozen.as_instruction_value().is_some_and(is_masked_load) {
+        if frozen.as_instruction_value().is_some_and(|it| calls(it, "llvm.masked.")) {
             replace(freeze, frozen);
         }
     }
-}
-
-fn is_masked_load(instruction: InstructionValue) -> bool {
-    let callee = CallSiteValue::try_from(instruction).ok().and_then(CallSiteValue::get_called_fn_value);
-    callee.is_some_and(|callee| callee.get_name().to_bytes().starts_with(b"llvm.masked."))
 }

@@ -1,0 +1,62 @@
+//! Hides values from LLVM 22's code generator for AVX-512, where knowing their source leads it astray.
+//!
+//! - A masked store absorbs a truncation. If its mask is a constant with one lane on, it then writes the whole
+//!   element from before the truncation (llvm-project issue 179489).
+//! - Some shuffles of 64 bytes that come straight from arithmetic are lowered without end (issue 224266).
+//!
+//! A fence is no instruction. This runs after the optimiser, which makes such masks and shuffles of its own.
+
+use inkwell::basic_block::BasicBlock;
+use inkwell::values::{FunctionValue, InstructionOpcode as Opcode, InstructionValue as Instruction};
+
+use crate::builder::{Builder, POISON_LANE, Value, element, element_bits, lanes, vector};
+use crate::inspect::{calls, operand, replace, shuffle_indices};
+
+const REGISTER_BYTES: u32 = 64;
+
+pub fn place<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>) {
+    let instructions: Vec<_> = function.get_basic_block_iter().flat_map(BasicBlock::get_instructions).collect();
+    for instruction in instructions {
+        if may_store_truncated(instruction) {
+            builder.inner.position_before(&instruction);
+            instruction.set_operand(0, fence(builder, operand(instruction, 0)));
+        } else if shuffles_bytes(instruction) {
+            builder.inner.position_before(&instruction);
+            let [first, second] = [0, 1].map(|index| fence(builder, operand(instruction, index)));
+            // Arithmetic on the results of two shuffles could otherwise move before them.
+            replace(instruction, fence(builder, builder.shuffle(first, second, shuffle_indices(instruction))));
+        }
+    }
+}
+
+/// The code generator makes truncations of other things too, so only the type can rule one out.
+fn may_store_truncated(instruction: Instruction) -> bool {
+    calls(instruction, "llvm.masked.store.") && {
+        let stored = operand(instruction, 0).get_type();
+        element(stored).is_int_type() && element_bits(stored) < Some(64)
+    }
+}
+
+fn shuffles_bytes(instruction: Instruction) -> bool {
+    if instruction.get_opcode() != Opcode::ShuffleVector {
+        return false;
+    }
+    let (source, indices) = (operand(instruction, 0).get_type(), shuffle_indices(instruction));
+    let (from, to) = (lanes(source).unwrap_or(1), indices.len() as u32);
+    let picks: Vec<_> = (0u32..).zip(indices).filter(|&(_, index)| index != POISON_LANE).collect();
+    let steps_by = |step: u32| picks.windows(2).all(|it| it[1].1 == it[0].1 + step * (it[1].0 - it[0].0));
+    let splits_or_joins = from != to && steps_by(1) && picks.first().is_none_or(|(at, index)| index % to == *at);
+    element_bits(source) == Some(8) && from.max(to) >= REGISTER_BYTES && !steps_by(0) && !splits_or_joins
+}
+
+/// The same integers, passed through the intrinsic as the floats that it is defined for.
+fn fence<'c>(builder: &Builder<'c, '_>, value: Value<'c>) -> Value<'c> {
+    let ty = value.get_type();
+    let bits = lanes(ty).unwrap_or(1) * element_bits(ty).unwrap_or(0);
+    let float = if bits.is_multiple_of(32) { builder.context.f32_type() } else { builder.context.f16_type() };
+    if value.into_vector_value().is_const() || !bits.is_multiple_of(float.get_bit_width()) {
+        return value;
+    }
+    let floats = builder.bitcast(value, vector(float.into(), bits / float.get_bit_width()));
+    builder.bitcast(builder.intrinsic("llvm.arithmetic.fence", &[floats]), ty)
+}
