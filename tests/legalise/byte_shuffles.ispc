@@ -1,10 +1,10 @@
 // Constant shuffles of 64 computed bytes compile, and agree with scalar code.
+// COMPILE: --target=avx512skx-x64
+// CHECK: vpshufb
 // RUN: --target=avx512skx-x64
 // RUN: --target=avx512skx-x64 -O0
 // RUN: --target=avx512icl-x64
 // RUN: --target=avx2-i8x32
-// COMPILE: --target=avx512skx-x64
-// CHECK: vpshufb
 
 uniform int8 first[programCount], second[programCount], got[programCount];
 
