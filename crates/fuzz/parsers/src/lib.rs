@@ -6,7 +6,8 @@ use abreast_preprocess::{Options, Preprocessed};
 /// Runs a parser on as much stack as the compiler gives it.
 pub fn on_large_stack(work: impl FnOnce() + Send) {
     std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work).unwrap();
+        // The scope alone would let the thread go on ending while the next input runs.
+        std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, work).unwrap().join().unwrap();
     });
 }
 
