@@ -4,9 +4,10 @@
 mod compare;
 mod glsl;
 mod ispc;
+mod setup;
 mod shrink;
 mod tree;
 mod ways;
 
-pub use compare::{Failure, Trial};
+pub use compare::{Failure, Trial, Verdict};
 pub use ways::Kind;

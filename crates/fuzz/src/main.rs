@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use abreast_fuzz::{Kind, Trial};
+use abreast_fuzz::{Kind, Trial, Verdict};
 
 const USAGE: &str = "usage: abreast-fuzz ispc|shader ABREAST COMMAND
   run FOLDER COUNT   compare COUNT more programs, from the seed in FOLDER/next
@@ -49,11 +49,16 @@ fn batch(abreast: &Path, kind: Kind, folder: &Path, count: u64) -> Outcome {
     fs::create_dir_all(folder)?;
     let first: u64 = fs::read_to_string(folder.join("next")).map_or(Ok(0), |text| text.trim().parse())?;
     let mut log = fs::File::options().create(true).append(true).open(folder.join("log"))?;
-    let mut failures = 0;
+    let (mut skipped, mut failures) = (0, 0);
     for seed in first..first + count {
         let trial = Trial::new(abreast, kind, seed);
         match trial.compare() {
-            Ok(()) => writeln!(log, "{seed} agrees{}", if trial.has_twin() { ", and so does its twin" } else { "" })?,
+            Ok(Verdict::Agrees) => writeln!(log, "{seed} agrees")?,
+            Ok(Verdict::AgreesWithTwin) => writeln!(log, "{seed} agrees, and so does its twin")?,
+            Ok(Verdict::Skipped) => {
+                skipped += 1;
+                writeln!(log, "{seed} is skipped: it compiles, but this CPU cannot run it")?;
+            }
             Err(failure) => {
                 failures += 1;
                 let line = format!("{seed} fails {}", trial.blame(failure));
@@ -64,7 +69,8 @@ fn batch(abreast: &Path, kind: Kind, folder: &Path, count: u64) -> Outcome {
         }
         fs::write(folder.join("next"), format!("{}\n", seed + 1))?;
     }
-    println!("{failures} of {count} programs failed, from seed {first}");
+    let agreed = count - skipped - failures;
+    println!("of {count} programs from seed {first}, {agreed} agree, {failures} failed and {skipped} were skipped");
     Ok(failures == 0)
 }
 

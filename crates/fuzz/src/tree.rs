@@ -64,6 +64,12 @@ impl Node {
         Node { c_template: Some(template.into() + "\n"), ..self }
     }
 
+    /// With `from` replaced throughout.
+    pub fn replaced(self, from: &str, to: &str) -> Node {
+        let children = self.children.into_iter().map(|child| child.replaced(from, to)).collect();
+        Node { template: self.template.replace(from, to), children, ..self }
+    }
+
     fn write(&self, language: Language, text: &mut String) {
         let template = self.c_template.as_ref().filter(|_| language == Language::C).unwrap_or(&self.template);
         for (index, piece) in template.split(HOLE).enumerate() {

@@ -6,14 +6,15 @@ use std::path::Path;
 use std::process::Command;
 
 use abreast_llvm::glslang;
-use abreast_target::Target;
 
 use crate::glsl::{self, BUFFER_BYTES, INPUTS, OUTPUTS};
+use crate::ispc;
+use crate::setup::Setup;
 use crate::tree::{Language, Node};
 
 const MOST_INVOCATIONS: i32 = 1024;
 const SECONDS: &str = "60";
-const ISPC_HOST: &str = "void run(void);\nint main(void) { run(); return 0; }\n";
+const TWIN_FLAGS: [&str; 6] = ["-w", "-fwrapv", "-ffp-contract=off", "-fexcess-precision=16", "-pipe", "-lm"];
 /// Names a program that runs shaders on a Vulkan driver, with the command line of `abreast run`.
 const VULKAN_VARIABLE: &str = "ABREAST_VULKAN";
 
@@ -34,6 +35,8 @@ pub enum Way {
     /// The checked interpreter on the front end's IR.
     Reference,
     After(String),
+    /// To objects, and no further.
+    Compiled,
     Native,
     /// An ISPC program as C, or a shader on a Vulkan driver.
     Twin,
@@ -46,8 +49,7 @@ pub struct Runner<'a> {
     pub abreast: &'a Path,
     pub kind: Kind,
     pub folder: tempfile::TempDir,
-    pub target: Target,
-    pub flags: Vec<String>,
+    pub setup: Setup,
 }
 
 pub fn has_vulkan() -> bool {
@@ -55,22 +57,28 @@ pub fn has_vulkan() -> bool {
 }
 
 impl Runner<'_> {
+    /// Writes the program's file, for every run until the next call.
+    pub fn load(&self, program: &Node) -> Result<(), String> {
+        self.write(&self.file(), self.input(program, false)?)
+    }
+
+    /// Runs the program that was loaded last.
     pub fn run(&self, program: &Node, way: &Way) -> Outcome {
-        self.write(&self.file(), self.input(program)?)?;
         match way {
             Way::Reference => self.execute(self.abreast(&["run", "--check"])),
             Way::After(pass) => self.execute(self.abreast(&["run", &format!("--interpret-after={pass}")])),
-            Way::Native if self.target.runs_on_host() => self.execute(self.abreast(&["run", "--threads=1"])),
-            Way::Native => self.emulate(),
+            Way::Compiled => self.compile(program),
+            Way::Native if self.setup.is_linked() => self.link_and_run(program),
+            Way::Native => self.execute(self.abreast(&["run", "--threads=1"])),
             Way::Twin if self.kind == Kind::Shader => {
                 let driver = std::env::var_os(VULKAN_VARIABLE).ok_or(VULKAN_VARIABLE)?;
-                let width = self.target.width.to_string();
+                let width = self.setup.target.width.to_string();
                 self.execute(self.command(driver, &["run", &self.file(), "--width", &width, "--threads", "1"]))
             }
             Way::Twin => {
                 self.write("twin.c", program.source(Language::C))?;
-                let width = format!("-DprogramCount={}", self.target.width);
-                printed(self.command("cc", &["twin.c", "-w", "-fwrapv", "-ffp-contract=off", &width, "-o", "twin"]))?;
+                let width = format!("-DprogramCount={}", self.setup.target.width);
+                printed(self.command("cc", &[&["twin.c", &width, "-o", "twin"], &TWIN_FLAGS[..]].concat()))?;
                 printed(self.command("./twin", &[]))
             }
         }
@@ -104,11 +112,34 @@ impl Runner<'_> {
         Ok(saved.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?.concat())
     }
 
-    fn emulate(&self) -> Outcome {
-        self.write("main.c", if self.kind == Kind::Ispc { ISPC_HOST.into() } else { glsl::host() })?;
-        printed(self.abreast(&["-o", "program.o", "-h", "program.h"]))?;
-        printed(self.command("aarch64-linux-gnu-gcc", &["-static", "main.c", "program.o", "-o", "program"]))?;
-        printed(self.command("qemu-aarch64", &["program"]))
+    /// Compiles the program as it is for a host in C, for all its targets.
+    fn compile(&self, program: &Node) -> Outcome {
+        let file = format!("hosted/{}", self.file());
+        fs::create_dir_all(self.folder.path().join("hosted")).map_err(|error| error.to_string())?;
+        self.write(&file, self.input(program, true)?)?;
+        let targets = self.setup.targets_flag();
+        let mut command =
+            self.command(self.abreast, &[&file, &targets, "--woff", "-o", "program.o", "-h", "program.h"]);
+        command.args(&self.setup.flags);
+        printed(command)
+    }
+
+    fn link_and_run(&self, program: &Node) -> Outcome {
+        self.compile(program)?;
+        let host = if self.kind == Kind::Ispc { ispc::host(&program.source(Language::Own)) } else { glsl::host() };
+        self.write("main.c", host)?;
+        let (compiler, linking): (_, &[&str]) = match self.setup.target.runs_on_host() {
+            true => ("cc", &[]),
+            false => ("aarch64-linux-gnu-gcc", &["-static"]),
+        };
+        let mut link = self.command(compiler, linking);
+        link.args(["-w", "-pipe", "main.c", "program.o", "-o", "program"]);
+        if self.setup.targets.len() > 1 {
+            link.args(self.setup.targets.iter().map(|it| format!("program_{}.o", it.suffix())));
+        }
+        link.arg("-lm");
+        printed(link)?;
+        printed(self.command(if self.setup.target.runs_on_host() { "env" } else { "qemu-aarch64" }, &["./program"]))
     }
 
     fn file(&self) -> String {
@@ -116,8 +147,8 @@ impl Runner<'_> {
     }
 
     /// A shader is compiled here, since glslang takes longer to start than a run takes.
-    fn input(&self, program: &Node) -> Result<Vec<u8>, String> {
-        let source = program.source(Language::Own);
+    fn input(&self, program: &Node, is_hosted: bool) -> Result<Vec<u8>, String> {
+        let source = program.source(Language::Own).replace("#if HOSTED", if is_hosted { "#if 1" } else { "#if 0" });
         if self.kind == Kind::Ispc {
             return Ok(source.into());
         }
@@ -131,7 +162,7 @@ impl Runner<'_> {
 
     fn abreast(&self, args: &[&str]) -> Command {
         let mut command = self.command(self.abreast, args);
-        command.args([&self.file(), "--woff"]).args(&self.flags);
+        command.args([&self.file(), "--woff", &format!("--target={}", self.setup.target)]).args(&self.setup.flags);
         command
     }
 

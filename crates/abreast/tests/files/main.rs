@@ -10,8 +10,8 @@ mod table;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use abreast_fuzz::Kind;
-use libtest_mimic::{Arguments, Failed, Trial};
+use abreast_fuzz::{Kind, Verdict};
+use libtest_mimic::{Arguments, Completion, Trial};
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");
@@ -22,15 +22,19 @@ fn main() -> ExitCode {
     }
     trials.extend(table::trials());
     for (kind, seeds) in [(Kind::Ispc, 0..24), (Kind::Shader, 0..8)] {
-        let name = |seed| format!("generated/{seed}.{}", kind.extension());
-        trials.extend(seeds.map(|seed| Trial::test(name(seed), move || generated(kind, seed))));
+        trials.extend(seeds.map(|seed| generated(kind, seed)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
-fn generated(kind: Kind, seed: u64) -> Result<(), Failed> {
-    let trial = abreast_fuzz::Trial::new(Path::new(process::ABREAST), kind, seed);
-    Ok(trial.compare().map_err(|failure| format!("{}\n{}", trial.blame(failure), trial.source()))?)
+fn generated(kind: Kind, seed: u64) -> Trial {
+    Trial::ignorable_test(format!("generated/{seed}.{}", kind.extension()), move || {
+        let trial = abreast_fuzz::Trial::new(Path::new(process::ABREAST), kind, seed);
+        match trial.compare().map_err(|failure| format!("{}\n{}", trial.blame(failure), trial.source()))? {
+            Verdict::Agrees | Verdict::AgreesWithTwin => Ok(Completion::Completed),
+            Verdict::Skipped => Ok(Completion::ignored_with("this CPU cannot run its target")),
+        }
+    })
 }
 
 fn test_files(folder: &Path) -> Vec<PathBuf> {

@@ -1,6 +1,6 @@
 //! Expressions. None has a side effect.
 
-use super::{FLOAT, Generator, Type, UINT, Variable};
+use super::{FLOAT, Generator, HALF, Type, UINT, Variable};
 use crate::tree::{Node, Role};
 
 /// Every table that is only read has at least so many elements.
@@ -34,6 +34,7 @@ impl Generator {
         let template = match self.random.u32(..10) {
             0 | 1 => self.pick(&["min(§, §)", "max(§, §)"]).to_owned(),
             _ if ty == FLOAT => self.pick(&["tame(§ + §)", "tame(§ - abs(§))", "tame(§ * §)"]).to_owned(),
+            _ if ty == HALF => format!("tame_half(§ {} §)", self.pick(&["+", "-", "*"])),
             2 => format!("{name}(§ {} (uint(§) & 7u))", self.pick(&["<<", ">>"])),
             3 if name.starts_with('u') => format!("{name}(§ {} {name}(§ | {}))", self.pick(&["/", "%"]), ty.1),
             3 => format!("{name}(§ / {name}((uint(§) & 15u) + 1u))"),
@@ -49,6 +50,7 @@ impl Generator {
             (5, _) => converted(self.uniform(), UINT, ty),
             (1 | 6, _) => converted(Node::text(self.linear()), UINT, ty),
             _ if ty == FLOAT => term(ty, format!("{}.0", self.random.u32(..50)), []),
+            _ if ty == HALF => term(ty, format!("{}.0hf", self.random.u32(..45)), []),
             _ => term(ty, format!("{}({}u)", ty.0, self.pick(&[0u32, 1, 2, 3, 7, 100, 255, 1 << 31, u32::MAX])), []),
         }
     }
@@ -100,8 +102,13 @@ impl Generator {
     pub(super) fn own_element(&mut self) -> (Node, bool) {
         let (buffer, member) = (self.random.usize(..3), self.random.u32(..3));
         let index = Node::fixed(self.shares[buffer].clone(), [self.index_source()]);
-        let template = ["own_words[§]".into(), "own_bytes[§]".into(), format!("own_items[§].m{member}")];
+        let template = [format!("{}[§]", self.words()), "own_bytes[§]".into(), format!("own_items[§].m{member}")];
         (Node::fixed(template[buffer].clone(), [index]), buffer == 1)
+    }
+
+    /// A name of the buffer of words that invocations share out.
+    pub(super) fn words(&mut self) -> &'static str {
+        if self.is_aliased && self.random.bool() { "same_words" } else { "own_words" }
     }
 
     fn load(&mut self, depth: u32) -> Node {
@@ -170,8 +177,11 @@ impl Generator {
 pub(super) fn converted(value: Node, from: Type, to: Type) -> Node {
     match (from, to) {
         _ if from == to => value,
+        (HALF, FLOAT) => term(to, "float(§)", [value]),
+        (FLOAT, HALF) => term(to, "tame_half(float16_t(§))", [value]),
         (_, FLOAT) => term(to, "float(uint(§) & 1023u)", [value]),
-        (FLOAT, _) => term(to, format!("{}(int(§))", to.0), [value]),
+        (_, HALF) => term(to, "float16_t(uint(§) & 31u)", [value]),
+        (FLOAT | HALF, _) => term(to, format!("{}(int(§))", to.0), [value]),
         _ => term(to, format!("{}(§)", to.0), [value]),
     }
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use fastrand::Rng;
 
+use crate::setup::Style;
 use crate::tree::Node;
 
 pub const GROUPS: [u32; 3] = [3, 2, 1];
@@ -27,9 +28,11 @@ const SHOWN: usize = 8;
 type Type = (&'static str, &'static str);
 const UINT: Type = ("uint", "1u");
 const FLOAT: Type = ("float", "1.0");
-const OTHER_TYPES: [Type; 7] = [
+const HALF: Type = ("float16_t", "1.0hf");
+const OTHER_TYPES: [Type; 8] = [
     ("int", "1"),
     FLOAT,
+    HALF,
     ("uint8_t", "uint8_t(1)"),
     ("int16_t", "1s"),
     ("uint16_t", "1us"),
@@ -55,6 +58,7 @@ int main(void) {{
     program_bindings bindings;
     BIND(push, push), BIND(words, in), BIND(bytes, in), BIND(items, in);
     BIND(own_words, out[0]), BIND(own_bytes, out[1]), BIND(own_items, out[2]), BIND(Totals, out[3]);
+    BIND(same_words, out[0]);
     program(&bindings, (uint32_t[]){{ {x}, {y}, {z} }}, 0, -1);
     return fwrite(out, sizeof out, 1, stdout) != 1;
 }}
@@ -72,6 +76,9 @@ struct Generator {
     /// Without these two, the compiler may join workgroups.
     has_barriers: bool,
     has_subgroups: bool,
+    has_float_atomics: bool,
+    /// Whether it reaches one buffer through two bindings.
+    is_aliased: bool,
     /// For each buffer that invocations share out, the index of element `§` of one's share.
     shares: [String; 3],
     functions: Vec<Function>,
@@ -116,7 +123,7 @@ struct Scope {
     trips: u32,
 }
 
-pub fn program(mut random: Rng) -> Node {
+pub fn program(mut random: Rng, style: Style) -> Node {
     let [x, y] = SIZES[random.usize(..SIZES.len())];
     let mut generator = Generator {
         names: 0,
@@ -124,6 +131,8 @@ pub fn program(mut random: Rng) -> Node {
         is_whole: (x * y).is_multiple_of(64),
         has_barriers: random.u8(..3) > 0,
         has_subgroups: random.u8(..3) > 0,
+        has_float_atomics: random.u8(..3) == 0,
+        is_aliased: style.is_aliased,
         shares: [SHARE, SHARE, 2].map(|most| share(&mut random, most)),
         functions: Vec::new(),
         scope: Scope::default(),
@@ -213,13 +222,16 @@ impl Generator {
         for (index, name) in ["trace".into()].into_iter().chain(variables).take(SHOWN).enumerate() {
             body.push(Node::statement(format!("shown[{index}u * ALL + own] = uint(int64_t({name}) * 3 >> 1);"), []));
         }
-        let (start, end) = match self.has_barriers {
-            true => (
-                "tile[local] = words[own];\nfor (uint k = local; k < 4u; k += SIZE) tally[k] = 0u;\nbarrier();\n",
-                "barrier();\natomicAdd(sums[local % 4u], tally[local % 4u]);\n",
-            ),
-            false => ("", ""),
-        };
+        let (mut start, mut end) = (String::new(), String::new());
+        if self.has_barriers {
+            start += "tile[local] = words[own];\nfor (uint k = local; k < 4u; k += SIZE) tally[k] = 0u;\n";
+            end += "barrier();\natomicAdd(sums[local % 4u], tally[local % 4u]);\n";
+            if self.has_float_atomics {
+                start += "for (uint k = local; k < 4u; k += SIZE) least[k] = 500.0, most[k] = -500.0;\n";
+                end += "atomicAdd(sums[local % 4u], uint(int(least[local % 4u] * 3.0 + most[local % 4u])));\n";
+            }
+            start += "barrier();\n";
+        }
         Node::fixed(format!("void main() {{\n{start}§{end}}}\n"), [Node::block(body)])
     }
 }

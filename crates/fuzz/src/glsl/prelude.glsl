@@ -1,6 +1,7 @@
 #version 460
 #extension GL_EXT_scalar_block_layout : require
 #extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_shader_atomic_float2 : require
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
@@ -18,8 +19,15 @@ layout(binding = 3) buffer OwnWords { uint own_words[]; };
 layout(binding = 4) buffer OwnBytes { uint8_t own_bytes[]; };
 layout(binding = 5, scalar) buffer OwnItems { Item own_items[]; };
 layout(binding = 6) buffer Totals { uint sums[4]; uint highest[4]; uint shown[]; };
+// Only a host can put one buffer on two bindings. Elsewhere the shader says the same with one.
+#if HOSTED
+layout(binding = 7) buffer SameWords { uint same_words[]; };
+#else
+#define same_words own_words
+#endif
 shared uint tile[SIZE];
 shared uint tally[4];
+shared float least[4], most[4];
 uint trace = 0;
 #define local gl_LocalInvocationIndex
 #define group (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
@@ -27,3 +35,4 @@ uint trace = 0;
 #define column gl_GlobalInvocationID.x
 // Whole numbers of this size make every float operation exact, fused or not.
 #define tame(x) clamp(x, -2000.0, 2000.0)
+#define tame_half(x) clamp(x, -45.0hf, 45.0hf)

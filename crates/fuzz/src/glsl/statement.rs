@@ -1,7 +1,7 @@
 //! Statements: stores, calls, barriers, branches, loops and exits.
 
 use super::expression::converted;
-use super::{Function, Generator, UINT, Variable};
+use super::{FLOAT, Function, Generator, UINT, Variable};
 use crate::tree::{Node, Role};
 
 /// No loop is put where it would run more often than this.
@@ -12,6 +12,8 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         let (has_room, is_together) = (self.budget > 0, self.scope.has_everyone);
         let chosen = match self.random.u32(..20) {
+            _ if self.is_aliased && self.one_in(4) => Some(self.loads_around_stores()),
+            _ if self.has_float_atomics && self.has_barriers && self.one_in(5) => Some(self.float_atomic()),
             0..=2 if has_room => Some(self.branch()),
             3..=5 if has_room && self.scope.trips * 4 <= MOST_TRIPS => Some(self.repetition()),
             6 if has_room => Some(self.switch()),
@@ -63,6 +65,29 @@ impl Generator {
         let choices = ["atomicAdd(sums", "atomicMax(highest", "atomicAdd(tally"];
         let start = self.pick(&choices[..2 + usize::from(self.has_barriers)]);
         Node::statement(format!("{start}[§ & 3u], §);"), [self.index_source(), self.value(UINT, 1)])
+    }
+
+    fn float_atomic(&mut self) -> Node {
+        let start = self.pick(&["atomicMin(least", "atomicMax(most"]);
+        let mut value = Node::fixed("§ - 300.0", [self.value(FLOAT, 1)]);
+        if self.random.bool() {
+            // A quiet NaN changes nothing.
+            value = Node::fixed("§ ? uintBitsToFloat(0x7fc00000u) : §", [self.condition(0), value]);
+        }
+        Node::statement(format!("{start}[§ & 3u], §);"), [self.index_source(), value])
+    }
+
+    /// Accesses to neighbouring elements of the invocation's share, through either binding.
+    fn loads_around_stores(&mut self) -> Node {
+        let access = |_| {
+            let index = self.shares[0].replace('§', &format!("{}u", self.random.u32(..4)));
+            let element = format!("{}[{index}]", self.words());
+            match self.random.bool() {
+                true => Node::statement(format!("{element} = trace + §;"), [self.value(UINT, 0)]),
+                false => Node::statement(format!("trace = trace * 5u + {element};"), []),
+            }
+        };
+        Node::block((0..5).map(access).collect())
     }
 
     /// Shared memory is written only between two barriers, and read only elsewhere.

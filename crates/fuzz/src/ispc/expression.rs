@@ -9,7 +9,9 @@ const EDGES: [i64; 12] = [-1, 127, 128, -128, 255, 256, 32767, 65535, 0x7fff_fff
 pub fn cast(value: Node, from: Number, to: Number) -> Node {
     let template = match (from.bits(), to.bits()) {
         _ if from == to => "§".into(),
-        (None, Some(_)) => format!("({to})(int32)clamp(§, ({from})-1e6f, ({from})1e6f)"),
+        (None, Some(_)) => format!("({to})(int32){}", from.clamped("§")),
+        (None, None) if to == Number::Half => format!("({to})clamp(§, ({from})-1e4f, ({from})1e4f)"),
+        (Some(16..), None) if to == Number::Half => format!("({to})((int32)(int16)§ >> 2)"),
         (Some(32..), None) => format!("({to})(int16)§"),
         _ => format!("({to})§"),
     };
@@ -21,11 +23,7 @@ impl Generator {
     pub(super) fn value(&mut self, number: Number, uniform: bool) -> Node {
         let depth = self.random.u32(0..=3);
         let value = self.expression(number, uniform, depth);
-        if number.bits().is_some() {
-            value
-        } else {
-            Node::fixed(format!("clamp(§, ({number})-1e5f, ({number})1e5f)"), [value])
-        }
+        if number.bits().is_some() { value } else { Node::fixed(number.clamped("§"), [value]) }
     }
 
     /// An `int32` from 0 to `most`, which is one less than a power of two.
@@ -135,25 +133,7 @@ impl Generator {
         self.with_operands(template, from, uniform, depth)
     }
 
-    fn float_operation(&mut self, number: Number, uniform: bool, depth: u32) -> Node {
-        if self.one_in(4) {
-            let factor = self.expression(Number::Signed(8), uniform, depth);
-            return Node::fixed(format!("(§ * ({number})§)"), [self.expression(number, uniform, depth), factor]);
-        }
-        let template = self.pick(&[
-            "(§ + §)",
-            "(§ - §)",
-            "(§ * 0.3f)",
-            "(§ / 3.0f)",
-            "(§ / 4.0f)",
-            "(- §)",
-            "min(§, §)",
-            "max(§, §)",
-        ]);
-        self.with_operands(template.into(), number, uniform, depth)
-    }
-
-    fn with_operands(&mut self, template: String, number: Number, uniform: bool, depth: u32) -> Node {
+    pub(super) fn with_operands(&mut self, template: String, number: Number, uniform: bool, depth: u32) -> Node {
         let operands: Vec<Node> = template.matches('§').map(|_| self.expression(number, uniform, depth)).collect();
         Node::fixed(template, operands)
     }

@@ -5,7 +5,7 @@ use super::{Function, Generator, Number, Type, Variable};
 use crate::tree::{Node, Role};
 
 /// No call is put where it would run more statements than this.
-const MOST_COST: u32 = 2000;
+pub const MOST_COST: u32 = 2000;
 const REFERENCE: &str = "&";
 /// A recursive function calls itself once, at most this many levels deep.
 const RECURSION_DEPTH: u32 = 3;
@@ -35,16 +35,52 @@ impl Generator {
         let (name, signature) = (self.name("f"), self.signature());
         let names: Vec<String> = (0..=signature.params.len()).map(|_| self.name("a")).collect();
         (self.budget, self.cost) = (self.random.u32(2..=10), 1);
-        let body = self.scoped(|it| it.function_body(&name, &signature, &names));
+        let constant = self.one_in(5).then(|| self.name("N"));
+        let body = self.scoped(|it| {
+            if let Some(constant) = &constant {
+                it.counter(constant, Number::INT, true, true);
+            }
+            it.function_body(constant.is_none().then_some(&name), &signature, &names)
+        });
         let qualifier =
             self.pick(&["static ", "static ", "static inline ", "static noinline ", "static noinline ", ""]);
-        let template =
-            format!("{qualifier}{} {name}({}) {{\n§}}", signature.result, signature.parameters(names.into_iter()));
-        self.functions.push(Function { name, signature, cost: self.cost });
-        Node::statement(template, [body])
+        let (result, parameters) = (signature.result, signature.parameters(names.into_iter()));
+        let head = |first: &str| format!("{qualifier}varying {result} {name}({first}{parameters}) {{\n§}}");
+        let function = match &constant {
+            None => Node::statement(head(""), [body]),
+            // Casts keep the type's own name, since one to a parameter would make its operand varying.
+            Some(constant) => {
+                let ty = self.name("T");
+                let template =
+                    Node::statement(format!("template <typename {ty}, int {constant}>\n{}", head("")), [body]);
+                let generic = ["uniform", "varying"]
+                    .iter()
+                    .fold(template, |node, it| node.replaced(&format!("{it} {result} "), &format!("{it} {ty} ")));
+                generic.in_c(format!("typedef {result} {ty};\n{}", head(&format!("int {constant}, "))))
+            }
+        };
+        self.functions.push(Function { name, signature, is_template: constant.is_some(), cost: self.cost });
+        function
     }
 
-    fn function_body(&mut self, name: &str, signature: &Signature, names: &[String]) -> Node {
+    /// A global whose initial value holds the address of a function. Calls of that function then go through it.
+    pub(super) fn function_in_global(&mut self) -> Option<Node> {
+        let index = self.random.choice(0..self.functions.len()).filter(|&it| !self.functions[it].is_template)?;
+        let (global, Function { name, signature, .. }) = (self.name("c"), self.functions[index].clone());
+        let (declarator, value, callee) = match self.random.bool() {
+            true => (global.clone(), name, global),
+            false => (format!("{global}[2]"), format!("{{ NULL, {name} }}"), format!("{global}[1]")),
+        };
+        self.functions[index].name = callee;
+        let parameters = signature.parameters(std::iter::repeat(String::new()));
+        Some(Node::statement(
+            format!("varying {} (* uniform {declarator})({parameters}) = {value};", signature.result),
+            [],
+        ))
+    }
+
+    /// It may call itself, if it has its name.
+    fn function_body(&mut self, name: Option<&String>, signature: &Signature, names: &[String]) -> Node {
         for (index, &(number, is_uniform)) in signature.params.iter().enumerate() {
             let param = Variable::local(&names[index], Type::Number(number), is_uniform, is_uniform);
             self.scope.variables.push(Variable { is_writable: index > 0 && !(is_uniform && self.has_twin), ..param });
@@ -56,10 +92,13 @@ impl Generator {
         }
         self.scope.may_return = Some(signature.result);
         let mut body = Vec::new();
+        if !self.has_twin && self.one_in(if name.is_some() { 8 } else { 2 }) {
+            body.push(self.global("static "));
+        }
         while self.budget > 0 {
             body.push(self.statement());
         }
-        if self.one_in(5) {
+        if let Some(name) = name.filter(|_| self.one_in(5)) {
             let rest = names[1..].iter().take(signature.params.len() - usize::from(signature.pointer.is_none()));
             let args: String = rest.map(|name| format!(", {name}")).collect();
             let (level, result) = (format!("({} & {RECURSION_DEPTH})", names[0]), signature.result);
@@ -81,7 +120,7 @@ impl Generator {
     }
 
     /// Through a pointer, if another function has the same signature.
-    pub(super) fn call_of(&mut self, Function { name, signature, cost }: &Function) -> Option<Node> {
+    pub(super) fn call_of(&mut self, Function { name, signature, is_template, cost }: &Function) -> Option<Node> {
         let mut args: Vec<Node> =
             signature.params.iter().map(|&(number, uniform)| self.value(number, uniform)).collect();
         if let Some((number, kind)) = signature.pointer {
@@ -89,8 +128,13 @@ impl Generator {
         }
         self.cost += cost * self.scope.trips;
         let args = Node::joined(Role::Fixed, ", ", args);
-        let Some(other) = self.affordable().into_iter().find(|it| it.signature == *signature && it.name != *name)
-        else {
+        if *is_template {
+            let constant = self.pick(&[3, 3, 3, 0, 17]);
+            let call = Node::fixed(format!("{name}<{}, {constant}>(§)", signature.result), [args]);
+            return Some(self.keep(call.in_c(format!("{name}({constant}, §)")), signature.result));
+        }
+        let is_alike = |it: &Function| it.signature == *signature && it.name != *name && !it.is_template;
+        let Some(other) = self.affordable().into_iter().find(is_alike) else {
             return Some(self.keep(Node::fixed(format!("{name}(§)"), [args]), signature.result));
         };
         self.cost += other.cost * self.scope.trips;

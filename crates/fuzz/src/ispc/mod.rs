@@ -1,23 +1,31 @@
 //! Well-defined ISPC programs. By construction, indices are in bounds, loops end, signed arithmetic does not overflow,
-//! floats stay finite, and inactive lanes are read only where they were written.
+//! floats in variables are finite, and inactive lanes are read only where they were written.
 //!
 //! In a program with a twin the lanes are independent, and casts pin every type, so that the same text is also the C
 //! program of one lane.
 
+mod boundary;
 mod control;
 mod expression;
+mod floats;
 mod function;
+mod globals;
+mod overlap;
 mod place;
 mod statement;
 mod table_loops;
+mod tasks;
 mod types;
+mod vectors;
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use fastrand::Rng;
 
+use crate::setup::Style;
 use crate::tree::Node;
+pub use boundary::host;
 pub use types::Number;
 use types::{Function, Type, Variable};
 
@@ -27,21 +35,22 @@ const TABLE_LENGTH: u32 = 320;
 const LINEAR_END: u32 = 70;
 const MOST_STRIDE: u32 = 4;
 
-/// A value goes through memory, since printing it would read its inactive lanes and so keep optimisations off it.
-const SHOW: &str = r#"uniform int64 shown[programCount];
-static noinline void print_shown() { print("%\n", shown[programIndex]); }
-static inline void show(int64 value) { shown[programIndex] = value; print_shown(); }
-static unmasked void show_all(int64 value) { show(value); }
-"#;
-
 struct Generator {
     random: Rng,
+    /// Also set for a while, for code whose lanes are to be independent.
     has_twin: bool,
+    is_fused: bool,
+    has_several_targets: bool,
+    /// The calls of transcendental functions left to write. Each is much code.
+    transcendentals: u32,
     names: u32,
     /// Few types, so that many casts change nothing.
     numbers: Vec<Number>,
     structs: Vec<Type>,
+    vectors: Vec<Type>,
     functions: Vec<Function>,
+    vector_functions: Vec<vectors::VectorFunction>,
+    tasks: Vec<tasks::Task>,
     scope: Scope,
     /// The statements left to write in this function.
     budget: u32,
@@ -67,10 +76,26 @@ struct Scope {
     trips: u32,
 }
 
-pub fn program(random: Rng, has_twin: bool) -> Node {
-    let scope = Scope { linear: vec!["programIndex".into()], trips: 1, ..Scope::default() };
-    let (numbers, structs, functions) = (vec![Number::INT], Vec::new(), Vec::new());
-    Generator { random, has_twin, names: 0, numbers, structs, functions, scope, budget: 0, cost: 0 }.program()
+pub fn program(random: Rng, style: Style) -> Node {
+    let mut generator = Generator {
+        random,
+        has_twin: style.is_independent,
+        is_fused: style.is_fused,
+        has_several_targets: style.has_several_targets,
+        // The interpreter always fuses the library's multiply-adds, and C has another library.
+        transcendentals: if style.is_fused && !style.is_independent { 2 } else { 0 },
+        names: 0,
+        numbers: vec![Number::INT],
+        structs: Vec::new(),
+        vectors: Vec::new(),
+        functions: Vec::new(),
+        vector_functions: Vec::new(),
+        tasks: Vec::new(),
+        scope: Scope { linear: vec!["programIndex".into()], trips: 1, ..Scope::default() },
+        budget: 0,
+        cost: 0,
+    };
+    generator.program()
 }
 
 impl Generator {
@@ -108,11 +133,26 @@ impl Generator {
         made
     }
 
+    /// For code in which no lane looks at another, and nothing prints.
+    fn independent<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> T {
+        let has_twin = std::mem::replace(&mut self.has_twin, true);
+        let made = self.scoped(make);
+        self.has_twin = has_twin;
+        made
+    }
+
     fn program(&mut self) -> Node {
         let choices = if self.one_in(8) { &[Number::Unsigned(8), Number::Signed(8)] } else { &Number::ALL[..] };
         let numbers = self.several(1..=3, |it| it.pick(choices));
         self.numbers.extend(numbers);
-        let mut items = vec![Node::text(SHOW).in_c(include_str!("twin.h"))];
+        if self.is_fused {
+            let float = self.pick(&[Number::Half, Number::Float, Number::Float, Number::Double]);
+            self.numbers.push(float);
+        }
+        let mut items = vec![Node::text(include_str!("prelude.isph")).in_c(include_str!("twin.h"))];
+        if self.one_in(4) {
+            items.extend(self.vector_types());
+        }
         items.extend(self.several(0..=2, Self::structure));
         let (mut fills, mut digests) = (Vec::new(), Vec::new());
         for index in 0..self.random.u32(2..=4) {
@@ -123,18 +163,27 @@ impl Generator {
         }
         items.extend(self.several(1..=2, Self::setting));
         items.extend(self.several(0..=1, Self::lookup_table));
-        let loops = [self.several(0..=1, Self::map), self.several(0..=1, Self::filter)].concat();
-        let (loops, calls): (Vec<_>, Vec<_>) = loops.into_iter().flatten().unzip();
-        items.extend(loops);
+        let mut called = [self.several(0..=1, Self::map), self.several(0..=1, Self::filter)].concat();
+        if !self.has_twin {
+            called.extend(self.several(0..=1, Self::overlap));
+            called.push(self.exports_by_value());
+        }
+        let (functions, calls): (Vec<_>, Vec<_>) = called.into_iter().flatten().unzip();
+        items.extend(functions);
         digests.splice(..0, calls);
         self.scope.is_traced = !self.one_in(4);
-        items.push(Node::statement("uint32 trace;\nuniform uint32 gang_trace;", []));
-        if !self.has_twin {
-            items.extend(self.several(0..=2, Self::global));
+        items.extend(self.globals());
+        if !self.has_twin && self.one_in(4) {
+            items.push(self.task());
         }
         items.extend(self.several(1..=3, Self::function));
+        if self.has_several_targets || self.one_in(8) {
+            items.extend(self.function_in_global());
+        }
         items.push(self.kernel());
-        let run = Node::fixed("export void run() {\n§kernel();\n§}\n", [Node::block(fills), Node::block(digests)]);
+        // A version for ISPC callers would never run, and would take a third of the time to compile.
+        let head = "__attribute__((external_only)) export void run()";
+        let run = Node::fixed(format!("{head} {{\n§kernel();\n§}}\n"), [Node::block(fills), Node::block(digests)]);
         items.push(run.in_c("int main(void) {\n§run_each_lane(kernel);\n§}"));
         Node::block(items)
     }
@@ -145,6 +194,7 @@ impl Generator {
         let members = self.several(1..=4, |it| match Type::Number(if is_mixed { it.number() } else { common }) {
             number if it.one_in(6) => Type::Array(Rc::new(number), 2),
             _ if it.one_in(8) && !it.structs.is_empty() => it.structs[0].clone(),
+            _ if it.one_in(4) && !it.vectors.is_empty() => it.vectors[0].clone(),
             number => number,
         });
         let declarations: String =
@@ -155,7 +205,7 @@ impl Generator {
     }
 
     fn element_type(&mut self) -> Type {
-        let structure = self.random.choice(&self.structs).cloned();
+        let structure = self.random.choice([&self.structs[..], &self.vectors].concat());
         structure.filter(|_| self.one_in(3)).unwrap_or_else(|| Type::Number(self.number()))
     }
 
@@ -176,32 +226,7 @@ impl Generator {
             format!("{leaf} = ({number})({hash} >> {shift});\n")
         };
         let body: String = element_leaves(table).into_iter().map(fill).collect();
-        over_table("", &body, "", "")
-    }
-
-    /// A uniform number that the compiler cannot know.
-    fn setting(&mut self) -> Node {
-        let local = Variable::local(&self.name("u"), Type::Number(Number::INT), true, true);
-        let declaration = format!("uniform int32 {} = {};", local.name, self.random.i32(-3..40));
-        self.scope.variables.push(Variable { is_local: false, is_writable: false, ..local });
-        Node::statement(declaration, [])
-    }
-
-    /// Small enough to be held in registers.
-    fn lookup_table(&mut self) -> Node {
-        let (number, length) = (self.number(), self.pick(&[2, 3, 4, 8, 13, 16, 32, 64]));
-        let local = Variable::local(&self.name("s"), Type::Array(Rc::new(Type::Number(number)), length), true, true);
-        let entries: Vec<String> = (0..length).map(|_| number.constant(self.random.i64(-300..300))).collect();
-        let declaration = format!("static uniform {} = {{ {} }};", local.ty.declare(&local.name), entries.join(", "));
-        self.scope.variables.push(Variable { is_local: false, is_writable: false, ..local });
-        Node::statement(declaration, [])
-    }
-
-    fn global(&mut self) -> Node {
-        let local = Variable::local(&self.name("g"), Type::Number(self.number()), self.random.bool(), true);
-        let declaration = format!("{} {} = 3;", types::variability(local.is_uniform), local.ty.declare(&local.name));
-        self.scope.variables.push(Variable { is_local: false, ..local });
-        Node::statement(declaration, [])
+        Node::statement(over_table(&body), [])
     }
 
     fn kernel(&mut self) -> Node {
@@ -210,6 +235,7 @@ impl Generator {
         while self.budget > 0 {
             body.push(self.statement());
         }
+        body.extend(self.launch());
         for function in self.functions.clone() {
             body.extend(self.call_of(&function));
         }
@@ -234,24 +260,19 @@ fn element_leaves(table: &Variable) -> Vec<(String, Number)> {
 }
 
 fn as_integer(leaf: &str, number: Number) -> String {
-    if number.bits().is_some() { format!("(int64){leaf}") } else { format!("(int64)({leaf} * 1024)") }
+    if number.bits().is_some() { format!("(int64){leaf}") } else { format!("(int64)intbits({leaf})") }
 }
 
-fn over_table(before: &str, body: &str, after: &str, after_in_c: &str) -> Node {
-    Node::statement(format!("{{\n{before}foreach (i = 0 ... {TABLE_LENGTH}) {{\n{body}}}\n{after}}}"), [])
-        .in_c(format!("{{\n{before}for (int i = 0; i < {TABLE_LENGTH}; ++i) {{\n{body}}}\n{after_in_c}}}"))
+/// Scalar, which compiles much faster, and shares no fault with the vector code whose input or output it handles.
+fn over_table(body: &str) -> String {
+    format!("#pragma nounroll\nfor (uniform int i = 0; i < {TABLE_LENGTH}; ++i) {{\n{body}}}")
 }
 
-/// Prints a sum over a table, which does not depend on the order of its terms.
+/// Prints a hash of a table.
 fn digest(table: &Variable) -> Node {
-    let term = |(index, (leaf, number)): (u32, (String, Number))| {
-        format!("sum += (uint64){} * (uint64)(2 * i + {});\n", as_integer(&leaf, number), 1000 * index + 1)
-    };
-    let body: String = (0..).zip(element_leaves(table)).map(term).collect();
-    over_table(
-        "uint64 sum = 0;\n",
-        &body,
-        "print(\"%\\n\", reduce_add(sum));\n",
-        "printf(\"%llu\\n\", (unsigned long long)sum);\n",
-    )
+    let step =
+        |(leaf, number): (String, Number)| format!("hash = hash * 1000003 + (uint64){};\n", as_integer(&leaf, number));
+    let steps: String = element_leaves(table).into_iter().map(step).collect();
+    let block = |print: &str| format!("{{\nuniform uint64 hash = 0;\n{}\n{print};\n}}", over_table(&steps));
+    Node::statement(block("print(\"%\\n\", hash)"), []).in_c(block("printf(\"%llu\\n\", (unsigned long long)hash)"))
 }

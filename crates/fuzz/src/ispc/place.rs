@@ -4,6 +4,7 @@ use super::{Generator, LINEAR_END, MOST_STRIDE, Number, TABLE_LENGTH, Type, Vari
 use crate::tree::Node;
 
 /// An expression that names a part of a variable, and what is known of that part.
+#[derive(Clone)]
 pub struct Place {
     pub node: Node,
     pub part: Variable,
@@ -38,6 +39,17 @@ impl Generator {
                     part: Variable { ty: members[index].clone(), ..part },
                 }
             }
+            Type::Vector(number, length) if self.random.bool() => {
+                let (index, names) = (self.random.usize(..length.min(4) as usize), self.pick(&["xyzw", "rgba"]));
+                Place {
+                    node: Node::fixed(format!("§.{}", &names[index..=index]), [node]).in_c(format!("§[{index}]")),
+                    part: Variable { ty: Type::Number(number), ..part },
+                }
+            }
+            Type::Vector(number, length) => {
+                let part = Variable { ty: Type::Array(Type::Number(number).into(), length), ..part };
+                self.part_of(Place { node, part }, uniform, depth, spare)
+            }
             Type::Array(element, length) => {
                 let (index, is_uniform) = match part.share {
                     Some(share) => (
@@ -66,12 +78,27 @@ impl Generator {
         }
     }
 
+    /// A variable of a struct or vector type, or such a part of one.
+    pub(super) fn place_of(&mut self, ty: &Type, uniform: bool, to_write: bool) -> Option<Place> {
+        let is_uniform = |it: &Variable| it.gives_uniform() && it.share.is_none();
+        let fits = |it: &Variable| it.ty.holds(ty) && (!uniform || is_uniform(it)) && (!to_write || it.is_writable);
+        let mut place = Place::from(self.variable(fits)?);
+        while place.part.ty != *ty {
+            let part = self.part_of(place.clone(), uniform, 2, 0);
+            if part.part.ty.holds(ty) {
+                place = part;
+            }
+        }
+        Some(place)
+    }
+
     fn index(&mut self, length: u32, uniform: bool, depth: u32) -> Index {
         if depth == 0 || length == 1 || self.one_in(3) {
             return (Node::text(self.random.u32(..length).to_string()), true);
         }
         let uniform = uniform || self.one_in(3);
-        let int = if uniform { "int32" } else { "varying int32" };
+        let int = self.pick(&["int32", "int32", "int32", "uint32", "size_t"]);
+        let int = if uniform { int.into() } else { format!("varying {int}") };
         let template = match self.random.u32(..3) {
             0 => format!("({int})((uint32)§ % {length})"),
             1 => format!("({int})clamp(§, 0, {})", length - 1),
@@ -83,7 +110,7 @@ impl Generator {
     /// A varying index that leaves an element to spare.
     fn table_index(&mut self, depth: u32) -> Node {
         let (linear, stride) = (self.linear(), self.random.u32(1..=MOST_STRIDE));
-        let template = match self.random.u32(..14) {
+        let template = match self.random.u32(..15) {
             _ if self.one_in(6) => return self.bounded_index(&linear, depth.saturating_sub(1)),
             0..=2 => format!("{linear} + §"),
             3 | 4 => format!("{stride} * {linear} + §"),
@@ -94,7 +121,8 @@ impl Generator {
             9 => format!("(int8)({linear} + § + 105) + 128"),
             10 => format!("({linear} + §) {}", self.pick(&["& 15", "& 31", "% 12", "/ 2", ">> 1", "^ 1"])),
             11 => format!("((uint32){linear} + (uint32)§ + 0xffffffecu) {}", self.pick(&["% 300u", ">> 24", "& 255u"])),
-            12 => format!("({}){linear} + §", self.pick(&["int64", "uint64", "uint32", "int16"])),
+            12 => format!("({}){linear} + §", self.pick(&["int64", "uint64", "uint32", "int16", "ptrdiff_t"])),
+            13 => format!("{stride}u * ({0}){linear} + ({0})§", self.pick(&["uint32", "size_t"])),
             _ => format!("(varying int32)(§ + {linear} * {linear} % 7)"),
         };
         let offset = if depth == 0 || self.random.bool() {

@@ -18,13 +18,15 @@ impl Generator {
         let statement = match self.random.u32(..32) {
             0..=2 => Some(self.declaration()),
             3 | 4 => self.pointer(),
-            5 => self.struct_copy(),
+            _ if self.one_in(4) && !self.vectors.is_empty() => self.vector_statement(),
+            5 => self.random.choice(&self.structs).cloned().and_then(|ty| self.whole_assignment(ty)),
             6 | 7 => self.strided_group(),
             8..=10 => self.call(),
             11 if !self.has_twin => self.library_store(),
             26 => self.store_in_both_arms(),
             27 if !self.has_twin => self.unmasked_step(),
             30 if !self.has_twin => self.look_at_idle_lanes(),
+            31 if !self.has_twin => self.launch(),
             12..=15 => self.guarded_exit(),
             16..=25 | 28 | 29 if may_nest => self.construct(),
             _ => None,
@@ -36,19 +38,26 @@ impl Generator {
         let element = self.element_type();
         let is_array = self.one_in(3) && element.leaves("").len() < 4;
         let ty = if is_array { Type::Array(Rc::new(element), self.random.u32(2..=5)) } else { element };
+        self.declaration_of(ty)
+    }
+
+    pub(super) fn declaration_of(&mut self, ty: Type) -> Node {
         let (name, is_uniform) = (self.name("v"), self.one_in(4));
         let starts_uniform = is_uniform || self.one_in(4);
-        let initialiser = self.initialiser(&ty, starts_uniform, true);
+        let is_computed = matches!(ty, Type::Vector(..)) && self.random.bool();
+        let whole = is_computed.then(|| self.whole_value(&ty, starts_uniform, 2)).flatten();
+        let initialiser = whole.unwrap_or_else(|| self.initialiser(&ty, starts_uniform, true));
         let template = format!("{} {} = §;", variability(is_uniform), ty.declare(&name));
         let local = Variable::local(&name, ty, is_uniform, starts_uniform || self.scope.is_all_on);
         self.scope.variables.push(Variable { is_writable: !(is_uniform && self.has_twin), ..local });
         Node::statement(template, [initialiser])
     }
 
-    fn initialiser(&mut self, ty: &Type, uniform: bool, is_outermost: bool) -> Node {
+    pub(super) fn initialiser(&mut self, ty: &Type, uniform: bool, is_outermost: bool) -> Node {
         let parts = match ty {
             Type::Number(number) if is_outermost => return self.value(*number, uniform),
             Type::Number(number) => return self.expression(*number, uniform, 0),
+            Type::Vector(number, length) => (0..*length).map(|_| self.expression(*number, uniform, 0)).collect(),
             Type::Array(element, length) => (0..*length).map(|_| self.initialiser(element, uniform, false)).collect(),
             Type::Struct(_, members) => members.iter().map(|member| self.initialiser(member, uniform, false)).collect(),
         };
@@ -125,23 +134,50 @@ impl Generator {
 
     pub(super) fn assignment_to(&mut self, variable: Variable) -> Node {
         let (place, number) = self.number_in(variable.into(), false, 2);
+        let uniform = place.part.gives_uniform();
+        if self.one_in(8) {
+            return Node::statement("§ §;", [place.node, self.mixed_update(number, uniform)]);
+        }
         let operator = match number {
             Number::Unsigned(_) => self.pick(&["=", "+=", "+=", "-=", "^=", "*= 3 +"]),
             Number::Signed(_) => self.pick(&["=", "=", "^=", "^=", "|="]),
-            Number::Float | Number::Double => "=",
+            Number::Half | Number::Float | Number::Double => "=",
         };
-        Node::statement(format!("§ {operator} §;"), [place.node, self.value(number, place.part.gives_uniform())])
+        Node::statement(format!("§ {operator} §;"), [place.node, self.value(number, uniform)])
     }
 
-    fn struct_copy(&mut self) -> Option<Node> {
-        let ty = self.random.choice(&self.structs)?.clone();
-        let holds = |it: &Variable| it.ty == ty || matches!(&it.ty, Type::Array(element, _) if **element == ty);
-        let to = self.variable(|it| it.is_writable && holds(it))?;
-        let to = if to.ty == ty { to.into() } else { self.part_of(to.into(), false, 2, 0) };
-        let uniform = to.part.gives_uniform();
-        let from = self.variable(|it| holds(it) && (!uniform || it.gives_uniform()))?;
-        let from = if from.ty == ty { from.into() } else { self.part_of(from.into(), uniform, 2, 0) };
-        Some(Node::statement("§ = §;", [to.node, from.node]))
+    /// A compound operator and a right side of another type, in which ISPC and C both compute. The result fits `number`.
+    fn mixed_update(&mut self, number: Number, uniform: bool) -> Node {
+        let choices: &[&str] = match number.bits() {
+            None => &["/= (double)(§ + 1) / 0.9f", "/= 1.3f", "/= (int8)(§ % 100 + 1)"],
+            Some(64) => &["*= (double)§ / 512.0f", "/= (double)1.5f", "/= (int8)(§ % 100 + 1)"],
+            Some(_) => &[
+                "*= 0.5f",
+                "*= (float)§ / 512.0f",
+                "/= 2.5f",
+                "+= (double)0.5f",
+                "-= (double)0.5f",
+                "/= 300",
+                "/= 200 + §",
+                "%= 200 + §",
+                "/= (uint32)(§ + 1)",
+                "/= (int64)(-2 - §)",
+                "%= (int64)§ + 0x100000001ll",
+            ],
+        };
+        let template = self.pick(choices);
+        let operands: Vec<Node> = template.matches('§').map(|_| self.small(255, uniform, 1)).collect();
+        Node::fixed(template, operands)
+    }
+
+    pub(super) fn whole_assignment(&mut self, ty: Type) -> Option<Node> {
+        let to = self.place_of(&ty, false, true)?;
+        let operator = match ty {
+            Type::Vector(Number::Unsigned(_), _) => self.pick(&["=", "=", "+=", "^="]),
+            _ => "=",
+        };
+        let value = self.whole_value(&ty, to.part.gives_uniform(), 2)?;
+        Some(Node::statement(format!("§ {operator} §;"), [to.node, value]))
     }
 
     /// Loads and stores at neighbouring offsets of one stride, as in an array of structs.

@@ -15,10 +15,10 @@ impl Generator {
         let from = self.variable(|it| is_table(it) && it.name != to.name)?;
         let (name, count) = (self.name("map"), self.random.u32(LINEAR_END / 2..LINEAR_END));
         let share = if self.random.bool() { 1 } else { self.random.u32(1..=MOST_STRIDE) };
-        let has_twin = std::mem::replace(&mut self.has_twin, true);
+        let has_twin = self.has_twin;
         // Some loops only look independent: their gangs meet in the table, or their lanes look at one another.
         let share = (has_twin || !self.one_in(6)).then_some(share);
-        let body = self.scoped(|it| {
+        let body = self.independent(|it| {
             it.scope.variables.retain(|variable| !is_table(variable));
             it.scope.variables.push(Variable { name: "from".into(), is_writable: false, share: None, ..from.clone() });
             it.counter("i", Number::INT, false, false);
@@ -26,7 +26,6 @@ impl Generator {
             let to = Variable { name: "to".into(), share, ..to.clone() };
             Node::block(if it.random.bool() { it.any_body(to) } else { it.short_body(to, &from, !has_twin) })
         });
-        self.has_twin = has_twin;
         let head =
             format!("void {name}(uniform {}, uniform {}, uniform int n)", to.ty.declare("to"), from.ty.declare("from"));
         let function = Node::statement(format!("static noinline {head} {{\nforeach (i = 0 ... n) {{\n§}}\n}}"), [body])
@@ -61,7 +60,7 @@ impl Generator {
         if number.bits().is_none_or(|bits| bits > 16) || self.one_in(4) {
             let step = match number.bits() {
                 Some(bits) => format!("({number})((uint{bits}){first} * 3 + (uint{bits}){})", element("k")),
-                None => format!("{first} * 0.5f + {}", element("k")),
+                None => format!("({number}){} + {}", self.product(number, &format!("{first} * 0.5f")), element("k")),
             };
             let rounds = self.small(7, true, 0);
             body.push(Node::statement(format!("for (uniform int k = 0; k < §; ++k) {first} = {step};"), [rounds]));
@@ -72,7 +71,8 @@ impl Generator {
         let value = match number.bits() {
             _ if place.part.gives_uniform() => self.value(stored, true),
             Some(..=16) => cast(self.weighted_sum(number, false, 0), Number::INT, stored),
-            _ => cast(Node::text(first), number, stored),
+            Some(_) => cast(Node::text(first), number, stored),
+            None => cast(Node::text(number.clamped(first)), number, stored),
         };
         body.push(Node::statement("§ = §;", [place.node, value]));
         body

@@ -7,13 +7,14 @@ use std::rc::Rc;
 pub enum Number {
     Signed(u32),
     Unsigned(u32),
+    Half,
     Float,
     Double,
 }
 
 impl Number {
     pub const INT: Number = Number::Signed(32);
-    pub const ALL: [Number; 10] = {
+    pub const ALL: [Number; 11] = {
         use Number::*;
         [
             Signed(8),
@@ -24,6 +25,7 @@ impl Number {
             Unsigned(16),
             Unsigned(32),
             Unsigned(64),
+            Half,
             Float,
             Double,
         ]
@@ -33,8 +35,14 @@ impl Number {
     pub fn bits(self) -> Option<u32> {
         match self {
             Number::Signed(bits) | Number::Unsigned(bits) => Some(bits),
-            Number::Float | Number::Double => None,
+            Number::Half | Number::Float | Number::Double => None,
         }
+    }
+
+    /// Brings a float, even an infinity or a NaN, into the range that variables of this type keep to.
+    pub fn clamped(self, value: &str) -> String {
+        let limit = if self == Number::Half { "1e4f" } else { "1e5f" };
+        format!("clamp({value}, ({self})-{limit}, ({self}){limit})")
     }
 
     pub fn constant(self, value: i64) -> String {
@@ -52,6 +60,7 @@ impl fmt::Display for Number {
         match self {
             Number::Signed(bits) => write!(out, "int{bits}"),
             Number::Unsigned(bits) => write!(out, "uint{bits}"),
+            Number::Half => write!(out, "float16"),
             Number::Float => write!(out, "float"),
             Number::Double => write!(out, "double"),
         }
@@ -61,6 +70,7 @@ impl fmt::Display for Number {
 #[derive(Clone, PartialEq)]
 pub enum Type {
     Number(Number),
+    Vector(Number, u32),
     Array(Rc<Type>, u32),
     /// The members are `m0`, `m1` and so on.
     Struct(String, Rc<[Type]>),
@@ -70,8 +80,19 @@ impl Type {
     pub fn declare(&self, name: &str) -> String {
         match self {
             Type::Number(number) => format!("{number} {name}"),
+            Type::Vector(number, length) => format!("vec({number}, {length}) {name}"),
             Type::Array(element, length) => element.declare(&format!("{name}[{length}]")),
             Type::Struct(tag, _) => format!("{tag} {name}"),
+        }
+    }
+
+    /// Whether it is `part`, or has one inside.
+    pub fn holds(&self, part: &Type) -> bool {
+        match self {
+            _ if self == part => true,
+            Type::Number(_) | Type::Vector(..) => false,
+            Type::Array(element, _) => element.holds(part),
+            Type::Struct(_, members) => members.iter().any(|it| it.holds(part)),
         }
     }
 
@@ -79,6 +100,7 @@ impl Type {
     pub fn leaves(&self, name: &str) -> Vec<(String, Number)> {
         match self {
             Type::Number(number) => vec![(name.into(), *number)],
+            Type::Vector(number, length) => (0..*length).map(|index| (format!("{name}[{index}]"), *number)).collect(),
             Type::Array(element, length) => {
                 (0..*length).flat_map(|index| element.leaves(&format!("{name}[{index}]"))).collect()
             }
@@ -105,7 +127,7 @@ pub struct Variable {
     pub is_writable: bool,
     /// Whether it is defined in inactive lanes too.
     pub is_whole: bool,
-    /// Whether it may be passed by pointer, which promises that the callee has no other way to it.
+    /// Whether other functions and tasks reach it only if it is passed to them.
     pub is_local: bool,
     /// In a table that independent lanes write, each lane has this many neighbouring elements to itself.
     pub share: Option<u32>,
@@ -144,6 +166,8 @@ pub struct Signature {
 pub struct Function {
     pub name: String,
     pub signature: Signature,
+    /// Whether it is a template, of the type of its result and of an `int`.
+    pub is_template: bool,
     /// The most statements that a call runs.
     pub cost: u32,
 }
