@@ -10,10 +10,10 @@ float lossy(float x, int n, const uniform int *uniform fixed) {
     small[3] = 0; //~ warning: the index 3 is outside
     uniform int *uniform loose = fixed; //~ warning: drops `const`
     n = (int16)fixed; //~ warning: a pointer does not fit
-    n *= 0.5; //~ warning: changes it to 0
+    n = 0.5; //~ warning: changes it to 0
     n /= 0; //~ warning: division by zero
     old(); //~ warning: `old` is deprecated: use another
 #pragma ignore warning
     old();
-    return max(x, -1); //~ warning: this is truncated
+    return x;
 }

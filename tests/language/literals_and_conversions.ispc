@@ -15,7 +15,7 @@ export void run() {
     uniform int whole = 5;
     uniform float half = 0.5;
     whole *= half;
-    print("the right side is converted first: %\n", whole);
+    print("only the result is converted: %\n", whole);
 
     uniform Colour colour = RED;
     ++colour;

@@ -1,4 +1,4 @@
-// The choice among overloads, which is ispc's, and overloaded operators.
+// The choice among overloads, which is ispc's where that loses no value, and overloaded operators.
 #include "show.isph"
 
 static uniform int pick(uniform int64 x) { return 1; }
@@ -55,8 +55,7 @@ export void run() {
     int &same = each;
     float real = programIndex;
     print("% % %\n", pick(whole), pick(each), pick(1.0f16));
-#pragma ignore warning
-    print("a literal gives way: % %\n", pair(real, 0), pair(real, whole));
+    print("an integer gives way: % %\n", pair(real, 0), pair(real, whole));
     print("% % % %\n", by(each), by(same), defaulted(1), defaulted(1, 1));
     SHOW("operators", operators(i));
 }

@@ -15,6 +15,7 @@ impl Job<'_> {
             target: self.target,
             debug_info: options.code.debug_info.is_some(),
             addressing_64: options.addressing_64,
+            no_overlap: options.no_overlap,
             wrap_signed_int: options.wrap_signed_int,
             fast_math: options.code.fast_math != FastMath::Off,
             disable_fma: !options.code.contract,

@@ -31,8 +31,10 @@ pub struct Options {
     /// Guards the header with `#ifndef`, not `#pragma once`.
     pub no_pragma_once: bool,
 
-    /// Computes the offsets of varying accesses in 64 bits.
+    /// Makes `size_t` as wide as a pointer, where it otherwise has 32 bits.
     pub addressing_64: bool,
+    /// Promises that what is written through one pointer parameter or resource is reached through no other.
+    pub no_overlap: bool,
     /// Makes signed overflow wrap, where it is otherwise undefined.
     pub wrap_signed_int: bool,
     /// Which functions `sin`, `exp` and their kin are.

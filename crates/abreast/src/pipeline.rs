@@ -142,7 +142,7 @@ impl<'a> Job<'a> {
             optimise: code.opt_level != OptLevel::None,
             small: code.opt_level == OptLevel::Size,
             unroll: code.unroll_loops,
-            wide_offsets: self.options.addressing_64,
+            short_arrays: self.source.is_shader(),
         }
     }
 

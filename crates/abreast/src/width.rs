@@ -1,9 +1,9 @@
 //! Chooses the width of an ISPC file, for targets such as `avx2-auto`.
 
+use abreast_analysis::cost::{self, Cost};
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::{Function, InstKind, Linkage, Module, Signature};
 use abreast_ispc::{Compiled, Interface};
-use abreast_passes::analysis::cost::{self, Cost};
 use abreast_target::Target;
 use rustc_hash::FxHashMap;
 

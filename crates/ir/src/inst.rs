@@ -35,13 +35,13 @@ pub enum InstKind {
     Print(Arc<Print>),
 
     /// Gang form: `[base, offsets, mask]`. Lane *i* loads from `base + scale * offsets[i]`. Offsets are signed `i32` or
-    /// `i64`, and the scale is 1, 2, 4 or 8. Inactive lanes touch no memory and give zero.
+    /// `i64`, and the product has 64 bits. Inactive lanes touch no memory and give zero.
     Gather {
-        scale: u8,
+        scale: u32,
     },
     /// Gang form: `[base, offsets, value, mask]`, addressed as a gather, from the lowest lane up.
     Scatter {
-        scale: u8,
+        scale: u32,
     },
     /// Gang form, until accesses are combined: `[base, mask]`. Active lane *i* loads from `base + offset + i * stride`.
     /// Accesses that differ only by a constant have the same `base`.
@@ -80,7 +80,7 @@ pub enum InstKind {
     /// Lane form: `[start, end]`, uniform `i32`. Runs its one region for `start..end`, a gang at a time, whatever the
     /// mask was: the region's one parameter is `first + lane`, and the lanes below `end` are on. No exit names or
     /// leaves it, and it has no results.
-    Foreach(Unroll),
+    Foreach(Gangs),
 
     /// `[values..]`: the end of a region that is no function's body.
     Yield,
@@ -97,6 +97,15 @@ impl InstKind {
 
     pub fn is_terminator(&self) -> bool {
         matches!(self, Self::Yield | Self::Exit(_) | Self::Return | Self::Unreachable)
+    }
+
+    /// Whether it loads or stores through its first argument, and does nothing else.
+    pub fn is_access(&self) -> bool {
+        self.is_store() || matches!(self, Self::Load(_) | Self::Gather { .. } | Self::StridedLoad { .. })
+    }
+
+    pub fn is_store(&self) -> bool {
+        matches!(self, Self::Store(_) | Self::Scatter { .. } | Self::StridedStore { .. })
     }
 
     /// Whether the results depend on the arguments alone, and nothing else happens. It may still trap.
@@ -244,6 +253,31 @@ pub enum Unroll {
     Never,
     Fully,
     By(u32),
+}
+
+/// How the gangs of a `foreach` are to be run. None of it changes a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gangs {
+    pub unroll: Unroll,
+    /// How many run at once, as one wider vector: a power of two.
+    pub interleaved: u32,
+    pub fill: Fill,
+}
+
+impl Gangs {
+    pub fn new(unroll: Unroll) -> Gangs {
+        Gangs { unroll, interleaved: 1, fill: Fill::Any }
+    }
+}
+
+/// What is known of the length of a `foreach`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fill {
+    Any,
+    /// It is a multiple of the lanes that run at once.
+    Whole,
+    /// It is what another loop leaves over, and so deserves only a masked body.
+    Remainder,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

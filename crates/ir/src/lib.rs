@@ -36,7 +36,8 @@ pub use function::{
     ValueDef, Values,
 };
 pub use inst::{
-    Access, AtomicOp, BranchHint, Deref, Flags, InstKind, Local, Print, PrintAs, PrintPiece, Step, Stream, Unroll,
+    Access, AtomicOp, BranchHint, Deref, Fill, Flags, Gangs, InstKind, Local, Print, PrintAs, PrintPiece, Step, Stream,
+    Unroll,
 };
 pub use memory::{Layout, MemKind, MemType, Member, Mode};
 pub use module::{Address, Form, Func, Global, GlobalData, Initialiser, Module, Relocation};

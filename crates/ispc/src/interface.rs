@@ -100,6 +100,7 @@ pub(crate) fn describe(program: &Program, options: &Options) -> Interface {
         struct_names: FxHashMap::default(),
         waiting: Vec::new(),
         enums: Vec::new(),
+        is_in_signature: false,
     };
     for function in program.functions.values().filter(|function| !function.traits.is_library) {
         if function.traits.is_export || function.traits.is_extern_c {
@@ -125,6 +126,9 @@ struct Describer<'a> {
     struct_names: FxHashMap<(Identity<types::Struct>, Rate), (String, bool)>,
     waiting: Vec<Type>,
     enums: Vec<Identity<types::Enum>>,
+    /// C passes no arrays by value, and cannot call a function that has lanes. So as in ispc's headers, the type of a
+    /// function shows those of one lane.
+    is_in_signature: bool,
 }
 
 impl Describer<'_> {
@@ -144,7 +148,7 @@ impl Describer<'_> {
 
     fn c_type(&mut self, ty: &Type) -> CType {
         let lanes = match ty.rate {
-            Rate::Varying => Some(self.width),
+            Rate::Varying => Some(self.width).filter(|_| !self.is_in_signature),
             Rate::Soa(width) => Some(width),
             Rate::Uniform | Rate::Unbound => None,
         };
@@ -159,6 +163,7 @@ impl Describer<'_> {
             Kind::Slice(_) => CType::Array(Box::new(in_lanes(CType::Pointer(Box::new(CType::Void)))), Some(2)),
             Kind::Reference(referent) => CType::Reference(Box::new(self.c_type(referent))),
             Kind::Array(element, length) => CType::Array(Box::new(self.c_type(element)), *length),
+            Kind::Vector(..) if self.is_in_signature && ty.is_varying() => self.c_type(&ty.with_rate(Rate::Uniform)),
             Kind::Vector(scalar, length) if lanes.is_some() => {
                 CType::Array(Box::new(in_lanes(CType::Scalar(*scalar))), Some(*length))
             }
@@ -171,8 +176,14 @@ impl Describer<'_> {
             }
             Kind::Struct(definition) => qualified(CType::Struct(self.struct_name(definition, ty))),
             Kind::Function(signature) => {
+                let outer = std::mem::replace(&mut self.is_in_signature, true);
                 let parameters = signature.parameters.iter().map(|parameter| self.c_type(parameter)).collect();
-                CType::Function(parameters, Box::new(self.c_type(&signature.result)))
+                let result = match self.c_type(&signature.result) {
+                    CType::Array(..) => CType::Void,
+                    result => result,
+                };
+                self.is_in_signature = outer;
+                CType::Function(parameters, Box::new(result))
             }
         }
     }

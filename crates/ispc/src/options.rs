@@ -10,8 +10,10 @@ pub type IntrinsicResolver = fn(&str, &[ir::Type], &Target) -> Result<(String, O
 pub struct Options {
     pub target: Target,
     pub debug_info: bool,
-    /// `size_t` has 64 bits, and a varying `uint32` index may pass 2^31.
+    /// `size_t` is as wide as a pointer.
     pub addressing_64: bool,
+    /// What a function writes through one pointer parameter, it reaches in no other way.
+    pub no_overlap: bool,
     pub wrap_signed_int: bool,
     pub fast_math: bool,
     pub disable_fma: bool,
@@ -42,6 +44,7 @@ impl Options {
             target,
             debug_info: false,
             addressing_64: false,
+            no_overlap: false,
             wrap_signed_int: false,
             fast_math: false,
             disable_fma: false,

@@ -41,6 +41,14 @@ impl<T> Scopes<T> {
         meanings.push((depth, meaning));
     }
 
+    /// Gives `name` a meaning in the outermost scope, unless it has one in sight.
+    pub fn insert_if_unknown(&mut self, name: Symbol, meaning: T) {
+        let meanings = self.meanings.entry(name).or_default();
+        if meanings.is_empty() {
+            meanings.push((0, meaning));
+        }
+    }
+
     pub fn get(&self, name: Symbol) -> Option<&T> {
         self.meanings.get(&name)?.last().map(|(_, meaning)| meaning)
     }

@@ -145,7 +145,7 @@ pub enum ExprKind {
     Load(Box<Expr>),
     /// Stores a value at an address, and yields it.
     Store(Box<Expr>, Box<Expr>),
-    /// `+=`, `++` and their kin.
+    /// `+=`, `++` and their kin. On numbers, the operation has the type of the operand.
     Update {
         operator: Binary,
         address: Box<Expr>,
@@ -243,8 +243,15 @@ pub struct Foreach {
 #[derive(Debug)]
 pub struct Dimension {
     pub variable: LocalId,
+    pub range: Range,
+}
+
+#[derive(Debug)]
+pub struct Range {
     pub start: Expr,
     pub end: Expr,
+    /// If the bounds have 64 bits: what to say before stopping, should an index not fit 32.
+    pub too_long: Option<Vec<u8>>,
 }
 
 impl Expr {

@@ -11,7 +11,7 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::facts::{Range, Ranges};
+use abreast_analysis::{Range, Ranges};
 
 const SCRATCH_ALIGN: u64 = 64;
 

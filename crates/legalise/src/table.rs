@@ -64,6 +64,7 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
         (RoundToInt, _) => Expand(float::round_to_int),
         (Floor | Ceil | FTrunc | RoundEven, _) if !has(Sse41) && !has(Neon) => Expand(float::round),
 
+        (Restrict, _) => Expand(|_, operation| operation.args[0]),
         (HardwareRandom, _) => Custom(system::hardware_random),
         _ => Legal,
     }

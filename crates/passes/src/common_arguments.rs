@@ -8,7 +8,7 @@
 use abreast_ir::{Address, Func, Function, InstKind, Linkage, Module, Replacements};
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::{Shapes, referenced_functions};
+use abreast_analysis::{Shapes, referenced_functions};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Argument {

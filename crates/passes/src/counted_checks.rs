@@ -7,8 +7,8 @@
 use abreast_ir::{BranchHint, Function, Inst, InstKind, Scalar};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::rounds::count_rounds;
-use crate::analysis::size;
+use abreast_analysis::loops::count_iterations;
+use abreast_analysis::size;
 
 /// The instructions that may be run for one loop.
 const MOST_STEPS: usize = 20_000;
@@ -29,7 +29,7 @@ fn checks_that_hold(function: &Function, looping: Inst) -> Vec<Inst> {
     let most = if has_check { MOST_STEPS / size(function, body).max(1) } else { 0 };
 
     let mut holds = FxHashMap::default();
-    let rounds = count_rounds(function, looping, most, |outer, known| {
+    let rounds = count_iterations(function, looping, most, |outer, known| {
         let mut visit = |inst: Inst| {
             known.fold(inst);
             if is_check(inst) {

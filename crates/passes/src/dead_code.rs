@@ -4,7 +4,7 @@
 use abreast_ir::{Function, Inst, InstKind, Region, Step, Type, Value, ValueDef, Values};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use crate::analysis::Joins;
+use abreast_analysis::Joins;
 
 /// With `keep_named`, the variables that a debugger shows stay.
 pub fn run(function: &mut Function, keep_named: bool) {

@@ -4,7 +4,7 @@ use abreast_ir::{Func, Function, Inlining, Inst, InstKind, Linkage, Module, Op};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::Options;
-use crate::analysis::{is_object, referenced_functions, size};
+use abreast_analysis::{is_object, referenced_functions, size};
 
 /// The largest callee that is copied to each of its callers: in any case, unasked, and when marked `inline`.
 const TINY_SIZE: usize = 12;

@@ -4,13 +4,14 @@
 //! It is allowed where no gang can tell: the body looks at no other lane, and each gang writes only elements of its own
 //! that no other reads.
 
-use abreast_ir::{Function, Inst, InstKind, Layout, Region, Scalar, Step, Value};
+use abreast_ir::{Fill, Function, Gangs, Inst, InstKind, Layout, Region, Scalar, Step, Value};
 use abreast_target::{Feature, Target};
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
-use crate::analysis::chain::{Chain, THROUGHPUT, timing};
-use crate::analysis::{Shape, Shapes, are_apart, lanes_are_apart, size};
+use abreast_analysis::chain::{Chain, THROUGHPUT, timing};
+use abreast_analysis::loops::constant_length;
+use abreast_analysis::{Objects, Shape, Shapes, lanes_are_apart, size};
 
 const MOST_GANGS: u32 = 4;
 /// So many sums keep two multipliers with a latency of four cycles busy.
@@ -25,41 +26,45 @@ const LONG_CHAIN: u32 = 100;
 /// The same for one turn of a loop, of which several are in the window.
 const LONG_TURN: u32 = 32;
 
-#[derive(Clone)]
-pub struct Interleaving {
-    pub width: u32,
-    lanes: FxHashMap<Inst, u32>,
-}
-
-impl Interleaving {
-    pub fn none(width: u32) -> Interleaving {
-        Interleaving { width, lanes: FxHashMap::default() }
-    }
-
-    pub fn choose(function: &Function, shapes: &Shapes, target: &Target, layout: Layout) -> Interleaving {
-        let mut chosen = Interleaving::none(target.width);
-        for inst in function.all_insts() {
-            if let (InstKind::Foreach(_), &[body]) = (&function[inst].kind, &function[inst].regions[..])
-                && size(function, body) <= MOST_SIZE
-                && gangs_are_independent(function, shapes, layout, body)
-            {
-                let count = function.as_int(function[inst].args[1]).zip(function.as_int(function[inst].args[0]));
-                let most_lanes =
-                    count.map_or(MOST_LANES, |(end, start)| (end - start).clamp(0, MOST_LANES.into()) as u32);
-                let gangs = gangs_worth_running(function, shapes, body, target).min(most_lanes / target.width);
-                chosen.lanes.insert(inst, target.width << gangs.max(1).ilog2());
-            }
+pub fn run(function: &mut Function, shapes: &Shapes, target: &Target, layout: Layout) {
+    let objects = Objects::of(function);
+    for inst in function.all_insts() {
+        if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = function[inst].kind {
+            let are_apart = |a, b| objects.are_apart(function, a, b);
+            let interleaved = choose(function, shapes, target, layout, inst, &are_apart);
+            function[inst].kind = InstKind::Foreach(Gangs { interleaved, ..gangs });
         }
-        chosen
-    }
-
-    /// How many lanes run the body of a `foreach` at once.
-    pub fn of(&self, foreach: Inst) -> u32 {
-        self.lanes.get(&foreach).copied().unwrap_or(self.width)
     }
 }
 
-fn gangs_are_independent(function: &Function, shapes: &Shapes, layout: Layout, body: Region) -> bool {
+/// Says of the address of a store and of another access whether different lanes can meet there.
+pub type AreApart<'a> = &'a dyn Fn(Value, Value) -> bool;
+
+/// How many gangs of a `foreach` should run at once.
+pub fn choose(
+    function: &Function,
+    shapes: &Shapes,
+    target: &Target,
+    layout: Layout,
+    foreach: Inst,
+    are_apart: AreApart,
+) -> u32 {
+    let body = function[foreach].regions[0];
+    if size(function, body) > MOST_SIZE || !gangs_are_independent(function, shapes, layout, body, are_apart) {
+        return 1;
+    }
+    let most_lanes = constant_length(function, foreach).map_or(MOST_LANES, |it| it.clamp(0, MOST_LANES.into()) as u32);
+    let gangs = gangs_worth_running(function, shapes, body, target).min(most_lanes / target.width);
+    1 << gangs.max(1).ilog2()
+}
+
+fn gangs_are_independent(
+    function: &Function,
+    shapes: &Shapes,
+    layout: Layout,
+    body: Region,
+    are_apart: AreApart,
+) -> bool {
     let (mut inside, mut in_loop) = (EntitySet::new(), EntitySet::new());
     let (mut insts, mut accesses) = (Vec::new(), Vec::new());
     inside.extend(function[body].params.iter().copied());
@@ -89,9 +94,7 @@ fn gangs_are_independent(function: &Function, shapes: &Shapes, layout: Layout, b
         let place = element_of(function, written);
         lanes_are_apart(function, shapes, layout, place)
             && !in_loop.contains(place)
-            && accesses
-                .iter()
-                .all(|&(other, _)| element_of(function, other) == place || are_apart(function, written, other))
+            && accesses.iter().all(|&(other, _)| element_of(function, other) == place || are_apart(written, other))
     };
     accesses.iter().all(|&(address, is_store)| !is_store || is_own(address))
 }

@@ -2,7 +2,6 @@
 //!
 //! One file is one pass, and `pipeline.rs` shows their order. Nothing here knows a source language or LLVM.
 
-pub mod analysis;
 pub mod clone;
 mod common_arguments;
 mod constant_globals;
@@ -23,9 +22,10 @@ mod skip_further;
 mod speculate;
 mod split_aggregates;
 mod unroll;
+mod version;
 mod widen;
 
-pub use analysis::{Shape, Shapes};
+pub use abreast_analysis::{Shape, Shapes};
 pub use pipeline::{Observer, PASSES, compile, inline_all, optimise, tidy};
 
 #[derive(Clone, Copy, Debug)]
@@ -35,12 +35,12 @@ pub struct Options {
     /// Spend no size on speed, as `-O1` asks.
     pub small: bool,
     pub unroll: bool,
-    /// Compute every varying offset in 64 bits, as `--addressing=64` asks.
-    pub wide_offsets: bool,
+    /// No array has 2³¹ elements, as in a shader.
+    pub short_arrays: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { optimise: true, small: false, unroll: true, wide_offsets: false }
+        Options { optimise: true, small: false, unroll: true, short_arrays: false }
     }
 }

@@ -4,11 +4,12 @@
 //! element %a, (zext %i)    =>    element %a, (zext(%i0 + K) - K + lane)
 //! ```
 //!
-//! Idle lanes below zero do no harm, but an index in the last `K` of its range is wrong: `--addressing=64` tests for that.
+//! Idle lanes below zero do no harm, but an index in the last `K` of its range would be wrong. So this is only for
+//! programs whose arrays are too short for one; in others, `speculate` tests each gang.
 
 use abreast_ir::{Builder, Flags, Function, InstKind, Op, Scalar, Step, Type, Value, rewrite};
 
-use crate::analysis::{Shape, Shapes};
+use abreast_analysis::{Shape, Shapes};
 
 /// `K`: room for the lanes' span and for a constant that is moved out of the index.
 const MARGIN: i64 = 1 << 20;

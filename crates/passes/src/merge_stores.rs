@@ -7,20 +7,22 @@
 use abreast_ir::{Builder, Function, Inst, InstKind, Layout, Region, Value};
 use cranelift_entity::EntitySet;
 
-use crate::analysis::{IdleLanes, Shapes, are_apart, are_equal, lanes_are_apart};
+use abreast_analysis::{IdleLanes, Objects, Shapes, are_equal, lanes_are_apart};
 
 /// Comparing stores takes time with the square of their number.
 const MOST_INSTS: usize = 400;
 
 #[derive(Clone, Copy)]
 struct Facts<'a> {
+    objects: &'a Objects,
     shapes: &'a Shapes,
     idle: &'a IdleLanes,
     layout: Layout,
 }
 
 pub fn run(function: &mut Function, shapes: &Shapes, idle: &IdleLanes, layout: Layout) -> bool {
-    function.body.is_some_and(|body| merge_in(function, Facts { shapes, idle, layout }, body))
+    let objects = &Objects::of(function);
+    function.body.is_some_and(|body| merge_in(function, Facts { objects, shapes, idle, layout }, body))
 }
 
 fn merge_in(function: &mut Function, facts: Facts, region: Region) -> bool {
@@ -43,7 +45,11 @@ fn merge_in(function: &mut Function, facts: Facts, region: Region) -> bool {
     changed
 }
 
-fn find_pair(function: &Function, Facts { shapes, idle, layout }: Facts, arms: [Region; 2]) -> Option<[Inst; 2]> {
+fn find_pair(
+    function: &Function,
+    Facts { objects, shapes, idle, layout }: Facts,
+    arms: [Region; 2],
+) -> Option<[Inst; 2]> {
     let mut all = Vec::new();
     for arm in arms {
         (function[function.terminator(arm)].kind == InstKind::Yield).then_some(())?;
@@ -69,7 +75,7 @@ fn find_pair(function: &Function, Facts { shapes, idle, layout }: Facts, arms: [
                 let next = all.iter().skip_while(|&&it| it != inst).find(|it| [first, second, then_end].contains(it));
                 next.is_some_and(|&it| it != then_end)
             }
-            InstKind::Load(_) | InstKind::Store(_) => are_apart(function, address, function[inst].args[0]),
+            InstKind::Load(_) | InstKind::Store(_) => objects.are_apart(function, address, function[inst].args[0]),
             ref kind => !kind.has_effect(),
         };
         all.iter().all(is_undisturbed).then_some([first, second])

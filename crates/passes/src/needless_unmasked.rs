@@ -8,7 +8,7 @@
 use abreast_ir::{Function, Inst, InstKind, Region, Type, Value};
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::{IdleLanes, Joins, Shapes};
+use abreast_analysis::{IdleLanes, Joins, Shapes};
 
 /// `idle_lanes` analyses the function as it would be afterwards.
 pub fn run(function: &mut Function, shapes: &Shapes, idle_lanes: impl Fn(&Function) -> IdleLanes) {

@@ -4,17 +4,17 @@ use std::mem;
 
 use abreast_ir::{Form, Func, Function, Module};
 use abreast_target::Target;
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 
-use crate::analysis::{IdleLanes, Shapes, callees_first};
 use crate::common_arguments::CommonArguments;
 use crate::inline_policy::InlinePolicy;
-use crate::interleave::Interleaving;
 use crate::speculate::Speculation;
 use crate::{
-    Options, constant_globals, counted_checks, dead_code, inline, linear_indices, merge_stores, needless_unmasked,
-    promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll, widen,
+    Options, constant_globals, counted_checks, dead_code, inline, interleave, linear_indices, merge_stores,
+    needless_unmasked, promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll, version,
+    widen,
 };
+use abreast_analysis::{IdleLanes, Shapes, callees_first};
 
 /// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
@@ -33,16 +33,13 @@ pub fn compile(module: &mut Module, target: &Target, options: &Options, observe:
         optimiser.module(module, false);
     }
     observe("optimise", module);
-    let mut interleavings = SecondaryMap::with_default(Interleaving::none(target.width));
     if options.optimise {
         for func in callees_first(module) {
-            with_function(module, func, |function, module| {
-                interleavings[func] = optimiser.specialise(function, module, target);
-            });
+            with_function(module, func, |function, module| optimiser.specialise(function, module, target));
         }
     }
     observe("specialise", module);
-    widen::run(module, target, options, &interleavings);
+    widen::run(module, target, options);
     observe("widen", module);
     tidy(module, options);
     observe("tidy", module);
@@ -180,9 +177,30 @@ impl Optimiser<'_> {
     }
 
     /// What is done once nothing more will be inlined.
-    fn specialise(&self, function: &mut Function, module: &Module, target: &Target) -> Interleaving {
-        let wide_offsets = self.options.wide_offsets;
-        let mut shapes = Shapes::in_module(function, module);
+    fn specialise(&self, function: &mut Function, module: &Module, target: &Target) {
+        let (short_arrays, layout) = (self.options.short_arrays, module.layout());
+        let mut shapes = self.tidy_accesses(function, module, Shapes::in_module(function, module));
+        if self.options.small {
+            return;
+        }
+        if version::run(function, &shapes, target, layout) {
+            shapes = self.clean(function, module);
+            shapes = self.tidy_accesses(function, module, shapes);
+        }
+        interleave::run(function, &shapes, target, layout);
+        let mut speculation = Speculation::default();
+        for round in 0..=SPECULATION_ROUNDS {
+            if short_arrays && linear_indices::run(function, &shapes) {
+                shapes = self.clean(function, module);
+            }
+            if round == SPECULATION_ROUNDS || !speculation.run(function, &shapes, target.width, short_arrays) {
+                break;
+            }
+            shapes = self.clean(function, module);
+        }
+    }
+
+    fn tidy_accesses(&self, function: &mut Function, module: &Module, mut shapes: Shapes) -> Shapes {
         let mut idle = self.idle_lanes(function, &shapes);
         for pass in [reuse_loads::run, merge_stores::run] {
             if pass(function, &shapes, &idle, module.layout()) {
@@ -191,21 +209,7 @@ impl Optimiser<'_> {
             }
         }
         relax_masks::unmask_private_stores(function, &shapes, &idle);
-        if self.options.small {
-            return Interleaving::none(target.width);
-        }
-        let interleaving = Interleaving::choose(function, &shapes, target, module.layout());
-        let mut speculation = Speculation::default();
-        for round in 0..=SPECULATION_ROUNDS {
-            if !wide_offsets && linear_indices::run(function, &shapes) {
-                shapes = self.clean(function, module);
-            }
-            if round == SPECULATION_ROUNDS || !speculation.run(function, &shapes, &interleaving, wide_offsets) {
-                break;
-            }
-            shapes = self.clean(function, module);
-        }
-        interleaving
+        shapes
     }
 
     fn clean(&self, function: &mut Function, module: &Module) -> Shapes {

@@ -13,7 +13,7 @@ use abreast_ir::{Builder, Function, Inst, InstKind, Region, Replacements, Step, 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::{IdleLanes, Shapes};
+use abreast_analysis::{IdleLanes, Shapes};
 
 /// What a variable holds; `None` where only memory knows.
 type State = Option<Held>;

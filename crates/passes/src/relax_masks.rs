@@ -6,9 +6,9 @@
 //! ```
 
 use abreast_ir::{Function, InstKind, Op, Region, Replacements, Type, Value};
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 
-use crate::analysis::{IdleLanes, Shapes};
+use abreast_analysis::{IdleLanes, Objects, Shapes};
 
 /// Turns `unmasked` into a block, and `active` into true, where all lanes are on.
 pub fn drop_known_masks(function: &mut Function, shapes: &Shapes) -> bool {
@@ -43,21 +43,15 @@ fn drop_in(
 
 pub fn unmask_private_stores(function: &mut Function, shapes: &Shapes, idle: &IdleLanes) {
     let Some(body) = function.body else { return };
-    let mut escaped = EntitySet::new();
-    for inst in function.all_insts() {
-        let data = &function[inst];
-        let addresses = usize::from(matches!(data.kind, InstKind::Deref(_) | InstKind::Load(_) | InstKind::Store(_)));
-        let pointers = data.args.iter().skip(addresses).filter(|&&arg| function.ty(arg) == Type::PTR);
-        escaped.extend(pointers.map(|&pointer| function.root(pointer)));
-    }
-    Unmasker { function, shapes, idle, escaped, declared_at: SecondaryMap::new() }.region(body, 0);
+    let objects = Objects::of(function);
+    Unmasker { function, shapes, idle, objects, declared_at: SecondaryMap::new() }.region(body, 0);
 }
 
 struct Unmasker<'a> {
     function: &'a mut Function,
     shapes: &'a Shapes,
     idle: &'a IdleLanes,
-    escaped: EntitySet<Value>,
+    objects: Objects,
     /// For each local, how many constructs around it have lanes waiting or turn lanes on.
     declared_at: SecondaryMap<Value, Option<u32>>,
 }
@@ -90,6 +84,6 @@ impl Unmasker<'_> {
         self.declared_at[local] == Some(level)
             && self.shapes.is_uniform(address)
             && self.function.as_deref(address).is_some_and(|(deref, _)| deref.ty.is_per_lane())
-            && !self.idle.reads_local(local, self.escaped.contains(local))
+            && !self.idle.reads_local(local, self.objects.escapes(local))
     }
 }

@@ -7,7 +7,7 @@
 
 use abreast_ir::{Function, Inst, InstKind, Layout, Mode, Region, Replacements, Value};
 
-use crate::analysis::{IdleLanes, Shapes, are_apart, lanes_are_apart};
+use abreast_analysis::{IdleLanes, Objects, Shapes, lanes_are_apart};
 
 /// How many places are remembered at once.
 const REMEMBERED: usize = 32;
@@ -20,13 +20,16 @@ struct Known {
 
 pub fn run(function: &mut Function, shapes: &Shapes, idle: &IdleLanes, layout: Layout) -> bool {
     let Some(body) = function.body else { return false };
-    let mut reuser = Reuser { function, shapes, idle, layout, replacements: Replacements::default(), changed: false };
+    let objects = Objects::of(function);
+    let mut reuser =
+        Reuser { function, objects, shapes, idle, layout, replacements: Replacements::default(), changed: false };
     reuser.region(body, &mut Vec::new());
     reuser.changed
 }
 
 struct Reuser<'a> {
     function: &'a mut Function,
+    objects: Objects,
     shapes: &'a Shapes,
     idle: &'a IdleLanes,
     layout: Layout,
@@ -84,7 +87,9 @@ impl Reuser<'_> {
         if data.kind.has_effect() {
             let is_constant = |address| function.as_deref(address).is_some_and(|(it, _)| it.mode == Mode::Constant);
             let is_store = matches!(data.kind, InstKind::Store(_));
-            known.retain(|it| is_constant(it.address) || (is_store && are_apart(function, it.address, data.args[0])));
+            known.retain(|it| {
+                is_constant(it.address) || (is_store && self.objects.are_apart(function, it.address, data.args[0]))
+            });
         }
     }
 

@@ -9,8 +9,8 @@
 use abreast_ir::{Flags, Function, Inst, InstKind, Op, Region, Value, rewrite};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::Joins;
 use crate::clone::Cloner;
+use abreast_analysis::Joins;
 
 /// How many instructions after a construct are looked at, and how many of them must be spared.
 const WINDOW: usize = 32;

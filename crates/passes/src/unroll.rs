@@ -6,9 +6,9 @@
 
 use abreast_ir::{Builder, Function, Inst, InstKind, Region, Unroll};
 
-use crate::analysis::rounds::count_rounds;
-use crate::analysis::size;
 use crate::clone::Cloner;
+use abreast_analysis::loops::count_iterations;
+use abreast_analysis::size;
 
 /// The size that a loop may grow to, unasked and when a pragma asks.
 const UNROLLED_SIZE: usize = 320;
@@ -20,7 +20,7 @@ pub fn run(function: &mut Function) -> bool {
     for inst in function.all_insts() {
         if let (&InstKind::Loop(hint), &[body]) = (&function[inst].kind, &function[inst].regions[..])
             && let Some(rounds) =
-                most_rounds(function, body, hint).and_then(|most| count_rounds(function, inst, most, |_, _| {}))
+                most_rounds(function, body, hint).and_then(|most| count_iterations(function, inst, most, |_, _| {}))
         {
             unroll(function, inst, rounds);
             changed = true;

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use abreast_analysis::cost::{self, Cost};
 use abreast_ir::Module;
-use abreast_passes::analysis::cost::{self, Cost};
 use abreast_target::{Target, WIDTHS};
 
 use crate::{Observer, Prepared};

@@ -1,4 +1,5 @@
 // A register of bytes is widened and narrowed again with no shuffle.
+// FLAGS: --opt=no-overlap
 // COMPILE: --target=avx2-i32x8
 // COMPILE: --target=avx512skx-x16
 // CHECK-NOT: vpmovzx | vpack | vperm | vpmovwb

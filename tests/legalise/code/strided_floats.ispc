@@ -1,4 +1,5 @@
 // Three-float structs are loaded and stored as whole registers.
+// FLAGS: --opt=no-overlap
 // COMPILE: --target=avx2-i32x8
 // CHECK-NOT: vgather | vinsertps | vextractps
 // CHECK: vpermps

@@ -101,3 +101,24 @@ fn the_header_gives_c_and_cpp_the_same_layouts() {
         folder.run(&format!("{compiler} -Wall -Werror -Wno-sign-compare main.c -x none node.o -o main && ./main"));
     }
 }
+
+#[test]
+fn a_foreach_too_long_for_its_index_stops_with_its_line() {
+    for count in ["int64 count = 3000000000ll", "size_t count = 3000000000u"] {
+        let source = format!("uniform {count};\nexport void run() {{\n    foreach (i = 0 ... count) {{}}\n}}\n");
+        let folder = Folder::with(&[("long.ispc", &source)]);
+        folder.fails("abreast run long.ispc --check", "long.ispc:3:24: the range of this `foreach` does not fit");
+    }
+}
+
+#[test]
+fn a_header_is_valid_with_pointers_to_functions_that_have_lanes() {
+    let source = "struct Field {
+            varying float (*uniform sample)(const uniform Field *uniform self, const varying float &at);
+            varying float<3> (*uniform slope)(varying int *uniform at, varying float<3> step);
+            uniform Field *varying (*uniform next)(varying bool valid);
+        };
+        export void use(const uniform Field *uniform field) {}";
+    let folder = Folder::with(&[("field.ispc", source)]);
+    folder.run("abreast field.ispc -h field.h && cc -fsyntax-only -xc field.h && c++ -fsyntax-only -xc++ field.h");
+}

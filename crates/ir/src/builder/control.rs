@@ -1,6 +1,6 @@
 //! Constructs and terminators. Each `open_*` moves the builder into the construct, and [`Builder::close`] out of it.
 
-use crate::{BranchHint, Builder, Inst, InstKind, Type, Unroll, Value, Values};
+use crate::{BranchHint, Builder, Gangs, Inst, InstKind, Type, Unroll, Value, Values};
 
 impl Builder<'_> {
     fn open(&mut self, kind: InstKind, args: &[Value], params: &[Type], results: &[Type]) -> Inst {
@@ -43,7 +43,7 @@ impl Builder<'_> {
 
     /// Gives the index.
     pub fn open_foreach(&mut self, start: Value, end: Value, unroll: Unroll) -> Value {
-        self.open(InstKind::Foreach(unroll), &[start, end], &[Type::I32], &[]);
+        self.open(InstKind::Foreach(Gangs::new(unroll)), &[start, end], &[Type::I32], &[]);
         self.params()[0]
     }
 

@@ -218,6 +218,8 @@ table! {
     IntToPtr "int_to_ptr" INTS (T) -> To(|_, to| to == Ptr) => Lane(|x| Some(x.u(0)));
     /// A pointer moved by a signed number of bytes. It stays a pointer into the same object.
     PtrAdd "ptr_add" FIXED (Is(Ptr), Is(I64)) -> Is(Ptr), shape: Sum => Lane(|x| Some(x.u(0).wrapping_add(x.u(1))));
+    /// The same pointer. In a `foreach`, the lanes that run at once reach no place through two different ones, but to load it and then store it.
+    Restrict "restrict" FIXED (Is(Ptr)) -> Is(Ptr) => Lane(|x| Some(x.u(0)));
 
     /// The lane's number, from 0. Lane form only.
     LaneIndex "lane_index" FIXED () -> Is(I32), shape: Varying => Across(|x| x.each(|lane| lane as u64));

@@ -5,8 +5,8 @@ use abreast_base::limits;
 use super::parse::Parser;
 use super::tokens::{NEWLINE, Parsed};
 use crate::{
-    Access, Deref, Flags, Function, Inst, InstKind, Local, MemType, Mode, Op, Print, PrintPiece, Region, Scalar, Span,
-    Step, Type, Unroll, Value,
+    Access, Deref, Flags, Function, Gangs, Inst, InstKind, Local, MemType, Mode, Op, Print, PrintPiece, Region, Scalar,
+    Span, Step, Type, Unroll, Value,
 };
 
 /// A source statement may become several regions.
@@ -151,7 +151,7 @@ impl<'t> Parser<'t> {
             "loop" => self.label(inst).and_then(|()| self.unroll()).map(InstKind::Loop)?,
             "if" => InstKind::If(self.tokens.word()?),
             "unmasked" => InstKind::Unmasked,
-            "foreach" => InstKind::Foreach(self.unroll()?),
+            "foreach" => InstKind::Foreach(self.gangs()?),
             "yield" => InstKind::Yield,
             "exit" => InstKind::Exit(self.tokens.read("a defined label", |name| self.labels.get(name).copied())?),
             "return" => InstKind::Return,
@@ -197,6 +197,13 @@ impl<'t> Parser<'t> {
             streaming: self.tokens.eat("streaming"),
             all_lanes: self.tokens.eat("all_lanes"),
         })
+    }
+
+    fn gangs(&mut self) -> Parsed<Gangs> {
+        let (unroll, is_interleaved) = (self.unroll()?, self.tokens.eat("interleave"));
+        let count = |token: &str| token.parse().ok().filter(|count: &u32| count.is_power_of_two() && *count <= 16);
+        let interleaved = if is_interleaved { self.tokens.read("a power of two up to 16", count)? } else { 1 };
+        Ok(Gangs { unroll, interleaved, fill: self.tokens.word()? })
     }
 
     fn unroll(&mut self) -> Parsed<Unroll> {

@@ -222,7 +222,11 @@ impl Printer<'_> {
             InstKind::Loop(unroll) => join(["loop", &self.new_label(inst), &unroll_text(*unroll)]),
             InstKind::If(hint) => join(["if", hint.word()]),
             InstKind::Unmasked => "unmasked".into(),
-            InstKind::Foreach(unroll) => join(["foreach", &unroll_text(*unroll)]),
+            InstKind::Foreach(gangs) => {
+                let interleave = format!("interleave {}", gangs.interleaved);
+                let interleave = flag(gangs.interleaved > 1, &interleave);
+                join(["foreach", &unroll_text(gangs.unroll), interleave, gangs.fill.word()])
+            }
             InstKind::Yield => "yield".into(),
             InstKind::Exit(label) => {
                 self.labels.get(label).map_or("exit ^undefined".into(), |it| format!("exit ^{it}"))

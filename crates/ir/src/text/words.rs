@@ -1,6 +1,6 @@
 //! The keywords that the printer and the parser share.
 
-use crate::{AtomicOp, BranchHint, Convention, Extension, Flags, Form, Inlining, Linkage, Mode, PrintAs, Stream};
+use crate::{AtomicOp, BranchHint, Convention, Extension, Fill, Flags, Form, Inlining, Linkage, Mode, PrintAs, Stream};
 
 /// A choice that is written as one word. The empty word is the default, and is left out.
 pub(super) trait Word: Copy + PartialEq + 'static {
@@ -26,6 +26,7 @@ words! {
     Convention { C "", VectorCall "vectorcall", RegCall "regcall" }
     Extension { None "", Signed "signext", Zero "zeroext" }
     BranchHint { None "", Coherent "coherent", Rare "rare", Likely "likely" }
+    Fill { Any "", Whole "whole", Remainder "remainder" }
     Stream { Out "", Error "stderr" }
     Flags { NO_SIGNED_WRAP "nsw", NO_UNSIGNED_WRAP "nuw", CONTRACT "contract", FAST "fast", EXACT_IF_ACTIVE "exact" }
     PrintAs { Bool "bool", Signed "signed", Unsigned "unsigned", Float "float", Pointer "pointer" }

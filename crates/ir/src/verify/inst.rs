@@ -208,8 +208,8 @@ fn atomic_type(op: AtomicOp, results: &[Type]) -> Result<Type, String> {
 }
 
 /// The type that the offsets of a gather or a scatter of `ty` must have.
-fn offsets(scale: u8, ty: Type, args: &[Type]) -> Result<Type, String> {
-    ensure!(matches!(scale, 1 | 2 | 4 | 8), "the scale is {scale}, not 1, 2, 4 or 8");
+fn offsets(scale: u32, ty: Type, args: &[Type]) -> Result<Type, String> {
+    ensure!(scale > 0, "the scale is 0");
     let is_wide = args.get(1).is_some_and(|offsets| offsets.scalar == Scalar::I64);
     Ok(ty.with_scalar(if is_wide { Scalar::I64 } else { Scalar::I32 }))
 }

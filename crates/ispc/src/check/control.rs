@@ -151,16 +151,13 @@ impl Checker<'_> {
             let error = Diagnostic::error(syntax[0].name.span, "a `foreach` cannot be nested in another");
             _ = self.report::<()>(error.with_help("give one `foreach` several dimensions, or use `for`"));
         }
-        let bound = Type::uniform(Scalar::Int32);
-        let bounds: Vec<_> =
-            syntax.iter().map(|it| (self.value_as(&it.start, &bound), self.value_as(&it.end, &bound))).collect();
+        let ranges: Vec<_> = syntax.iter().map(|it| self.foreach_range(it)).collect();
         let index = Type::varying(Scalar::Int32).with_const(true);
         let variables: Vec<_> = syntax.iter().map(|it| self.provided_local(it.name, index.clone())).collect();
         let keyword = if is_tiled { "foreach_tiled" } else { "foreach" };
         let body = self.loop_body(|next| Construct::Foreach { keyword, next }, true, body);
-        let dimensions = variables.into_iter().zip(bounds);
-        let dimensions =
-            dimensions.map(|(variable, (start, end))| Ok(Dimension { variable: variable?, start: start?, end: end? }));
+        let dimensions = variables.into_iter().zip(ranges);
+        let dimensions = dimensions.map(|(variable, range)| Ok(Dimension { variable: variable?, range: range? }));
         Ok(StatementKind::Foreach(Box::new(Foreach {
             dimensions: dimensions.collect::<Result<_>>()?,
             is_tiled,

@@ -141,7 +141,10 @@ impl Checker<'_> {
     pub(super) fn load_for(&mut self, operand: Operand, to: &Type) -> Result<Expr> {
         match operand {
             Operand::Functions(overloads) => self.function_address(&overloads, to.pointee().and_then(Type::signature)),
-            operand => self.load(operand),
+            operand => match untyped_array(&operand, to) {
+                Some(untyped) => Ok(coerce(self.load(operand)?, &untyped)),
+                None => self.load(operand),
+            },
         }
     }
 
@@ -179,4 +182,12 @@ pub fn refers_to(referent: &Type, object: &Type) -> bool {
         (Kind::Array(ours, None), Kind::Array(theirs, _)) => ours.matches(theirs),
         _ => referent.matches(object),
     }
+}
+
+/// The `void *` that an array becomes where a `to` is wanted. As in ispc, its elements may be `const`.
+pub fn untyped_array(operand: &Operand, to: &Type) -> Option<Type> {
+    let Operand::Place(place) = operand else { return None };
+    let is_array =
+        matches!(&place.address.pointee().kind, Kind::Array(element, _) if element.is_const && !element.is_soa());
+    (is_array && to.pointee() == Some(&Type::VOID)).then(|| Type::VOID.address(place.address.ty.rate))
 }

@@ -100,16 +100,28 @@ impl Checker<'_> {
     fn explicit_cast(&mut self, ty: &TypeName, operand: &ast::Expr, span: Span) -> Result<Operand> {
         let (ty, operand) = (self.type_name(ty)?, self.operand(operand)?);
         if let Kind::Reference(referent) = &ty.kind {
-            let address = match operand {
-                Operand::Place(place) if place.address.ty.rate == Rate::Uniform && !referent.is_const => place.address,
-                operand => self.bind_reference(operand, referent, false)?,
-            };
+            let address = self.viewed(operand, referent)?;
             let address = self.cast(address, &(**referent).clone().address(Rate::Uniform))?;
             return Ok(Operand::at(Expr { span, ..address }, Origin::Reference));
         }
         let value = self.load_for(operand, &ty)?;
         let ty = ty.bind(value.ty.rate);
         Ok(self.cast(Expr { span, ..value }, &ty)?.computed().into())
+    }
+
+    /// The address of what a cast to a reference sees as a `referent`: the operand's own memory, wherever that can be.
+    fn viewed(&mut self, operand: Operand, referent: &Type) -> Result<Expr> {
+        let Operand::Place(place) = &operand else { return self.bind_reference(operand, referent, false) };
+        let (own, layouts) = (place.ty(), &self.program.layouts);
+        let is_too_small = own.is_complete() && referent.is_complete() && layouts.size(&own) < layouts.size(referent);
+        let is_variable = matches!(place.address.kind, ExprKind::Local(_) | ExprKind::Global(_));
+        match place.address.ty.rate {
+            Rate::Uniform if !(referent.is_const && is_variable && is_too_small) => Ok(operand.into_address()),
+            Rate::Varying if referent.is_const && !is_too_small => {
+                Ok(Operand::from(self.load(operand)?).into_address())
+            }
+            _ => self.bind_reference(operand, referent, false),
+        }
     }
 
     fn size_of(&mut self, ty: &Type, span: Span) -> Result<Operand> {

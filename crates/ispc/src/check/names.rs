@@ -168,8 +168,8 @@ impl Checker<'_> {
             }
             "programIndex" => value(ExprKind::LaneIndex, Type::varying(Scalar::Int32)),
             "__mask" => value(ExprKind::Builtin(Builtin::MASK, Vec::new()), Type::varying(Scalar::Bool)),
-            "size_t" | "ptrdiff_t" => integer(self.size_type().bytes(), name == "ptrdiff_t"),
-            "uintptr_t" | "intptr_t" => integer(target.pointer_bytes(), name == "intptr_t"),
+            "size_t" => integer(self.size_type().bytes(), false),
+            "uintptr_t" | "intptr_t" | "ptrdiff_t" => integer(target.pointer_bytes(), name != "uintptr_t"),
             other => {
                 let in_task = self.program.functions[self.context.function?].signature.convention == Convention::Task;
                 let index = TASK_VARIABLES.iter().position(|&variable| in_task && variable == other)?;

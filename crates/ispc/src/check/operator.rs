@@ -19,14 +19,18 @@ fn joint_rate(left: &Type, right: &Type) -> Rate {
     Rate::varying_if(left.is_varying() || right.is_varying())
 }
 
-/// The type of two operands that are numbers, enums or short vectors. An enum takes the type of a number beside it.
+/// The type of two operands that are numbers, enums or short vectors. An enum takes the type of a number beside it, if
+/// that holds its enumerators.
 fn arithmetic_type(left: &Type, right: &Type) -> Option<Type> {
     let rate = joint_rate(left, right);
     let scalar = match (&left.kind, &right.kind, left.component()?, right.component()?) {
         (Kind::Enum(ours), Kind::Enum(theirs), ..) if ours == theirs => return Some(left.with_rate(rate)),
         (Kind::Vector(_, ours), Kind::Vector(_, theirs), ..) if ours != theirs => return None,
-        (Kind::Enum(_), _, _, scalar) | (_, Kind::Enum(_), scalar, _) if scalar != Scalar::Bool => scalar,
-        (.., ours, theirs) => ours.max(theirs),
+        (Kind::Enum(definition), _, _, scalar) | (_, Kind::Enum(definition), scalar, _) if scalar != Scalar::Bool => {
+            let is_too_narrow = scalar.is_integer() && scalar.bytes() < 4 && !definition.fits(scalar);
+            if is_too_narrow { Scalar::Int32 } else { scalar }
+        }
+        (.., ours, theirs) => ours.common(theirs),
     };
     let shape = if matches!(left.kind, Kind::Vector(..)) { left } else { right };
     Some(shape.with_component(scalar).with_rate(rate))
@@ -40,6 +44,14 @@ fn accepts(operator: Binary, ty: &Type) -> bool {
         Binary::Remainder => scalar.is_integer(),
         _ => scalar != Scalar::Bool,
     })
+}
+
+/// The type in which `left op= right` computes, where that of `left` would give another result.
+fn update_type(operator: Binary, left: &Type, right: &Type) -> Option<Type> {
+    let common = arithmetic_type(left, right).filter(|_| accepts(operator, right) && !operator.is_shift())?;
+    let (own, scalar) = (left.component()?, common.component()?);
+    let keeps_low_bits = own.is_integer() && own.bytes() < 4 && scalar.is_integer() && !operator.is_division();
+    (own != scalar && !keeps_low_bits).then(|| left.with_component(scalar))
 }
 
 fn node(operator: Binary, left: Expr, right: Expr, ty: Type, span: Span) -> Expr {
@@ -161,7 +173,7 @@ impl Checker<'_> {
         let mut result = Scalar::Bool;
         if operator == Binary::Subtract {
             self.require_stride(&ty, span)?;
-            result = Scalar::integer(self.size_type().bytes(), true);
+            result = Scalar::integer(self.options.target.pointer_bytes(), true);
         }
         Ok(node(operator, self.convert(left, &ty)?, self.convert(right, &ty)?, ty.with_component(result), span))
     }
@@ -247,7 +259,8 @@ impl Checker<'_> {
         self.update(operator, (address, ty), operand, false, span)
     }
 
-    /// As in ispc, and unlike C, the operand is converted to the type on the left before the operation.
+    /// `a op= b` is `a = a op b`. ispc converts `b` to the type of `a` first, so it takes operands that `op` does not:
+    /// with those, so does this.
     fn update(
         &mut self,
         operator: Binary,
@@ -256,21 +269,20 @@ impl Checker<'_> {
         yields_old: bool,
         span: Span,
     ) -> Result<Operand> {
-        // Arithmetic on a `bool` is that of one bit.
-        let operator = match (ty.component(), operator) {
-            (Some(Scalar::Bool), Binary::Add | Binary::Subtract) => Binary::Xor,
-            (Some(Scalar::Bool), Binary::Multiply) => Binary::And,
-            _ => operator,
-        };
+        // A `bool` counts as 0 or 1, so `true + true` is true.
+        let is_sum = matches!(operator, Binary::Add | Binary::Subtract | Binary::Multiply);
+        let operated =
+            if is_sum && ty.component() == Some(Scalar::Bool) { ty.with_component(Scalar::Int32) } else { ty.clone() };
         let is_offset = matches!(operator, Binary::Add | Binary::Subtract) && operand.ty.scalar().is_some();
         let operand = if ty.pointee().is_some() && is_offset {
             self.require_stride(&ty, span)?;
             let offset = self.index_value(operand)?;
             let offset_type = offset.ty.with_rate(Rate::varying_if(ty.is_varying() && offset.ty.is_varying()));
             self.convert(offset, &offset_type)?
-        } else if accepts(operator, &ty) && !(operator.is_shift() && ty.component() == Some(Scalar::Bool)) {
-            self.warn_of_zero_divisor(operator, &operand, &ty);
-            self.convert(operand, &ty)?
+        } else if accepts(operator, &operated) && !(operator.is_shift() && ty.component() == Some(Scalar::Bool)) {
+            let common = update_type(operator, &operated, &operand.ty).unwrap_or(operated);
+            self.warn_of_zero_divisor(operator, &operand, &common);
+            self.convert(operand, &common)?
         } else {
             return self.unfit(&format!("{}=", operator.symbol()), &ty, &operand.ty, span);
         };

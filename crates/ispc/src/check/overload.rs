@@ -5,14 +5,15 @@ use std::rc::Rc;
 use abreast_base::{Diagnostic, Span};
 
 use super::Checker;
-use super::convert::{Request, can_convert, refers_to};
+use super::convert::{Request, can_convert, refers_to, untyped_array};
+use super::lossless::Loss;
 use super::names::Callee;
 use super::place::{Operand, Origin};
 use super::template::Argument;
 use crate::Result;
 use crate::syntax::ast::Name;
 use crate::tree::{Expr, ExprKind, FunctionId};
-use crate::types::{Kind, Rate, Scalar, Signature, Type};
+use crate::types::{Kind, Rate, Signature, Type};
 
 /// The costs of passing an argument, which add up over a call. With these, the choices are ispc's.
 mod cost {
@@ -41,6 +42,7 @@ pub struct Overloads {
     pub template_arguments: Option<Vec<Argument>>,
 }
 
+#[derive(Clone)]
 pub struct Candidate {
     callee: Callee,
     template_arguments: Vec<Argument>,
@@ -137,10 +139,15 @@ impl Checker<'_> {
     }
 
     fn value_cost(&mut self, argument: &Operand, parameter: &Type) -> Option<u64> {
+        let mut dropped = 0;
         let (ty, is_null) = match argument {
             Operand::Value(value) => (value.ty.clone(), parameter.pointee().is_some() && self.is_null(value)),
             Operand::Place(place) => match &place.address.pointee().kind {
-                Kind::Array(element, _) => ((**element).clone().pointer(place.address.ty.rate), false),
+                Kind::Array(element, _) => {
+                    let keeps_const = element.is_const && untyped_array(argument, parameter).is_none();
+                    dropped = if keeps_const == element.is_const { 0 } else { cost::COPY };
+                    (element.with_const(keeps_const).pointer(place.address.ty.rate), false)
+                }
                 _ => (place.ty(), false),
             },
             Operand::Functions(overloads) => {
@@ -148,40 +155,47 @@ impl Checker<'_> {
                 (function_pointer(candidate.signature), false)
             }
         };
-        let cost = conversion_cost(&ty, parameter, is_null)?;
+        let cost = conversion_cost(&ty, parameter, is_null)? + dropped;
         // Between `f(x, c)` as two floats and as two integers, this makes the `const` one give way.
         let is_const = ty.is_const || matches!(argument, Operand::Value(value) if is_const(value));
         Some(if cost == 0 && is_const { cost::COPY } else { cost })
     }
 
-    /// The candidates that share the best rank.
+    /// The candidates that share the best rank, or else the one that keeps a value that they would lose.
     pub(super) fn best_candidates(&mut self, overloads: &Overloads, arguments: &[Operand]) -> Vec<Candidate> {
         let types: Vec<Type> = arguments.iter().map(deduced_from).collect();
-        let mut best = (None, Vec::new());
+        let mut ranked = Vec::new();
         for &callee in overloads.callees.iter() {
-            let Some(candidate) = self.candidate(callee, overloads.template_arguments.as_deref(), &types) else {
-                continue;
-            };
-            let Some(rank) = self.rank(&candidate, arguments) else { continue };
-            if best.0.is_none_or(|best| rank < best) {
-                best = (Some(rank), Vec::new());
-            }
-            if best.0 == Some(rank) {
-                best.1.push(candidate);
+            if let Some(candidate) = self.candidate(callee, overloads.template_arguments.as_deref(), &types) {
+                ranked.extend(self.rank(&candidate, arguments).map(|rank| (rank, candidate)));
             }
         }
-        best.1
+        let least = ranked.iter().map(|(rank, _)| *rank).min();
+        let (best, others): (Vec<_>, Vec<_>) = ranked.into_iter().partition(|(rank, _)| Some(*rank) == least);
+        let loses = |(_, candidate): &(Rank, Candidate)| {
+            arguments.iter().zip(&candidate.signature.parameters).any(|(it, ty)| self.loss(it, ty) == Loss::Value)
+        };
+        if !best.iter().any(loses) {
+            return best.into_iter().map(|(_, candidate)| candidate).collect();
+        }
+        let chosen = best.iter().find(|it| loses(it)).map(|(_, it)| it.signature.clone()).expect("one loses a value");
+        // A function that hands its work on to a narrower overload must not call itself.
+        let own = self.context.function.map(|function| &self.program.functions[function]);
+        let is_better = |(rank, it): &&(Rank, Candidate)| {
+            Some(rank.0) == least.map(|least| least.0)
+                && !own.is_some_and(|own| own.name == overloads.name.text && own.signature == it.signature)
+                && self.keeps_more(arguments, &it.signature.parameters, &chosen.parameters)
+        };
+        match best.iter().chain(&others).filter(is_better).min_by_key(|it| (loses(it), it.0)) {
+            Some((_, better)) => vec![better.clone()],
+            None => best.into_iter().map(|(_, candidate)| candidate).collect(),
+        }
     }
 
     pub(super) fn resolve(&mut self, overloads: &Overloads, arguments: &[Operand], span: Span) -> Result<FunctionId> {
         let best = self.best_candidates(overloads, arguments);
         match (&best[..], &overloads.callees[..]) {
-            ([only], callees) => {
-                if callees.len() > 1 {
-                    self.warn_of_truncation(overloads.name, &only.signature, arguments);
-                }
-                return self.select(only, span);
-            }
+            ([only], _) => return self.select(only, span),
             // Passing the arguments will tell what is wrong with them.
             ([], &[Callee::Function(only)]) if overloads.template_arguments.is_none() => return Ok(only),
             _ => {}
@@ -196,22 +210,6 @@ impl Checker<'_> {
         };
         let error = self.with_candidates(Diagnostic::error(span, message), &shown);
         self.report(error)
-    }
-
-    /// `max(x, -1)` takes integers even if `x` is a varying float: that costs less than converting `-1`.
-    fn warn_of_truncation(&mut self, name: Name, chosen: &Signature, arguments: &[Operand]) {
-        let has = |ty: &Type, test: fn(Scalar) -> bool| ty.scalar().is_some_and(test);
-        if !chosen.parameters.windows(2).all(|pair| pair[0] == pair[1]) || chosen.parameters.len() < 2 {
-            return;
-        }
-        for (argument, parameter) in arguments.iter().zip(&chosen.parameters) {
-            if has(&argument.ty(), Scalar::is_float) && has(parameter, Scalar::is_integer) && !argument.is_literal() {
-                self.warn(
-                    argument.span(),
-                    format!("this is truncated, since the `{}` that fits best takes `{parameter}`", name.text),
-                );
-            }
-        }
     }
 
     fn with_candidates(&self, mut error: Diagnostic, callees: &[Callee]) -> Diagnostic {

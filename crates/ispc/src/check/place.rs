@@ -127,13 +127,8 @@ impl Checker<'_> {
             Operand::Place(place) => place,
         };
         let span = place.address.span;
-        let variable = match place.address.kind {
-            ExprKind::Local(local) => Some(&self.context.body.locals[local]),
-            ExprKind::Global(global) => Some(&self.program.globals[global].variable),
-            _ => None,
-        };
-        if let Some(constant) = variable.and_then(|variable| variable.constant.clone()) {
-            return Ok(Expr { span, ..constant });
+        if let Some(constant) = self.constant_at(&place) {
+            return Ok(Expr { span, ..constant.clone() });
         }
         if let Kind::Array(element, _) = &place.address.pointee().kind {
             let element = (**element).clone();
@@ -147,6 +142,15 @@ impl Checker<'_> {
                 .error(span, format!("lanes cannot each load their own `{ty}`: its member `{member}` is uniform"));
         }
         Ok(Expr::new(ExprKind::Load(Box::new(place.address)), ty, span))
+    }
+
+    /// The value of a `const` variable, if it is known at compile time.
+    pub(super) fn constant_at(&self, place: &Place) -> Option<&Expr> {
+        match place.address.kind {
+            ExprKind::Local(local) => self.context.body.locals[local].constant.as_ref(),
+            ExprKind::Global(global) => self.program.globals[global].variable.constant.as_ref(),
+            _ => None,
+        }
     }
 
     fn decay(&mut self, array: Expr, element: Type) -> Result<Expr> {
@@ -211,12 +215,7 @@ impl Checker<'_> {
 
     /// Converts an index or an offset to a signed integer of 32 or 64 bits.
     pub(super) fn index_value(&mut self, index: Expr) -> Result<Expr> {
-        // As in ispc, a varying `uint32` is taken to be below 2^31 unless `--addressing=64`: gathers take signed offsets.
-        let is_wide = |scalar: Scalar| {
-            scalar.bytes() == 8
-                || index.ty.kind == Kind::Scalar(Scalar::Uint32)
-                    && (self.options.addressing_64 || !index.ty.is_varying())
-        };
+        let is_wide = |scalar: Scalar| scalar.bytes() == 8 || index.ty.kind == Kind::Scalar(Scalar::Uint32);
         match index.ty.scalar() {
             Some(scalar) => {
                 let scalar = if is_wide(scalar) {

@@ -9,8 +9,8 @@ use super::Checker;
 use super::names::Entity;
 use crate::Result;
 use crate::syntax::ast::{self, Attribute, Declaration, Name, Qualifier};
-use crate::tree::Expr;
-use crate::types::{Enum, Identity, Kind, Member, Rate, Struct, StructBody, Type};
+use crate::tree::{Expr, ExprKind};
+use crate::types::{Enum, Identity, Kind, Member, Rate, Scalar, Struct, StructBody, Type};
 
 impl Checker<'_> {
     pub(super) fn structure(
@@ -118,7 +118,7 @@ impl Checker<'_> {
             };
         }
         let name = Cell::new(tag.map(|tag| tag.text));
-        let definition = Identity::new(Enum { name, enumerators: RefCell::default() });
+        let definition = Identity::new(Enum { name, enumerators: RefCell::default(), is_signed: Cell::new(false) });
         let ty = Type::new(Kind::Enum(definition.clone()), Rate::Unbound);
         if let Some(tag) = tag {
             self.declare(tag, Entity::Type(ty.clone()))?;
@@ -126,18 +126,22 @@ impl Checker<'_> {
         let mut next = 0;
         for (name, written) in enumerators.unwrap_or_default() {
             let value = written.as_ref().map_or(Ok(next), |expr| self.integer_constant(expr, "an enumerator"));
-            let value = value.and_then(|value| self.enumerator_bits(value, name.span)).unwrap_or(0);
-            definition.enumerators.borrow_mut().push((name.text, value));
-            _ = self.declare(*name, Entity::Value(Expr::integer(value, ty.with_rate(Rate::Uniform), name.span)));
-            next = value.wrapping_add(1).into();
+            let value = value.and_then(|value| self.enumerator(value, name.span)).unwrap_or(0);
+            definition.enumerators.borrow_mut().push((name.text, value as u32));
+            definition.is_signed.update(|is_signed| is_signed || value < 0);
+            // A later enumerator may yet make the enum signed.
+            let bits = Expr::integer(value, Type::uniform(Scalar::Int64), name.span);
+            let constant = if i32::try_from(value).is_ok() { bits.kind } else { ExprKind::Convert(bits.into()) };
+            _ = self.declare(*name, Entity::Value(Expr::new(constant, ty.with_rate(Rate::Uniform), name.span)));
+            next = if value == u32::MAX.into() { 0 } else { value + 1 };
         }
         Ok(ty)
     }
 
-    fn enumerator_bits(&mut self, value: i128, span: Span) -> Result<u32> {
+    fn enumerator(&mut self, value: i128, span: Span) -> Result<i128> {
         if !(i32::MIN.into()..=u32::MAX.into()).contains(&value) {
             return self.error(span, format!("an enumerator must fit in 32 bits, and {value} does not"));
         }
-        Ok(value as u32)
+        Ok(value)
     }
 }

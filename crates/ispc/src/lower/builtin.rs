@@ -34,7 +34,7 @@ impl Lowering<'_, '_> {
         Values::new()
     }
 
-    fn assert(&mut self, condition: Value, message: &[u8]) {
+    pub fn assert(&mut self, condition: Value, message: &[u8]) {
         let has_failed = self.ir.op(Op::Not, &[condition]);
         self.ir.open_if(has_failed, BranchHint::Rare, &[]);
         let print = ir::Print { stream: Stream::Error, pieces: vec![PrintPiece::Text(message.to_vec())] };

@@ -48,7 +48,7 @@ impl ModuleLowering<'_> {
                     .enumerators
                     .borrow()
                     .iter()
-                    .map(|&(name, value)| (name.to_string(), value.into()))
+                    .map(|&(name, value)| (name.to_string(), definition.scalar().wrap(value.into()) as i64))
                     .collect();
                 DebugTypeData::Enum { name: name(), bytes, enumerators }
             }

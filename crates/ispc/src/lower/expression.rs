@@ -134,7 +134,17 @@ impl Lowering<'_, '_> {
     fn update(&mut self, operator: Binary, pointer: &Expr, operand: &Expr, yields_old: bool) -> Values {
         let (address, right) = (self.address(pointer), self.parts(operand));
         let old = self.load_parts(&address);
-        let new = self.binary(operator, (&old, &address.ty), (&right, &operand.ty), &address.ty);
+        let new = match address.ty.component().zip(operand.ty.component()) {
+            Some((own, common)) => {
+                let update = |(&old, right)| {
+                    let left = self.convert_number(old, own, common);
+                    let result = self.scalar_binary(operator, left, right, Some(common));
+                    self.convert_number(result, common, own)
+                };
+                old.iter().zip(right).map(update).collect()
+            }
+            None => self.binary(operator, (&old, &address.ty), (&right, &operand.ty), &address.ty),
+        };
         self.store(&address, &Operand::Parts(new.clone()), Lanes::Active);
         if yields_old { old } else { new }
     }

@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::function::Lowering;
 use super::memory::Operand;
 use crate::operator::Binary;
-use crate::tree::{Expr, Foreach, LocalId, Statement};
+use crate::tree::{Expr, Foreach, LocalId, Range, Statement};
 use crate::types::Scalar;
 
 /// One dimension of a `foreach`.
@@ -39,11 +39,9 @@ impl Lowering<'_, '_> {
 
     pub fn foreach(&mut self, foreach: &Foreach) {
         let extents = tile(self.unit.options.target.width, foreach.dimensions.len());
-        let axes = foreach.dimensions.iter().zip(extents).map(|(dimension, extent)| Axis {
-            variable: dimension.variable,
-            start: self.scalar(&dimension.start),
-            end: self.scalar(&dimension.end),
-            extent,
+        let axes = foreach.dimensions.iter().zip(extents).map(|(dimension, extent)| {
+            let [start, end] = self.bounds(&dimension.range);
+            Axis { variable: dimension.variable, start, end, extent }
         });
         let axes: Vec<Axis> = axes.collect();
         if axes.len() == 1 {
@@ -52,18 +50,30 @@ impl Lowering<'_, '_> {
         self.ir.open_unmasked(&[]);
         if foreach.is_tiled {
             let is_inside = self.ir.bool(true);
-            self.tiles(&axes, is_inside, foreach);
+            self.tiles(&axes, &mut Vec::new(), is_inside, foreach);
         } else {
             self.rows(&axes, foreach);
         }
         self.ir.close();
     }
 
+    fn bounds(&mut self, range: &Range) -> [Value; 2] {
+        let (start, end) = (self.scalar(&range.start), self.scalar(&range.end));
+        let Some(message) = &range.too_long else { return [start, end] };
+        let end = self.ir.op(Op::SMax, &[start, end]);
+        let least = self.ir.int(ir::Type::I64, i32::MIN.into());
+        let limits = [self.ir.op(Op::SLe, &[least, start]), self.ir.op_int(Op::SLe, end, i32::MAX.into())];
+        let reasons = [self.ir.op(Op::And, &limits), self.ir.op(Op::Eq, &[start, end])];
+        let fits = self.ir.op(Op::Or, &reasons);
+        self.assert(fits, message);
+        [start, end].map(|bound| self.ir.convert(Op::Trunc, bound, ir::Scalar::I32))
+    }
+
     /// Lanes spread along the last axis alone.
     fn rows(&mut self, axes: &[Axis], foreach: &Foreach) {
         let (axis, inner) = axes.split_first().expect("a foreach has a dimension");
         if !inner.is_empty() {
-            return self.count_up(axis.start, axis.end, 1, Unroll::Auto, |this, index| {
+            return self.count_up(axis.start, axis.end, Unroll::Auto, |this, index| {
                 this.provide(axis.variable, index);
                 this.rows(inner, foreach);
             });
@@ -74,9 +84,14 @@ impl Lowering<'_, '_> {
         self.ir.close();
     }
 
-    fn tiles(&mut self, axes: &[Axis], is_inside: Value, foreach: &Foreach) {
-        let Some((axis, inner)) = axes.split_first() else {
+    /// `places` has the corner of the tile, and each lane's offset from it, along the axes before the next.
+    fn tiles(&mut self, axes: &[Axis], places: &mut Vec<[Value; 2]>, is_inside: Value, foreach: &Foreach) {
+        let Some((axis, inner)) = axes[places.len()..].split_first() else {
             self.ir.open_if(is_inside, BranchHint::Coherent, &[]);
+            for (axis, place) in axes.iter().zip(places.iter()) {
+                let index = self.ir.op_with(Op::Add, Flags::NO_SIGNED_WRAP, place);
+                self.provide(axis.variable, index);
+            }
             self.statements(&foreach.body);
             self.ir.close();
             return;
@@ -84,14 +99,20 @@ impl Lowering<'_, '_> {
         let lane = self.ir.op(Op::LaneIndex, &[]);
         let row = self.ir.op_int(Op::LShr, lane, inner.iter().map(|axis| i64::from(axis.extent.ilog2())).sum());
         let offset = self.ir.op_int(Op::And, row, (axis.extent - 1).into());
-        let unroll = self.unroll(foreach.unroll.filter(|_| inner.is_empty()));
-        self.count_up(axis.start, axis.end, axis.extent, unroll, |this, corner| {
-            let index = this.ir.op_with(Op::Add, Flags::NO_SIGNED_WRAP, &[corner, offset]);
-            this.provide(axis.variable, index);
-            let is_before_end = this.ir.op(Op::SLt, &[index, axis.end]);
-            let is_inside = this.ir.op(Op::And, &[is_inside, is_before_end]);
-            this.tiles(inner, is_inside, foreach);
-        });
+        let label = self.ir.open_loop(self.unroll(foreach.unroll.filter(|_| inner.is_empty())), &[axis.start], &[]);
+        let corner = self.ir.params()[0];
+        let is_done = self.ir.op(Op::SLe, &[axis.end, corner]);
+        self.ir.exit_if(is_done, label, &[]);
+        // A tile may reach past the greatest `int32`, so no index is formed that is not below the end.
+        let left = self.ir.op(Op::Sub, &[axis.end, corner]);
+        let length = self.ir.op_int(Op::UMin, left, axis.extent.into());
+        let is_before_end = self.ir.op(Op::SLt, &[offset, length]);
+        let is_inside = self.ir.op(Op::And, &[is_inside, is_before_end]);
+        places.push([corner, offset]);
+        self.tiles(axes, places, is_inside, foreach);
+        let next = self.ir.op_with(Op::Add, Flags::NO_SIGNED_WRAP, &[corner, length]);
+        self.ir.yield_values(&[next]);
+        self.ir.close();
     }
 
     /// Runs `body` for groups of the active lanes, the lowest first. `group` is given a lane and tells which go with it.

@@ -64,7 +64,7 @@ impl<'a> MaskUse<'a> {
             }
             StatementKind::Block(_, body) | StatementKind::Loop(_, body, _) => self.statements(body),
             StatementKind::Foreach(foreach) => {
-                foreach.dimensions.iter().all(|it| self.expr(&it.start) && self.expr(&it.end))
+                foreach.dimensions.iter().all(|it| self.expr(&it.range.start) && self.expr(&it.range.end))
             }
             StatementKind::Print(_, arguments) => self.exprs(arguments),
             StatementKind::Exit(_) | StatementKind::Return(None) | StatementKind::Sync => true,

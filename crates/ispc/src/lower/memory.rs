@@ -167,27 +167,20 @@ impl Lowering<'_, '_> {
         }
         let end = self.count(length);
         let start = self.ir.int(self.ir.ty(end), first.into());
-        self.count_up(start, end, 1, Unroll::Auto, |this, index| {
+        self.count_up(start, end, Unroll::Auto, |this, index| {
             let element = this.element(whole, index);
             visit(this, &element, &|this, other| this.element(other, index));
         });
     }
 
     /// A loop over a uniform range.
-    pub fn count_up(
-        &mut self,
-        start: Value,
-        end: Value,
-        step: u32,
-        unroll: Unroll,
-        body: impl FnOnce(&mut Self, Value),
-    ) {
+    pub fn count_up(&mut self, start: Value, end: Value, unroll: Unroll, body: impl FnOnce(&mut Self, Value)) {
         let label = self.ir.open_loop(unroll, &[start], &[]);
         let index = self.ir.params()[0];
         let is_done = self.ir.op(Op::SLe, &[end, index]);
         self.ir.exit_if(is_done, label, &[]);
         body(self, index);
-        let step = self.ir.int(self.ir.ty(index), step.into());
+        let step = self.ir.int(self.ir.ty(index), 1);
         let next = self.ir.op_with(Op::Add, ir::Flags::NO_SIGNED_WRAP, &[index, step]);
         self.ir.yield_values(&[next]);
         self.ir.close();

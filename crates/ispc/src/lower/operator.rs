@@ -159,7 +159,7 @@ impl Lowering<'_, '_> {
         })
     }
 
-    fn convert_number(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
+    pub fn convert_number(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
         match (from.is_float(), to.is_float()) {
             _ if from == to => value,
             (is_float, _) if to == Scalar::Bool => self.ir.op_int(if is_float { Op::FNe } else { Op::Ne }, value, 0),

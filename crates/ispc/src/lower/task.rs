@@ -11,7 +11,7 @@ use crate::types::{Convention, Layout, Scalar, Signature, Type};
 
 const MASK: Type = Type::uniform(Scalar::Uint64);
 
-/// The body is a function of its own so that its pointers are parameters, which are known not to alias.
+/// The body is a function of its own so that its pointers are parameters, which `--opt=no-overlap` speaks of.
 pub fn body_signature(task: &Signature) -> Signature {
     let variables = TASK_VARIABLES.map(|_| Type::uniform(Scalar::Uint32));
     Signature {

@@ -31,7 +31,8 @@ fn params(ty: &Type) -> impl Iterator<Item = Param> {
         Some(scalar) if !varying && scalar.bytes() < 4 && !scalar.is_float() => Extension::Zero,
         _ => Extension::None,
     };
-    scalars.into_iter().map(move |scalar| Param { varying, extension, ..Param::uniform(scalar) })
+    let no_alias = ty.is_aggregate();
+    scalars.into_iter().map(move |scalar| Param { varying, extension, no_alias, ..Param::uniform(scalar) })
 }
 
 impl ModuleLowering<'_> {
@@ -81,8 +82,7 @@ impl ModuleLowering<'_> {
         } else if traits.is_vectorcall || entry == Entry::Exported && self.options.vectorcall {
             lowered.convention = ir::Convention::VectorCall;
         }
-        // The manual forbids pointer parameters to alias.
-        if function.body.is_some() && !traits.is_library {
+        if self.options.no_overlap && function.body.is_some() && !traits.is_library {
             lowered.params.iter_mut().for_each(|param| param.no_alias = param.ty == ir::Type::PTR && !param.varying);
         }
         lowered

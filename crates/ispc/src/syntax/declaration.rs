@@ -177,8 +177,11 @@ impl Parser<'_> {
             return Ok(None);
         }
         let tag = self.name()?;
-        if self.at(Punct::LBrace) || self.names.get(tag.text).is_none() {
+        if self.at(Punct::LBrace) {
             self.names.insert(tag.text, NameClass::Type);
+        } else {
+            // Unlike in C, a struct that is first named in a list of parameters is known after it.
+            self.names.insert_if_unknown(tag.text, NameClass::Type);
         }
         Ok(Some(tag))
     }

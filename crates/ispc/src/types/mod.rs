@@ -99,7 +99,22 @@ impl<T> std::ops::Deref for Identity<T> {
 pub struct Enum {
     /// The tag, or else the first `typedef` name.
     pub name: Cell<Option<Symbol>>,
+    /// With the bits of each.
     pub enumerators: RefCell<Vec<(Symbol, u32)>>,
+    /// Whether an enumerator is negative.
+    pub is_signed: Cell<bool>,
+}
+
+impl Enum {
+    pub fn scalar(&self) -> Scalar {
+        Scalar::integer(4, self.is_signed.get())
+    }
+
+    /// Whether an integer type holds every enumerator.
+    pub fn fits(&self, integer: Scalar) -> bool {
+        let enumerators = self.enumerators.borrow();
+        enumerators.iter().map(|&(_, bits)| self.scalar().wrap(bits.into())).all(|value| integer.wrap(value) == value)
+    }
 }
 
 #[derive(Default)]
@@ -245,9 +260,9 @@ impl Type {
 
     /// The scalar that this is, or that an enum is stored as.
     pub fn scalar(&self) -> Option<Scalar> {
-        match self.kind {
-            Kind::Scalar(scalar) => Some(scalar),
-            Kind::Enum(_) => Some(Scalar::Uint32),
+        match &self.kind {
+            Kind::Scalar(scalar) => Some(*scalar),
+            Kind::Enum(definition) => Some(definition.scalar()),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
 //! The arithmetic types.
 
-/// In the order of generality: an operator converts its operands to the later of their types.
+/// In the order of generality: see [`Scalar::common`].
 ///
 /// The manual puts `float16` before `int32`, but ispc and its tests have it here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -85,6 +85,13 @@ impl Scalar {
             _ => (Scalar::Int64, Scalar::Uint64),
         };
         if is_signed { signed } else { unsigned }
+    }
+
+    /// The type to which an operator converts its operands: the more general. But a 64-bit integer would drop the
+    /// fraction of a float, and `float` most bits of the integer, so those two meet in `double`.
+    pub(crate) fn common(self, other: Scalar) -> Scalar {
+        let general = self.max(other);
+        if self.min(other).is_float() && !general.is_float() { Scalar::Double } else { general }
     }
 
     /// Whether the choice among overloads counts this conversion as one that loses nothing.

@@ -6,7 +6,7 @@
 use abreast_ir::{InstKind, Op, Scalar, Type, Value};
 
 use crate::emit::{Emitter, Operation};
-use crate::facts::Range;
+use abreast_analysis::Range;
 
 /// A reciprocal is raised by this many bits' worth of last places, to outweigh two roundings.
 const NUDGE_BITS: u32 = 2;

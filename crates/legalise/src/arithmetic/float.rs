@@ -3,7 +3,7 @@
 use abreast_ir::{Op, Scalar, Type, Value};
 
 use crate::emit::{Emitter, Operation};
-use crate::facts::Range;
+use abreast_analysis::Range;
 
 /// The operand of an AVX-512 instruction that leaves rounding to the control register.
 const CURRENT_ROUNDING: i64 = 4;

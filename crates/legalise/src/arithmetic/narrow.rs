@@ -13,7 +13,7 @@ use abreast_ir::{Function, Inst, InstKind, Op, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::emit::{Context, Emitter, Operation};
-use crate::facts::{Range, Ranges};
+use abreast_analysis::{Range, Ranges};
 
 const NARROW_BITS: u32 = 16;
 /// What it costs to widen a result again, counted in the operations that narrowing must halve to make up for it.

@@ -4,8 +4,9 @@ use abreast_ir::{Op, Scalar, Type, Value};
 use abreast_target::Feature;
 
 use crate::emit::{Emitter, Operation};
-use crate::facts::{Range, first_of_run};
+use crate::facts::first_of_run;
 use crate::lanes::shuffle::look_up;
+use abreast_analysis::Range;
 
 /// A table has a row for each mask of up to this many lanes.
 const TABLE_LANES: u32 = 8;

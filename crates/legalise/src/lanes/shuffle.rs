@@ -4,7 +4,7 @@ use abreast_ir::{Op, Scalar, Type, Value};
 use abreast_target::Feature;
 
 use crate::emit::{Emitter, Operation, int_of_bytes};
-use crate::facts::Range;
+use abreast_analysis::Range;
 
 /// What choosing one lane through memory costs, counted in instructions.
 pub const SCALAR_LANE_COST: u32 = 3;

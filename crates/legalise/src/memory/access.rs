@@ -11,7 +11,7 @@ pub enum Spread {
     /// This many bytes after that of the lane before.
     Stride(i64),
     /// At these offsets, with this scale.
-    Offsets(Value, u8),
+    Offsets(Value, u32),
 }
 
 #[derive(Clone, Copy)]
@@ -116,7 +116,7 @@ impl LaneAccess {
     }
 
     /// The offsets and the scale of a gather or a scatter.
-    pub fn offsets(&self, emit: &mut Emitter) -> (Value, u8) {
+    pub fn offsets(&self, emit: &mut Emitter) -> (Value, u32) {
         match self.with_offsets(emit).spread {
             Spread::Offsets(offsets, scale) => (offsets, scale),
             _ => unreachable!("a contiguous access has one address"),

@@ -17,7 +17,7 @@ pub const WINDOW_BYTES: u32 = 16;
 pub struct Addresses {
     start: Value,
     offsets: Vec<Value>,
-    scale: u8,
+    scale: u32,
     is_absolute: bool,
     idle_lanes: IdleLanes,
 }
@@ -65,15 +65,14 @@ impl Addresses {
 
     /// A local variable grows by a spare slot for each lane, where it goes if it is off.
     fn in_local(emit: &mut Emitter, access: &LaneAccess) -> Option<Addresses> {
-        let (offsets, scale) = access.offsets(emit);
+        let (offsets, scale @ (1 | 2 | 4 | 8)) = access.offsets(emit) else { return None };
         let size = tables::variable_bytes(emit, access.base).filter(|_| emit.function.is_local(access.base))?;
         let first_slot = size.next_multiple_of(WINDOW_BYTES.into()) + u64::from(WINDOW_BYTES);
         let distance = u32::try_from(i128::from(first_slot) - i128::from(access.offset)).ok()?;
         if emit.is_all_on(access.mask) || emit.function.is_constant(offsets) || distance > i32::MAX as u32 / 2 {
             return None;
         }
-        let slots =
-            emit.constant(emit.ty(offsets), |lane| ((distance + lane * WINDOW_BYTES) / u32::from(scale)).into());
+        let slots = emit.constant(emit.ty(offsets), |lane| ((distance + lane * WINDOW_BYTES) / scale).into());
         let offsets = emit.select(access.mask, offsets, slots);
         emit.context.frame.grown_locals.push((access.base, first_slot + u64::from(access.ty.lanes * WINDOW_BYTES)));
         Some(Addresses::new(emit, access, offsets, IdleLanes::Harmless))

@@ -8,11 +8,11 @@
 //!                                                     %y = permute 1 3 5 7 %low, %high
 //! ```
 
+use abreast_analysis::Objects;
 use abreast_ir::{Function, Inst, InstKind, Layout, Region, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
-use super::objects::may_alias;
 use super::{records, strided};
 use crate::emit::{Context, Emitter};
 use crate::facts::Lattice;
@@ -60,7 +60,13 @@ impl Group {
 
 pub fn combine(context: &mut Context, function: &mut Function) {
     let Some(body) = function.body.filter(|_| !context.options.exact_accesses) else { return };
-    let mut search = Search { function, layout: context.layout, open: Vec::new(), found: Vec::new() };
+    let mut search = Search {
+        function,
+        objects: Objects::of(function),
+        layout: context.layout,
+        open: Vec::new(),
+        found: Vec::new(),
+    };
     search.region(body);
     let found = search.found;
     if found.is_empty() {
@@ -139,6 +145,7 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: b
 
 struct Search<'f> {
     function: &'f Function,
+    objects: Objects,
     layout: Layout,
     /// The groups that later accesses may join.
     open: Vec<Open>,
@@ -163,7 +170,7 @@ impl Search<'_> {
                 }
                 (_, InstKind::Load(_) | InstKind::Store(_)) => self.close_where(|search, member| {
                     let writes = member.stored.is_some() || data.results.is_empty();
-                    writes && may_alias(search.function, member.base, data.args[0])
+                    writes && !search.objects.are_apart(search.function, member.base, data.args[0])
                 }),
                 (_, kind) if kind.has_effect() || kind.is_terminator() || !data.regions.is_empty() => {
                     self.close_where(|_, _| true);
@@ -220,7 +227,11 @@ impl Search<'_> {
     /// Whether the order of a store and a later access matters.
     fn conflict(&self, store: &LaneAccess, later: &LaneAccess) -> bool {
         let same_records = store.base == later.base && store.spread == later.spread;
-        if same_records { self.overlap(store, later) } else { may_alias(self.function, store.base, later.base) }
+        if same_records {
+            self.overlap(store, later)
+        } else {
+            !self.objects.are_apart(self.function, store.base, later.base)
+        }
     }
 
     /// Whether any lanes of two accesses with the same base and spread may meet.

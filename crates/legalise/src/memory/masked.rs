@@ -7,7 +7,8 @@ use abreast_ir::{BranchHint, Op, Scalar, Type, Unroll, Value};
 
 use super::access::LaneAccess;
 use crate::emit::{Emitter, int_of_bytes};
-use crate::facts::{Range, prefix_length};
+use crate::facts::prefix_length;
+use abreast_analysis::Range;
 
 /// No target has smaller pages.
 const PAGE_BYTES: i64 = 4096;

@@ -6,7 +6,6 @@ mod addresses;
 mod gather;
 mod group;
 mod masked;
-mod objects;
 mod packed;
 mod padding;
 mod records;

@@ -8,14 +8,16 @@
 //! ```
 //!
 //! Before AVX-512 a masked store takes several times as long as the rest of such a loop, or has no instruction.
+//!
+//! Another access of the loop that may overlap is tested against what the buffer holds, and flushes it if need be.
 
+use abreast_analysis::{Objects, Overlap};
 use abreast_ir::{
     BranchHint, Builder, Function, Inst, InstKind, MemType, Op, Region, Scalar, Step, Type, Unroll, Value, Values,
 };
 use abreast_target::Feature;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::objects::may_alias;
 use super::skips::needless_tests;
 use crate::emit::{Context, Emitter, UNALIGNED};
 use crate::facts::prefix_length;
@@ -25,6 +27,17 @@ use crate::lanes::compress::{compress_slice, table_lanes};
 const BUFFER_BYTES: i64 = 2048;
 /// Bounds the search, which compares each packed store with every access beside it.
 const MOST_STORES: usize = 16;
+/// With more accesses that may overlap than this, their tests would cost what the buffer saves.
+const MOST_RIVALS: usize = 8;
+
+/// A packed store that may wait until the end of a construct.
+struct Scope {
+    region: Region,
+    construct: Inst,
+    store: Inst,
+    /// The accesses inside that may reach the same memory.
+    rivals: Vec<Inst>,
+}
 
 /// The variables that stand between one packed store and its memory.
 #[derive(Clone, Copy)]
@@ -49,12 +62,13 @@ pub fn buffer_packed_stores(context: &mut Context, function: &mut Function) {
     stores.truncate(MOST_STORES);
     let mut scopes = Vec::new();
     if let Some(body) = function.body {
-        find_scopes(function, body, &mut stores, &mut scopes);
+        find_scopes(function, &Objects::of(function), body, &mut stores, &mut scopes);
     }
-    drop_needless_tests(context, function, |inst| scopes.iter().any(|&(.., store)| store == inst));
+    drop_needless_tests(context, function, |inst| scopes.iter().any(|scope| scope.store == inst));
     let (mut buffers, mut flushes) = (FxHashMap::default(), FxHashMap::<Inst, Vec<Buffer>>::default());
+    let mut tests = FxHashMap::<Inst, Vec<Buffer>>::default();
     // Backward, so that what follows a construct is final when its flush is tied to it.
-    for (region, construct, store) in scopes.into_iter().rev() {
+    for Scope { region, construct, store, rivals } in scopes.into_iter().rev() {
         let position = function[region].insts.iter().position(|&it| it == construct).expect("it is in its region");
         let (ty, rest) = (function.ty(function[store].args[1]), function[region].insts.split_off(position));
         let buffer = Buffer::declare(&mut Builder::at_end(function, region), ty, context.layout.bytes(ty.scalar));
@@ -62,12 +76,14 @@ pub fn buffer_packed_stores(context: &mut Context, function: &mut Function) {
         flushes.entry(rest[1]).or_default().push(buffer);
         function[region].insts.extend(rest);
         buffers.insert(store, buffer);
+        rivals.into_iter().for_each(|rival| tests.entry(rival).or_default().push(buffer));
     }
     if buffers.is_empty() {
         return;
     }
     context.rewrite(function, |emit, inst| {
         flushes.get(&inst).into_iter().flatten().for_each(|buffer| buffer.flush(emit));
+        tests.get(&inst).into_iter().flatten().for_each(|buffer| buffer.make_way(emit, inst));
         let (buffer, [value, mask]) = (buffers.get(&inst)?, packed(emit.function, inst)?);
         buffer.append(emit, emit.function[inst].args[0], value, mask);
         Some(Values::new())
@@ -99,16 +115,25 @@ pub fn is_count_of(function: &Function, count: Value, mask: Value) -> bool {
 }
 
 /// Finds for each store the outermost construct at whose end it may take place.
-fn find_scopes(function: &Function, region: Region, stores: &mut Vec<Inst>, scopes: &mut Vec<(Region, Inst, Inst)>) {
+fn find_scopes(
+    function: &Function,
+    objects: &Objects,
+    region: Region,
+    stores: &mut Vec<Inst>,
+    scopes: &mut Vec<Scope>,
+) {
     for &construct in function[region].insts.iter().filter(|&&it| !function[it].regions.is_empty()) {
         let mut inside = FxHashSet::from_iter([construct]);
         function[construct].regions.iter().for_each(|&it| function.walk(it, &mut |inst| _ = inside.insert(inst)));
         if !stores.iter().any(|store| inside.contains(store)) {
             continue;
         }
-        let can_wait = |store: &mut Inst| is_in_loop(function, &inside, *store) && is_unseen(function, &inside, *store);
-        scopes.extend(stores.extract_if(.., can_wait).map(|store| (region, construct, store)));
-        function[construct].regions.iter().for_each(|&inner| find_scopes(function, inner, stores, scopes));
+        stores.retain(|&store| {
+            let rivals =
+                is_in_loop(function, &inside, store).then(|| rivals(function, objects, &inside, store)).flatten();
+            rivals.map(|rivals| scopes.push(Scope { region, construct, store, rivals })).is_none()
+        });
+        function[construct].regions.iter().for_each(|&inner| find_scopes(function, objects, inner, stores, scopes));
     }
 }
 
@@ -121,20 +146,24 @@ fn is_in_loop(function: &Function, inside: &FxHashSet<Inst>, store: Inst) -> boo
     })
 }
 
-/// Whether nothing in a construct could notice that a store is late, or leaves other than by its end.
-fn is_unseen(function: &Function, inside: &FxHashSet<Inst>, store: Inst) -> bool {
-    use InstKind::{Exit, Gather, Load, Return, Scatter, Store, StridedLoad, StridedStore};
-    inside.iter().all(|&inst| match &function[inst].kind {
-        Load(_) | Store(_) | Gather { .. } | Scatter { .. } | StridedLoad { .. } | StridedStore { .. } => {
-            inst == store || !may_alias(function, function[store].args[0], function[inst].args[0])
+/// The accesses of a construct that could notice that a store is late. `None` if anything else could, or if it can be
+/// left other than by its end.
+fn rivals(function: &Function, objects: &Objects, inside: &FxHashSet<Inst>, store: Inst) -> Option<Vec<Inst>> {
+    let is_apart = |pointer| objects.overlap(function, function[store].args[0], pointer) == Overlap::Never;
+    let mut rivals = Vec::new();
+    let is_harmless = |&inst: &Inst| match &function[inst].kind {
+        kind if kind.is_access() && (inst == store || is_apart(function[inst].args[0])) => true,
+        InstKind::Gather { .. } | InstKind::Scatter { .. } => false,
+        kind if kind.is_access() => {
+            rivals.push(inst);
+            true
         }
         // The memory must still be there at the end.
-        InstKind::Deref(deref) if matches!(deref.step, Step::Local(_)) => {
-            !may_alias(function, function[store].args[0], function.result(inst))
-        }
-        Exit(target) => inside.contains(target),
-        kind => *kind != Return && !kind.has_effect(),
-    })
+        InstKind::Deref(deref) if matches!(deref.step, Step::Local(_)) => is_apart(function.result(inst)),
+        InstKind::Exit(target) => inside.contains(target),
+        kind => *kind != InstKind::Return && !kind.has_effect(),
+    };
+    (inside.iter().all(is_harmless) && rivals.len() <= MOST_RIVALS).then_some(rivals)
 }
 
 impl Buffer {
@@ -174,6 +203,28 @@ impl Buffer {
             held = emit.op(Op::Add, &[held, added]);
         }
         emit.store_at(self.held, 0, held);
+    }
+
+    /// Empties the buffer if it holds any of the bytes that an access may reach.
+    fn make_way(self, emit: &mut Emitter, access: Inst) {
+        let data = emit.function[access].clone();
+        let ty = emit.ty(if data.kind.is_store() { data.args[1] } else { data.results[0] });
+        let element = i64::from(emit.bytes_of(ty.scalar));
+        let (offset, stride) = match data.kind {
+            InstKind::StridedLoad { offset, stride } | InstKind::StridedStore { offset, stride } => (offset, stride),
+            _ => (0, element),
+        };
+        let span = stride * i64::from(ty.lanes - 1);
+        let last = emit.add_bytes(data.args[0], offset + span.max(0) + element - 1);
+        let (start, held) = (emit.load_at(self.start, 0, Type::PTR), emit.load_at(self.held, 0, Type::I64));
+        let ends = [last, start].map(|pointer| emit.convert(Op::PtrToInt, pointer, Scalar::I64));
+        let bounds = [emit.op(Op::Sub, &ends), emit.op_int(Op::Add, held, span.abs() + element - 1)];
+        let meets = emit.op(Op::ULt, &bounds);
+        emit.when(meets, BranchHint::Rare, |emit| {
+            emit.effect(Op::CopyBytes, &[start, self.bytes, held]);
+            let nothing = emit.int(Type::I64, 0);
+            emit.store_at(self.held, 0, nothing);
+        });
     }
 
     /// Copies whole vectors, of which the last overlaps the one before, or else the few lanes that there are.

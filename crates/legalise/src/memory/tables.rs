@@ -31,7 +31,7 @@ pub fn variable_bytes(emit: &Emitter, pointer: Value) -> Option<u64> {
 /// The part of a variable that an access can reach.
 struct Reach {
     offsets: Value,
-    scale: u8,
+    scale: u32,
     lattice: Lattice,
     element: i64,
     /// The least and the greatest scaled offset.
@@ -40,7 +40,7 @@ struct Reach {
 
 impl Reach {
     fn of(emit: &mut Emitter, access: &LaneAccess) -> Option<Reach> {
-        let Spread::Offsets(offsets, scale) = access.spread else { return None };
+        let Spread::Offsets(offsets, scale @ (1 | 2 | 4 | 8)) = access.spread else { return None };
         let size = variable_bytes(emit, access.base).filter(|_| emit.context.options.optimise)?;
         let (range, element) = (emit.range(offsets), i64::from(emit.bytes_of(access.ty.scalar)));
         let least = (range.least * i128::from(scale)).max(-i128::from(access.offset));

@@ -41,7 +41,7 @@ impl<'c> Body<'_, '_, 'c> {
     }
 
     /// `base + index * stride`.
-    pub fn address(&self, base: Value<'c>, index: Value<'c>, stride: u8) -> Value<'c> {
+    pub fn address(&self, base: Value<'c>, index: Value<'c>, stride: u32) -> Value<'c> {
         let builder = self.builder;
         if base != base.get_type().const_zero() {
             return builder.offset(base, index, stride.into());
@@ -79,13 +79,13 @@ impl<'c> Body<'_, '_, 'c> {
         }
     }
 
-    pub fn gather(&self, scale: u8, arguments: &[Value<'c>], ty: ir::Type) -> Value<'c> {
+    pub fn gather(&self, scale: u32, arguments: &[Value<'c>], ty: ir::Type) -> Value<'c> {
         let (addresses, align) =
             (self.address(arguments[0], arguments[1], scale), self.alignment(Access::default(), ty));
         self.as_loaded(self.masked_read("llvm.masked.gather", addresses, arguments[2], self.stored_type(ty), align), ty)
     }
 
-    pub fn scatter(&self, scale: u8, arguments: &[Value<'c>], ty: ir::Type) {
+    pub fn scatter(&self, scale: u32, arguments: &[Value<'c>], ty: ir::Type) {
         let (addresses, align) =
             (self.address(arguments[0], arguments[1], scale), self.alignment(Access::default(), ty));
         self.masked_write("llvm.masked.scatter", addresses, arguments[3], self.as_stored(arguments[2], ty), align);

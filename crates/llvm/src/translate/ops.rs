@@ -119,10 +119,10 @@ impl<'c> Body<'_, '_, 'c> {
     }
 
     /// The factors of an offset, if an addressing mode can multiply them. Left apart, LLVM merges the product with others.
-    fn scaled_index(&self, bytes: ir::Value) -> Option<(Value<'c>, u8)> {
+    fn scaled_index(&self, bytes: ir::Value) -> Option<(Value<'c>, u32)> {
         let (op, &[index, factor]) = self.function.as_op(bytes)? else { return None };
         let scale = match (op, self.function.as_bits(factor)?) {
-            (Op::Mul, scale @ (2 | 4 | 8)) => scale as u8,
+            (Op::Mul, scale @ (2 | 4 | 8)) => scale as u32,
             (Op::Shl, amount @ 1..=3) => 1 << amount,
             _ => return None,
         };

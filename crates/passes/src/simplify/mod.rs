@@ -7,6 +7,7 @@
 mod control;
 mod derefs;
 mod rules;
+mod sums;
 mod vectors;
 
 use std::mem;
@@ -14,7 +15,7 @@ use std::mem;
 use abreast_ir::{Flags, Function, Inst, InstKind, Module, Op, Region, Replacements, Span, Type, Value, Values};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Joins;
+use abreast_analysis::Joins;
 
 /// The last part tells apart the divisions that are computed for different lanes.
 type Key = (InstKind, Values, Type, u32);
@@ -104,7 +105,9 @@ impl Simplifier<'_> {
             InstKind::Op(op, flags) => {
                 self.order_operands(inst, op);
                 let args = self.function[inst].args.clone();
-                self.fold(op, &args, ty).or_else(|| self.rewrite_op(op, flags, &args, ty))
+                self.fold(op, &args, ty)
+                    .or_else(|| self.rewrite_op(op, flags, &args, ty))
+                    .or_else(|| self.rebase_sum(inst))
             }
             InstKind::Deref(_) => self.rewrite_deref(inst),
             _ => self.rewrite_vector(inst, ty),

@@ -1,11 +1,11 @@
 //! Values that are linear or constant in most gangs, and the scalar tests under which they are.
 
-use abreast_ir::{Builder, Function, InstKind, Op, Scalar, Step, Type, Value, Values};
+use abreast_ir::{Builder, Flags, Function, InstKind, Op, Scalar, Step, Type, Value, Values};
 use cranelift_entity::EntitySet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::Shapes;
 use crate::linear_indices::{linear, short_index};
+use abreast_analysis::Shapes;
 
 /// How far into an expression to look.
 const DEPTH: u32 = 24;
@@ -31,7 +31,7 @@ pub(super) struct Guards<'a> {
     /// What is defined after that point, and so must be computed again.
     later: EntitySet<Value>,
     lanes: u32,
-    wide_offsets: bool,
+    short_arrays: bool,
     plans: FxHashMap<Value, Option<(i64, Way)>>,
     /// Conditions share operands, so each is looked at once.
     decidable: FxHashMap<(Value, bool), bool>,
@@ -46,13 +46,13 @@ pub(super) struct Guards<'a> {
 }
 
 impl<'a> Guards<'a> {
-    pub fn new(shapes: &'a Shapes, later: EntitySet<Value>, lanes: u32, wide_offsets: bool) -> Guards<'a> {
+    pub fn new(shapes: &'a Shapes, later: EntitySet<Value>, lanes: u32, short_arrays: bool) -> Guards<'a> {
         let (plans, decidable, decided, hoped, tested) = Default::default();
         Guards {
             shapes,
             later,
             lanes,
-            wide_offsets,
+            short_arrays,
             plans,
             decidable,
             decided,
@@ -143,7 +143,7 @@ impl<'a> Guards<'a> {
     }
 
     fn index_stride(&mut self, function: &Function, index: Value) -> Option<i64> {
-        let short = short_index(function, index).filter(|_| !self.wide_offsets);
+        let short = short_index(function, index).filter(|_| self.short_arrays);
         self.stride(function, short.map_or(index, |(value, _)| value))
     }
 
@@ -307,12 +307,32 @@ impl<'a> Guards<'a> {
 
     fn build_index(&mut self, out: &mut Builder, index: Value) -> Value {
         match short_index(out.function, index) {
-            Some((short, signed)) if self.wide_offsets && short == index => self.extended(out, short, signed),
-            Some((short, signed)) if !self.wide_offsets => {
+            Some((short, signed)) if self.short_arrays || signed && self.is_exact(out.function, short) => {
                 let built = self.build(out, short);
                 out.resize(built, Scalar::I64, signed)
             }
+            Some((short, signed)) if short == index => self.extended(out, short, signed),
             _ => self.build(out, index),
+        }
+    }
+
+    /// Whether the stand-in for a value is known not to wrap from lane to lane, read as signed.
+    fn is_exact(&self, function: &Function, value: Value) -> bool {
+        if self.shapes.get(value).extended_stride(function.ty(value).scalar, true).is_some() {
+            return true;
+        }
+        let (Some(inst), Some(&Some((stride, way)))) = (function.def_inst(value), self.plans.get(&value)) else {
+            return false;
+        };
+        let data = &function[inst];
+        match (way, &data.kind) {
+            _ if stride == 0 => true,
+            (Way::Unclamped { operand, .. } | Way::Chosen(operand), _) => self.is_exact(function, data.args[operand]),
+            (Way::Divided { .. }, _) => true,
+            (Way::Operands, InstKind::Op(_, flags)) => {
+                flags.has(Flags::NO_SIGNED_WRAP) && data.args.iter().all(|&arg| self.is_exact(function, arg))
+            }
+            _ => false,
         }
     }
 

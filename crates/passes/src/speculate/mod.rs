@@ -8,12 +8,11 @@
 
 mod guards;
 
-use abreast_ir::{BranchHint, Builder, Function, Inst, InstKind, Op, Region, Type, Unroll, Value, Values};
+use abreast_ir::{BranchHint, Builder, Fill, Function, Inst, InstKind, Op, Region, Type, Unroll, Value, Values};
 use cranelift_entity::EntitySet;
 
-use crate::analysis::{Shape, Shapes, size};
 use crate::clone::Cloner;
-use crate::interleave::Interleaving;
+use abreast_analysis::{Shape, Shapes, size};
 use guards::Guards;
 
 /// The most code that one test may cover, and that a function may grow by.
@@ -46,10 +45,10 @@ enum Hope {
 }
 
 impl Speculation {
-    pub fn run(&mut self, function: &mut Function, shapes: &Shapes, lanes: &Interleaving, wide_offsets: bool) -> bool {
+    pub fn run(&mut self, function: &mut Function, shapes: &Shapes, width: u32, short_arrays: bool) -> bool {
         let (Some(body), before) = (function.body, self.grown) else { return false };
-        let context = Context { lanes: lanes.width, all_on: true, in_foreach: false };
-        Speculator { function, shapes, lanes, wide_offsets, state: self }.region(body, context);
+        let context = Context { lanes: width, all_on: true, in_foreach: false };
+        Speculator { function, shapes, width, short_arrays, state: self }.region(body, context);
         self.grown > before
     }
 }
@@ -57,8 +56,8 @@ impl Speculation {
 struct Speculator<'a> {
     function: &'a mut Function,
     shapes: &'a Shapes,
-    lanes: &'a Interleaving,
-    wide_offsets: bool,
+    width: u32,
+    short_arrays: bool,
     state: &'a mut Speculation,
 }
 
@@ -75,13 +74,15 @@ impl<'a> Speculator<'a> {
                 let mut inner = context;
                 inner.all_on = self.shapes.all_on_inside(self.function, inst, context.all_on);
                 match self.function[inst].kind {
-                    InstKind::Foreach(_) => {
-                        inner = Context { lanes: self.lanes.of(inst), all_on: true, in_foreach: true }
+                    InstKind::Foreach(gangs) => {
+                        inner = Context { lanes: self.width * gangs.interleaved, all_on: true, in_foreach: true }
                     }
                     InstKind::Unmasked => inner.in_foreach = false,
                     _ => {}
                 }
-                for arm in self.function[inst].regions.clone() {
+                let is_remainder =
+                    matches!(self.function[inst].kind, InstKind::Foreach(it) if it.fill == Fill::Remainder);
+                for arm in self.function[inst].regions.clone().into_iter().filter(|_| !is_remainder) {
                     self.region(arm, inner);
                 }
             }
@@ -110,7 +111,7 @@ impl<'a> Speculator<'a> {
         };
         let mut later = EntitySet::new();
         later.extend(all.iter().flat_map(defined).copied());
-        Guards::new(self.shapes, later, context.lanes, self.wide_offsets)
+        Guards::new(self.shapes, later, context.lanes, self.short_arrays)
     }
 
     /// What would make an instruction faster.

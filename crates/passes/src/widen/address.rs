@@ -4,29 +4,17 @@ use abreast_ir::{Flags, InstKind, Op, Scalar, Step, Type, Value};
 use smallvec::SmallVec;
 
 use super::Widener;
-use crate::analysis::{Shape, range};
+use abreast_analysis::{Affine, Range, Shape, Term, range};
 
-/// How far into an index expression to look.
-const DEPTH: u32 = 8;
-/// The largest constant that is moved out of a varying index: the rest must still fit 32 bits.
+/// The largest constant that is moved out of a varying index, so that its neighbours share the rest.
 const MOVED_CONSTANT: i64 = 1 << 12;
 
 fn is_movable(constant: i64) -> bool {
     constant.unsigned_abs() <= MOVED_CONSTANT as u64
 }
 
-/// An integer of lane form, extended to 64 bits and multiplied.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Term {
-    index: Value,
-    signed: bool,
-    factor: i64,
-}
-
 #[derive(Default)]
 struct Sum {
-    /// Whether the uniform parts of a varying index are terms of their own.
-    splits_varying: bool,
     constant: i64,
     lane_stride: i64,
     /// Of each, the value in lane 0 counts.
@@ -38,7 +26,7 @@ pub(super) enum Address {
     /// Lane *i* is at `base + offset + i * stride`.
     Strided { base: Value, offset: i64, stride: i64 },
     /// Lane *i* is at `base + scale * offsets[i]`. A null base means that the offsets are whole addresses.
-    Scattered { base: Value, offsets: Value, scale: u8 },
+    Scattered { base: Value, offsets: Value, scale: u32 },
 }
 
 impl Widener<'_> {
@@ -56,15 +44,20 @@ impl Widener<'_> {
         ty.and_then(|ty| ty.as_value()).map_or(0, |ty| self.layout.bytes(ty.scalar) as i64)
     }
 
-    /// If the lanes of an access differ by one index: that, its factor, and the bytes from lane to lane besides.
-    pub(super) fn varying_term(&self, deref: Value) -> Option<(Value, i64, i64)> {
+    /// If the lanes of an access differ by one index: that, and the bytes from lane to lane besides.
+    pub(super) fn lone_term(&self, deref: Value) -> Option<(Term, i64)> {
         let (root, sum) = self.sum(deref, self.lane_stride(deref));
-        let [Term { index, signed, factor }] = sum.varying[..] else { return None };
-        let is_signed = signed || *range(self.source, index).start() >= 0;
-        (is_signed && self.shapes.is_uniform(root)).then_some((index, factor, sum.lane_stride))
+        let [term] = sum.varying[..] else { return None };
+        self.shapes.is_uniform(root).then_some((term, sum.lane_stride))
     }
 
-    /// The rest of the address of an access that has a [`Widener::varying_term`].
+    /// The same for an index that can be read as signed, with its factor.
+    pub(super) fn varying_term(&self, deref: Value) -> Option<(Value, i64, i64)> {
+        let (Term { value, signed, factor }, lane_stride) = self.lone_term(deref)?;
+        (signed || range(self.source, value).is_natural()).then_some((value, factor, lane_stride))
+    }
+
+    /// The rest of the address of an access that has a [`Widener::lone_term`].
     pub(super) fn uniform_part(&mut self, deref: Value) -> Value {
         let (root, sum) = self.sum(deref, 0);
         let base = self.base(root, &sum);
@@ -100,8 +93,8 @@ impl Widener<'_> {
 
     /// Lane 0 of a linear value that extends another, computed in the wider type.
     pub(super) fn extended_base(&mut self, extension: Value) -> Value {
-        let mut sum = Sum::default();
-        self.add_index(&mut sum, Term { index: extension, signed: true, factor: 1 }, DEPTH);
+        let sum = self
+            .sorted(Affine::of_index(self.source, extension, &|term, op, args| self.splits(term, op, args, false)), 0);
         let mut base = self.out.int(Type::I64, sum.constant);
         for term in sum.uniform {
             let term = self.uniform_term(term);
@@ -113,26 +106,60 @@ impl Widener<'_> {
     /// Where a deref starts, and what it adds.
     fn sum(&self, deref: Value, lane_stride: i64) -> (Value, Sum) {
         let sum_of = |splits_varying| {
-            let mut sum = Sum { lane_stride, splits_varying, ..Sum::default() };
-            let root = self.add_path(&mut sum, deref);
-            // Older values change less often, so the partial sums can leave loops.
-            sum.uniform.sort();
-            (root, sum)
+            let splits = |term, op, args: &[Value]| self.splits(term, op, args, splits_varying);
+            let (root, affine) = Affine::of_address(self.source, self.layout, deref, &splits);
+            (root, self.sorted(affine, lane_stride))
         };
-        // Without its uniform part an index may be too large to scale in 32 bits.
+        // Without its uniform part an index may need more than 32 bits.
         let (root, split) = sum_of(true);
-        let needs_no_scaling = |term: &Term| {
-            split.lane_stride == 0 && [1, 2, 4, 8].contains(&term.factor) && self.source.ty(term.index) != Type::I64
-        };
-        let is_small = |term: &Term| {
-            let range = range(self.source, term.index);
-            [range.start(), range.end()].iter().all(|end| end.saturating_mul(term.factor).unsigned_abs() < 1 << 24)
+        let is_lone = |term: &Term| {
+            let is_scale = [1, 2, 4, 8].contains(&term.factor) || !self.is_small(root);
+            split.lane_stride == 0 && is_scale && self.source.ty(term.value) != Type::I64
         };
         match &split.varying[..] {
-            [term] if !needs_no_scaling(term) && !is_small(term) => sum_of(false),
+            [term] if !is_lone(term) && !self.offsets_fit(&split, 1) => sum_of(false),
             [_, _, ..] => sum_of(false),
             _ => (root, split),
         }
+    }
+
+    /// Older values change less often, so the partial sums of the uniform terms can leave loops.
+    fn sorted(&self, affine: Affine, lane_stride: i64) -> Sum {
+        let mut sum = Sum { constant: affine.constant, lane_stride, ..Sum::default() };
+        for term in affine.terms {
+            match self.stride_of(term) {
+                Some(stride) => {
+                    sum.lane_stride = sum.lane_stride.wrapping_add(stride.wrapping_mul(term.factor));
+                    sum.uniform.push(term);
+                }
+                None => sum.varying.push(term),
+            }
+        }
+        sum
+    }
+
+    fn stride_of(&self, term: Term) -> Option<i64> {
+        self.shapes.get(term.value).extended_stride(self.source.ty(term.value).scalar, term.signed)
+    }
+
+    /// Whether a root is a variable in which every offset fits 32 bits.
+    fn is_small(&self, root: Value) -> bool {
+        self.source.as_deref(root).is_some_and(|(it, _)| (1..1 << 31).contains(&it.ty.size(self.layout)))
+    }
+
+    /// Whether the varying terms and the lane's step fit 32 bits, in units of `scale`.
+    fn offsets_fit(&self, sum: &Sum, scale: i64) -> bool {
+        let reach = |term: &Term| {
+            let Range { least, most } = self.range_of(*term);
+            least.abs().max(most).saturating_mul(i128::from(term.factor / scale).abs())
+        };
+        let steps = i128::from(sum.lane_stride / scale).abs() * i128::from(self.lanes);
+        sum.varying.iter().map(reach).fold(steps, i128::saturating_add) <= i32::MAX.into()
+    }
+
+    fn range_of(&self, term: Term) -> Range {
+        let range = range(self.source, term.value);
+        if term.signed { range } else { range.as_unsigned(self.source.ty(term.value).scalar.bits()) }
     }
 
     fn base(&mut self, root: Value, sum: &Sum) -> Value {
@@ -160,98 +187,20 @@ impl Widener<'_> {
         if sum.varying.is_empty() {
             return Address::Strided { base, offset: sum.constant, stride: sum.lane_stride };
         }
-        let is_small =
-            self.source.as_deref(root).is_some_and(|(it, _)| (1..1 << 31).contains(&it.ty.size(self.layout)));
-        self.scattered(base, &sum, is_small)
+        self.scattered(base, &sum, self.is_small(root))
     }
 
-    /// Adds the steps of a deref chain, and gives where it starts.
-    fn add_path(&self, sum: &mut Sum, mut pointer: Value) -> Value {
-        loop {
-            let (parent, index, unit) = match (self.source.as_deref(pointer), self.source.as_op(pointer)) {
-                (Some((deref, args @ &[parent, ..])), _) => {
-                    let parent_type = self.source.as_deref(parent).map_or(&deref.ty, |(parent, _)| &parent.ty);
-                    let unit = match deref.step {
-                        Step::Member(member) => parent_type.offset_of(member, self.layout),
-                        Step::Element => parent_type.stride(self.layout),
-                        Step::Offset => deref.ty.size(self.layout),
-                        _ => 0,
-                    };
-                    (parent, args.get(1).copied(), unit as i64)
-                }
-                (_, Some((Op::PtrAdd, &[parent, bytes]))) => (parent, Some(bytes), 1),
-                _ => return pointer,
-            };
-            match index {
-                Some(index) => self.add_index(sum, Term { index, signed: true, factor: unit }, DEPTH),
-                None => sum.constant = sum.constant.wrapping_add(unit),
-            }
-            pointer = parent;
-        }
-    }
-
-    /// Distributes the extension and the factor over sums and products that do not wrap.
-    fn add_index(&self, sum: &mut Sum, term: Term, depth: u32) {
-        let Term { index, signed, factor } = term;
-        let (source, scalar) = (self.source, self.source.ty(index).scalar);
-        let constant = |value| if signed { source.as_int(value) } else { source.as_bits(value).map(|it| it as i64) };
-        if let Some(constant) = constant(index) {
-            sum.constant = sum.constant.wrapping_add(constant.wrapping_mul(factor));
-            return;
-        }
-        let stride = self.shapes.get(index).extended_stride(scalar, signed);
-        if let Some(inst) = source.def_inst(index)
-            && let InstKind::Op(op, flags) = source[inst].kind
-            && let [first, ..] = source[inst].args[..]
-            && depth > 0
+    /// Whether a term is better taken apart. With `splits_varying`, the uniform parts of a varying one are.
+    fn splits(&self, term: Term, op: Op, args: &[Value], splits_varying: bool) -> bool {
+        match (self.stride_of(term), op, args) {
             // The difference of two linear values is uniform even if they wrap.
-            && (stride.is_none() || source[inst].args.iter().all(|&arg| self.is_linear_when_extended(arg, op, signed)))
-        {
-            let exact = scalar == Scalar::I64
-                || flags.has(if signed { Flags::NO_SIGNED_WRAP } else { Flags::NO_UNSIGNED_WRAP });
-            let second = source[inst].args.get(1).copied();
-            let splits = sum.splits_varying && source[inst].args.iter().any(|&arg| self.shapes.is_uniform(arg));
-            let mut add = |index, signed, by: i64| {
-                self.add_index(sum, Term { index, signed, factor: factor.wrapping_mul(by) }, depth - 1);
-            };
-            match (op, second, second.and_then(constant)) {
-                (Op::SExt, ..) if signed || scalar == Scalar::I64 => return add(first, true, 1),
-                (Op::ZExt, ..) => return add(first, false, 1),
-                (Op::Add | Op::Sub, Some(second), amount)
-                    if exact
-                        && (stride.is_some()
-                            || splits
-                            || amount.is_some_and(is_movable)
-                            || self.hides_constant([first, second])) =>
-                {
-                    add(first, signed, 1);
-                    return add(second, signed, if op == Op::Add { 1 } else { -1 });
-                }
-                (Op::Mul, _, Some(by)) if exact => return add(first, signed, by),
-                (Op::Shl, _, Some(by @ 0..32)) if exact => return add(first, signed, 1 << by),
-                _ => {}
+            (Some(_), ..) => args.iter().all(|&arg| self.is_linear_when_extended(arg, op, term.signed)),
+            (None, Op::Add | Op::Sub, &[_, second]) => {
+                splits_varying && args.iter().any(|&arg| self.shapes.is_uniform(arg))
+                    || self.source.as_int(second).is_some_and(is_movable)
             }
+            _ => true,
         }
-        match stride {
-            Some(stride) => {
-                sum.lane_stride = sum.lane_stride.wrapping_add(stride.wrapping_mul(factor));
-                sum.uniform.push(term);
-            }
-            None => sum.varying.push(term),
-        }
-    }
-
-    /// Whether two varying terms have a constant in them, as `row + (x + 1)` has. Without it, neighbours share their
-    /// offsets. The terms are added again in 32 bits, where they wrap together.
-    fn hides_constant(&self, terms: [Value; 2]) -> bool {
-        !self.options.wide_offsets
-            && terms.iter().all(|&it| self.shapes.get(it) == Shape::Varying)
-            && terms.iter().any(|&it| self.adds_constant(it, DEPTH / 2))
-    }
-
-    fn adds_constant(&self, index: Value, depth: u32) -> bool {
-        let Some((Op::Add, terms)) = self.source.as_op(index).filter(|_| depth > 0) else { return false };
-        terms.iter().any(|&it| self.source.as_int(it).is_some_and(is_movable) || self.adds_constant(it, depth - 1))
     }
 
     fn is_linear_when_extended(&self, operand: Value, op: Op, signed: bool) -> bool {
@@ -260,7 +209,7 @@ impl Widener<'_> {
     }
 
     fn uniform_term(&mut self, term: Term) -> Value {
-        let index = self.held(term.index);
+        let index = self.held(term.value);
         let index = self.out.resize(index, Scalar::I64, term.signed);
         self.out.op_int(Op::Mul, index, term.factor)
     }
@@ -269,7 +218,7 @@ impl Widener<'_> {
     fn offsets(&mut self, sum: &Sum, scalar: Scalar, scale: i64) -> Value {
         let mut offsets = self.lane_steps(scalar, sum.lane_stride / scale);
         for term in &sum.varying {
-            let index = self.vector(term.index);
+            let index = self.vector(term.value);
             let index = self.out.resize(index, scalar, term.signed);
             let factor = self.out.int(self.out.ty(index), term.factor / scale);
             let scaled = self.out.op_with(Op::Mul, Flags::EXACT_IF_ACTIVE, &[index, factor]);
@@ -289,22 +238,27 @@ impl Widener<'_> {
     fn scattered(&mut self, base: Value, sum: &Sum, is_small: bool) -> Address {
         let factors = sum.varying.iter().fold(sum.lane_stride, |bits, term| bits | term.factor);
         let scale = 1 << factors.trailing_zeros().min(3);
-        let bits = |term: &Term| self.source.ty(term.index).scalar.bits();
-        let lone = match sum.varying[..] {
-            [term] if term.factor == scale && sum.lane_stride == 0 && bits(&term) <= 32 => Some(term),
-            _ => None,
-        };
-        let short =
-            is_small || lone.is_some() || (!self.options.wide_offsets && sum.varying.iter().all(|it| bits(it) <= 32));
-        let may_be_huge = |term: &Term| !term.signed && bits(term) == 32 && *range(self.source, term.index).start() < 0;
-        let is_unsigned_word = lone.as_ref().is_some_and(may_be_huge);
-        let mut offsets = self.offsets(sum, if short { Scalar::I32 } else { Scalar::I64 }, scale);
-        let mut constant = sum.constant;
-        if is_unsigned_word && self.layout.pointer_bytes == 8 {
-            // Offsets are signed, so count from the middle of the index's range.
-            offsets = self.out.op_int(Op::Xor, offsets, i32::MIN.into());
-            constant = constant.wrapping_add(scale << 31);
+        let fits = is_small || self.layout.pointer_bytes == 4 || self.offsets_fit(sum, scale);
+        if let ([term], 0, false) = (&sum.varying[..], sum.lane_stride, fits)
+            && self.source.ty(term.value) != Type::I64
+            && let Ok(scale) = u32::try_from(term.factor.unsigned_abs())
+        {
+            let (offsets, rest) = self.lone_offsets(*term);
+            let constant = sum.constant.wrapping_add(rest.wrapping_mul(scale.into()));
+            return Address::Scattered { base: self.out.add_bytes(base, constant), offsets, scale };
         }
-        Address::Scattered { base: self.out.add_bytes(base, constant), offsets, scale: scale as u8 }
+        let offsets = self.offsets(sum, if fits { Scalar::I32 } else { Scalar::I64 }, scale);
+        Address::Scattered { base: self.out.add_bytes(base, sum.constant), offsets, scale: scale as u32 }
+    }
+
+    /// An index of up to 32 bits, with the sign of its factor, as signed offsets plus a constant.
+    fn lone_offsets(&mut self, term: Term) -> (Value, i64) {
+        let index = self.vector(term.value);
+        let (mut offsets, mut rest) = (self.out.resize(index, Scalar::I32, term.signed), 0);
+        if !self.range_of(term).within(Range::signed(32)) {
+            // Count from the middle of the unsigned range.
+            (offsets, rest) = (self.out.op_int(Op::Xor, offsets, i32::MIN.into()), 1 << 31);
+        }
+        if term.factor < 0 { (self.out.op(Op::Not, &[offsets]), 1 - rest) } else { (offsets, rest) }
     }
 }

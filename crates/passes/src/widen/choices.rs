@@ -3,7 +3,7 @@
 use abreast_ir::{Access, InstKind, Op, Scalar, Type, Value};
 
 use super::Widener;
-use crate::analysis::range;
+use abreast_analysis::range;
 
 impl Widener<'_> {
     /// The address and the mask of each vector that an access may touch, if they are few.
@@ -15,11 +15,11 @@ impl Widener<'_> {
         let range = range(self.source, index);
         // Each choice costs about as much as two lanes of a gather.
         let most = i64::from(self.target.register_bytes()) / bytes.max(4) as i64 / 2;
-        if range.end().checked_sub(*range.start())? >= most || lane_stride != bytes as i64 {
+        if range.most - range.least >= most.into() || lane_stride != bytes as i64 {
             return None;
         }
         let (base, index) = (self.uniform_part(deref), self.vector(index));
-        let choices = range.map(|choice| {
+        let choices = (range.least as i64..=range.most as i64).map(|choice| {
             let is_chosen = self.out.op_int(Op::Eq, index, choice);
             (self.out.add_bytes(base, choice.wrapping_mul(factor)), self.out.op(Op::And, &[self.mask, is_chosen]))
         });

@@ -96,7 +96,7 @@ impl Widener<'_> {
                 InstKind::Atomic { op, per_lane } => self.atomic(inst, *op, *per_lane),
                 InstKind::If(hint) if self.shapes.is_divergent(inst) => self.divergent_if(inst, *hint),
                 InstKind::Block | InstKind::Loop(_) | InstKind::If(_) | InstKind::Unmasked => self.construct(inst),
-                InstKind::Foreach(unroll) => self.foreach(inst, *unroll),
+                InstKind::Foreach(gangs) => self.foreach(inst, *gangs),
                 InstKind::Yield => return Some(data.args.clone()),
                 InstKind::Exit(target) => self.exit(Some(*target), &data.args),
                 InstKind::Return => self.exit(None, &data.args),

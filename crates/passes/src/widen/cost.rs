@@ -5,7 +5,7 @@ use abreast_ir::{Func, Function, Inst, InstKind, MemKind, Module, Op, Region, St
 use cranelift_entity::SecondaryMap;
 
 use super::Widener;
-use crate::analysis::{Shape, callees_first, size};
+use abreast_analysis::{Shape, callees_first, size};
 
 /// About what a test of the mask costs, counting its share of mispredictions.
 const SKIP_COST: usize = 12;

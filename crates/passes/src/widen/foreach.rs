@@ -1,6 +1,7 @@
 //! `foreach`: whole gangs with all lanes on, interleaved where that pays, then a masked one for the rest.
 
-use abreast_ir::{BranchHint, Flags, Inst, Op, Scalar, Type, Unroll, Value};
+use abreast_analysis::loops::constant_length;
+use abreast_ir::{BranchHint, Fill, Flags, Gangs, Inst, Op, Scalar, Type, Unroll, Value};
 
 use super::Widener;
 use super::cost::size_with_callees;
@@ -10,17 +11,16 @@ const COPIED_SIZE: usize = 4000;
 const WIDE_TAIL_SIZE: usize = 300;
 
 impl Widener<'_> {
-    pub(super) fn foreach(&mut self, inst: Inst, unroll: Unroll) {
+    pub(super) fn foreach(&mut self, inst: Inst, Gangs { unroll, interleaved, fill }: Gangs) {
         let data = &self.source[inst];
         let (mask, width, only_lane) = (self.mask, self.lanes, self.only_lane.take());
         let (start, end) = (self.scalar(data.args[0]), self.scalar(data.args[1]));
         let end = self.out.op(Op::SMax, &[start, end]);
-        let count =
-            self.source.as_int(data.args[1]).zip(self.source.as_int(data.args[0])).map(|(end, start)| end - start);
-        self.lanes = self.interleaving.of(inst);
-        let has_tail = count.is_none_or(|count| count % i64::from(self.lanes) != 0);
+        self.lanes = self.layout.width * interleaved;
+        let count = constant_length(self.source, inst);
+        let has_tail = fill != Fill::Whole && count.is_none_or(|count| count % i64::from(self.lanes) != 0);
         let size = size_with_callees(self.source, data.regions[0], &self.versions.sizes);
-        if has_tail && (!self.options.optimise || self.options.small || size > COPIED_SIZE) {
+        if has_tail && (fill == Fill::Remainder || !self.options.optimise || self.options.small || size > COPIED_SIZE) {
             self.masked_gangs(inst, start, end);
         } else {
             let rest = self.whole_gangs(inst, start, end, unroll);

@@ -54,9 +54,11 @@ impl Widener<'_> {
         self.define(result, loaded);
     }
 
-    fn gather(&mut self, deref: Value, address @ (base, offsets, scale): (Value, Value, u8), ty: Type) -> Value {
+    fn gather(&mut self, deref: Value, address @ (base, offsets, scale): (Value, Value, u32), ty: Type) -> Value {
         if let Some(length) = self.run_length(deref, self.layout.bytes(ty.scalar) as i64) {
             self.load_runs(address, length, ty)
+        } else if let Some(index) = self.wrapping_index(deref, ty) {
+            self.access_wrapping(deref, index, ty, None)[0]
         } else if self.reads_a_window(deref, ty) {
             self.load_window(base, offsets, scale, ty)
         } else if let Some(choices) = self.choices(deref, ty) {
@@ -66,10 +68,12 @@ impl Widener<'_> {
         }
     }
 
-    fn scatter(&mut self, deref: Value, address @ (base, offsets, scale): (Value, Value, u8), value: Value) {
+    fn scatter(&mut self, deref: Value, address @ (base, offsets, scale): (Value, Value, u32), value: Value) {
         let ty = self.out.ty(value);
         if let Some(length) = self.run_length(deref, self.layout.bytes(ty.scalar) as i64) {
             self.store_runs(address, length, value);
+        } else if let Some(index) = self.wrapping_index(deref, ty) {
+            self.access_wrapping(deref, index, ty, Some(value));
         } else if let Some(choices) = self.choices(deref, ty) {
             for (pointer, mask) in choices {
                 self.out.inst(InstKind::Store(Access::default()), &[pointer, value, mask], &[]);

@@ -16,6 +16,7 @@ mod one_lane;
 mod runs;
 mod values;
 mod window;
+mod wrapping;
 
 use abreast_ir::{
     Address, Builder, Form, Func, Function, Layout, Linkage, Module, Param, Scalar, Signature, Type, Value,
@@ -25,11 +26,10 @@ use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::analysis::{Joins, Shapes};
-use crate::interleave::Interleaving;
+use abreast_analysis::{Joins, Shapes};
 
 /// Widens what the outside can reach, and drops the rest.
-pub fn run(module: &mut Module, target: &Target, options: &Options, interleavings: &SecondaryMap<Func, Interleaving>) {
+pub fn run(module: &mut Module, target: &Target, options: &Options) {
     let mut versions = Versions { sizes: cost::sizes_with_callees(module), ..Versions::default() };
     versions
         .gains_from_all_on
@@ -60,7 +60,6 @@ pub fn run(module: &mut Module, target: &Target, options: &Options, interleaving
             target,
             options,
             layout,
-            interleaving: &interleavings[func],
             tail_mask: None,
             only_lane: None,
             versions: &mut versions,
@@ -127,7 +126,6 @@ struct Widener<'a> {
     target: &'a Target,
     options: &'a Options,
     layout: Layout,
-    interleaving: &'a Interleaving,
     versions: &'a mut Versions,
     out: Builder<'a>,
     /// The width, or a multiple of it where gangs are interleaved.

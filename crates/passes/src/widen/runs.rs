@@ -48,7 +48,7 @@ impl Widener<'_> {
     }
 
     /// The address of the run at `first`, any value, and the run's mask unless all lanes are on.
-    fn run_operands(&mut self, gather: (Value, Value, u8), first: u32, length: u32, value: Option<Value>) -> Values {
+    fn run_operands(&mut self, gather: (Value, Value, u32), first: u32, length: u32, value: Option<Value>) -> Values {
         let ((base, offsets, scale), lane) = (gather, self.out.int(Type::I32, first.into()));
         let offset = self.out.op(Op::Extract, &[offsets, lane]);
         let offset = self.out.resize(offset, Scalar::I64, true);
@@ -60,7 +60,7 @@ impl Widener<'_> {
         operands
     }
 
-    pub(super) fn load_runs(&mut self, gather: (Value, Value, u8), length: u32, ty: Type) -> Value {
+    pub(super) fn load_runs(&mut self, gather: (Value, Value, u32), length: u32, ty: Type) -> Value {
         let load = |first| {
             let operands = self.run_operands(gather, first, length, None);
             self.out.value(InstKind::Load(Access::default()), &operands, ty.with_lanes(length))
@@ -73,7 +73,7 @@ impl Widener<'_> {
         parts[0]
     }
 
-    pub(super) fn store_runs(&mut self, gather: (Value, Value, u8), length: u32, value: Value) {
+    pub(super) fn store_runs(&mut self, gather: (Value, Value, u32), length: u32, value: Value) {
         for first in (0..self.lanes).step_by(length as usize) {
             let operands = self.run_operands(gather, first, length, Some(value));
             self.out.inst(InstKind::Store(Access::default()), &operands, &[]);

@@ -3,7 +3,7 @@
 use abreast_ir::{Flags, Inst, InstKind, Op, Param, PrintPiece, Scalar, Signature, Step, Type, Value, Values};
 
 use super::{Widener, widen_signature};
-use crate::analysis::Shape;
+use abreast_analysis::Shape;
 
 impl Widener<'_> {
     /// What [`Widener::values`] holds for a value.

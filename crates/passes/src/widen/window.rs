@@ -35,7 +35,7 @@ impl Widener<'_> {
         }
     }
 
-    pub(super) fn load_window(&mut self, base: Value, offsets: Value, scale: u8, ty: Type) -> Value {
+    pub(super) fn load_window(&mut self, base: Value, offsets: Value, scale: u32, ty: Type) -> Value {
         self.leave_if_empty();
         let bits = self.out.op(Op::Ballot, &[self.mask]);
         let lanes = [self.lowest_lane(bits), self.highest_lane(bits)];

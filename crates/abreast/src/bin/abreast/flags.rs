@@ -155,6 +155,8 @@ static OPTIMISATION: Group = Group {
             let modes = [("", Legacy), ("legacy", Legacy), ("balanced", Balanced), ("aggressive", Aggressive)];
             it.options.code.fast_math = choose(word, &modes)?
         };
+        "--opt=no-overlap", Switch, "Promise that pointer parameters, and resources, do not overlap",
+            |it, _| it.options.no_overlap = true;
         "--opt=disable-assertions", Switch, "Drop assert statements", |it, _| it.options.disable_assertions = true;
         "--opt=disable-fma", Switch, "Do not fuse multiplications with additions", |it, _| it.options.code.contract = false;
         "--opt=disable-gathers", Switch, "Use no gather instructions", |it, _| it.options.disable_gathers = true;
@@ -170,7 +172,7 @@ static LANGUAGE: Group = Group {
     title: "Language",
     is_for_run: false,
     flags: flags! {
-        "--addressing", Value("{32,64}"), "Bits in the offsets of varying accesses",
+        "--addressing", Value("{32,64}"), "Bits in `size_t`",
             |it, word| it.options.addressing_64 = choose(word, &[("32", false), ("64", true)])?;
         "--wrap-signed-int", Switch, "Signed overflow wraps", |it, _| it.options.wrap_signed_int = true;
         "--no-wrap-signed-int", Switch, "Signed overflow is undefined (default)", |it, _| it.options.wrap_signed_int = false;

@@ -5,7 +5,7 @@ use abreast_target::Target;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
-use super::{Shape, Shapes};
+use crate::{Shape, Shapes};
 
 /// The rounds that a loop is taken to run.
 const ROUNDS: f64 = 16.0;

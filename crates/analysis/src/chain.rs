@@ -4,7 +4,7 @@ use abreast_ir::{BranchHint, Function, Inst, InstKind, Op, Region, Value};
 use abreast_target::Target;
 use rustc_hash::FxHashMap;
 
-use super::{Shape, Shapes};
+use crate::{Shape, Shapes};
 
 /// Vector operations that a core starts in a cycle, and the cycles of a float operation.
 pub const THROUGHPUT: u32 = 3;

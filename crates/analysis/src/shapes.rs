@@ -4,6 +4,8 @@ use abreast_ir::ops::ShapeRule;
 use abreast_ir::{Deref, Flags, Function, Inst, InstKind, Layout, Op, Region, Scalar, Step, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
+use crate::range;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     Uniform,
@@ -199,7 +201,7 @@ impl<F: Fn(Inst, usize) -> bool> Solver<'_, F> {
             InstKind::If(_) if !self.shapes.is_uniform(data.args[0]) => _ = self.shapes.divergent.insert(inst),
             InstKind::Loop(_) => self.pass(&data.args, params, false),
             InstKind::Foreach(_) => {
-                let from_zero_up = function.as_int(data.args[0]).is_some_and(|start| start >= 0);
+                let from_zero_up = range(function, data.args[0]).is_natural();
                 self.raise(params[0], Shape::linear(1, if from_zero_up { SIGNED | UNSIGNED } else { SIGNED }));
             }
             _ => {}

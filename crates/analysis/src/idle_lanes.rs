@@ -5,7 +5,7 @@
 use abreast_ir::{Deref, Func, Function, Inst, InstKind, Op, Region, Step, Value};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
-use super::{Joins, Shapes};
+use crate::{Joins, Shapes};
 
 #[derive(Default)]
 pub struct IdleLanes {

@@ -1,20 +1,22 @@
-//! Facts about a function that several passes need. None of these changes the IR.
+//! Every question about a function, answered once. Nothing here changes the IR. Internal to abreast: no stable interface.
 
-mod aliasing;
+mod affine;
 mod calls;
 pub mod chain;
 pub mod cost;
 mod idle_lanes;
 mod joins;
+pub mod loops;
+mod overlap;
 mod ranges;
-pub mod rounds;
 mod shapes;
 
-pub use aliasing::{are_apart, are_equal, is_object, lanes_are_apart};
+pub use affine::{Affine, Term};
 pub use calls::{callees_first, referenced_functions};
 pub use idle_lanes::IdleLanes;
 pub use joins::Joins;
-pub use ranges::range;
+pub use overlap::{Objects, Overlap, are_equal, is_object, lanes_are_apart};
+pub use ranges::{Range, Ranges, range};
 pub use shapes::{Shape, Shapes};
 
 use abreast_ir::{Function, InstKind, Region};

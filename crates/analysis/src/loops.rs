@@ -1,0 +1,106 @@
+//! How often a loop runs, and what its counters are.
+
+use abreast_ir::{Flags, Function, Inst, InstKind, Op, Region, Scalar, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// The values that are constants in one iteration.
+pub struct Known<'a> {
+    function: &'a Function,
+    values: FxHashMap<Value, u64>,
+}
+
+impl Known<'_> {
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        self.function.as_bits(value).or_else(|| self.values.get(&value).copied())
+    }
+
+    /// Learns the result of an operation whose operands are known.
+    pub fn fold(&mut self, inst: Inst) {
+        let (function, data) = (self.function, &self.function[inst]);
+        if let (&InstKind::Op(op, _), &[result]) = (&data.kind, &data.results[..]) {
+            let types: SmallVec<[Scalar; 4]> = data.args.iter().map(|&it| function.ty(it).scalar).collect();
+            let operands: Option<SmallVec<[u64; 4]>> = data.args.iter().map(|&it| self.bits(it)).collect();
+            let bits = operands.and_then(|it| op.fold(&types, &it, function.ty(result).scalar));
+            self.values.extend(bits.map(|bits| (result, bits)));
+        }
+    }
+}
+
+/// How many times the body starts before an exit is certain, if that is no more than `most`. Each iteration shows `visit`
+/// the instructions of the body that it reaches, but not those nested in them.
+pub fn count_iterations(
+    function: &Function,
+    looping: Inst,
+    most: usize,
+    mut visit: impl FnMut(Inst, &mut Known),
+) -> Option<usize> {
+    let body = &function[function[looping].regions[0]];
+    let mut carried: Vec<Option<u64>> = function[looping].args.iter().map(|&it| function.as_bits(it)).collect();
+    for iteration in 1..=most {
+        let values = body.params.iter().zip(&carried).filter_map(|(&param, &bits)| Some((param, bits?))).collect();
+        let mut known = Known { function, values };
+        if known.values.is_empty() {
+            return None;
+        }
+        for &inst in &body.insts {
+            let data = &function[inst];
+            known.fold(inst);
+            visit(inst, &mut known);
+            match data.kind {
+                InstKind::If(_) => {
+                    let taken = known.bits(data.args[0]).map(|bits| data.regions[usize::from(bits == 0)]);
+                    if taken.is_some_and(|arm| function[function.terminator(arm)].kind != InstKind::Yield) {
+                        return Some(iteration);
+                    }
+                }
+                InstKind::Yield => carried = data.args.iter().map(|&it| known.bits(it)).collect(),
+                _ => {}
+            }
+        }
+    }
+    None
+}
+
+/// A parameter of a loop that moves by a constant, and that a test at the start of the body keeps from passing a limit.
+pub struct Induction {
+    pub start: Value,
+    pub rises: bool,
+    pub limit: Value,
+    /// Whether the body runs for the limit itself.
+    pub is_inclusive: bool,
+    /// How the test reads the counter, which does not wrap in that reading.
+    pub signed: bool,
+}
+
+impl Induction {
+    pub fn of(function: &Function, looping: Inst, counter: Value) -> Option<Induction> {
+        let body = function[looping].regions[0];
+        let position = function[body].params.iter().position(|&param| param == counter)?;
+        let again = Some(&function[function.terminator(body)]).filter(|it| it.kind == InstKind::Yield)?;
+        let next = &function[function.def_inst(again.args[position])?];
+        let (&InstKind::Op(Op::Add, flags), &[old, step]) = (&next.kind, &next.args[..]) else { return None };
+        let step = function.as_int(step).filter(|_| old == counter)?;
+
+        let test = &function[*function[body].insts.iter().find(|&&inst| !function[inst].kind.is_pure())?];
+        let (InstKind::If(_), &[then, other]) = (&test.kind, &test.regions[..]) else { return None };
+        let leaves = |arm: Region| matches!(function[arm].insts[..], [end] if function[end].kind != InstKind::Yield);
+        let (op, &[a, b]) = function.as_op(test.args[0])? else { return None };
+        let is_strict = matches!(op, Op::SLt | Op::ULt);
+        let (lesser, greater, is_inclusive) = match op {
+            Op::SLt | Op::SLe | Op::ULt | Op::ULe if leaves(other) => (a, b, !is_strict),
+            Op::SLt | Op::SLe | Op::ULt | Op::ULe if leaves(then) => (b, a, is_strict),
+            _ => return None,
+        };
+        let (rises, signed) = (step > 0, matches!(op, Op::SLt | Op::SLe));
+        let (tested, limit) = if rises { (lesser, greater) } else { (greater, lesser) };
+        let cannot_wrap = step.unsigned_abs() == 1 && !is_inclusive || signed && flags.has(Flags::NO_SIGNED_WRAP);
+        let start = function[looping].args[position];
+        (tested == counter && cannot_wrap).then_some(Induction { start, rises, limit, is_inclusive, signed })
+    }
+}
+
+/// The end of a `foreach` less its start, if both are constants.
+pub fn constant_length(function: &Function, foreach: Inst) -> Option<i64> {
+    Some(function.as_int(function[foreach].args[1])? - function.as_int(function[foreach].args[0])?)
+}

@@ -1,0 +1,156 @@
+//! Runs the whole gangs of a `foreach` in a copy that may assume its pointers not to overlap, behind a test that they do
+//! not. The loop itself takes what is left, which is everything if the test fails.
+//!
+//! ```text
+//! foreach %i from 0, %n { store %to[%i], (mul (load %from[%i]), (load %gain)) }
+//!     =>    %g = load %gain
+//!           %rest = if %to is apart from %gain, and is %from or apart from it {
+//!               foreach whole %i from 0, %whole { store (restrict %to)[%i], (mul (load (restrict %from)[%i]), %g) }
+//!               yield %whole
+//!           } else { yield 0 }
+//!           foreach remainder %i from %rest, %n { … }
+//! ```
+//!
+//! A loop is copied only where that lets its gangs be interleaved, its accesses be combined, or a load leave it.
+
+mod accesses;
+mod checks;
+mod extents;
+
+use abreast_analysis::loops::constant_length;
+use abreast_analysis::{Objects, Shapes, range, size};
+use abreast_ir::{
+    BranchHint, Builder, Fill, Function, Gangs, Inst, InstKind, Layout, Op, Region, Type, Value, Values, rewrite,
+};
+use abreast_target::Target;
+use rustc_hash::FxHashMap;
+
+use self::accesses::Accesses;
+use self::checks::Checks;
+use self::extents::Extents;
+use crate::clone::Cloner;
+use crate::interleave;
+
+/// The largest body that is copied.
+const MOST_SIZE: usize = 1500;
+/// Fewer gangs than this do not repay a test that only moves loads.
+const LEAST_GANGS: i64 = 4;
+
+pub fn run(function: &mut Function, shapes: &Shapes, target: &Target, layout: Layout) -> bool {
+    let objects = Objects::of(function);
+    let mut changed = false;
+    rewrite(function, |out, foreach| {
+        if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = out.function[foreach].kind
+            && size(out.function, out.function[foreach].regions[0]) <= MOST_SIZE
+            && constant_length(out.function, foreach).is_none_or(|length| length >= target.width.into())
+            && let Some(accesses) = Accesses::of(out.function, shapes, &objects, layout, foreach)
+            && let Some(plan) = Plan::make(out.function, &accesses, target)
+        {
+            let rest = plan.build(out, &accesses, gangs, target.width);
+            let data = &mut out.function[foreach];
+            (data.kind, data.args[0]) = (InstKind::Foreach(Gangs { fill: Fill::Remainder, ..gangs }), rest);
+            changed = true;
+        }
+        None
+    });
+    changed
+}
+
+/// What the copy of a loop assumes, and the code that tests it.
+struct Plan {
+    /// In no construct yet. It has the loads that leave the loop, and ends before its terminator.
+    preheader: Region,
+    holds: Value,
+    interleaved: u32,
+    /// Where accesses are combined, the copy takes the last gang too.
+    fill: Fill,
+    /// What stands in the copy for those loads, and for the roots that get a `restrict`.
+    substitutes: FxHashMap<Value, Value>,
+    hoisted: Vec<Inst>,
+}
+
+impl Plan {
+    fn make(function: &mut Function, accesses: &Accesses, target: &Target) -> Option<Plan> {
+        let (foreach, mut hoisted) = (accesses.foreach, accesses.invariant_loads(function));
+        // A load that cannot leave makes what depends on it vary, and so may hold back others.
+        let (preheader, mut checks) = loop {
+            let preheader = function.new_region(&[]);
+            let mut out = Builder::at_end(function, preheader);
+            out.span = out.function[foreach].span;
+            let mut checks = Checks::new(Extents::new(out.function, accesses, &hoisted), accesses);
+            let count = hoisted.len();
+            hoisted.retain(|&load| checks.can_protect(&mut out, load));
+            if hoisted.len() == count {
+                break (preheader, checks);
+            }
+        };
+        let mut out = Builder::at_end(function, preheader);
+        out.span = out.function[foreach].span;
+        let mut roots = checks.bounded_roots(&mut out);
+
+        let (function, shapes, layout) = (&*out.function, accesses.shapes, accesses.layout);
+        let known = |a, b| accesses.objects.are_apart(function, a, b);
+        let tested = |a, b| {
+            let [a, b] = [a, b].map(|pointer| function.root(pointer));
+            a != b && roots.contains(&a) && roots.contains(&b)
+        };
+        let plain = interleave::choose(function, shapes, target, layout, foreach, &known);
+        let interleaved =
+            interleave::choose(function, shapes, target, layout, foreach, &|a, b| known(a, b) || tested(a, b));
+        let is_long = constant_length(function, foreach).is_none_or(|it| it >= LEAST_GANGS * i64::from(target.width));
+        let combines = accesses.would_combine(function, |a, b| !known(a, b) && tested(a, b));
+        if interleaved == plain && !combines {
+            roots.clear();
+            (is_long && hoisted.iter().any(|&load| accesses.rivals(function, load).next().is_some())).then_some(())?;
+        }
+        let holds = checks.build(&mut out, &hoisted, &roots)?;
+        let loaded: Vec<Value> = hoisted.iter().map(|&load| out.function.result(load)).collect();
+        let mut substitutes: FxHashMap<_, _> =
+            loaded.iter().map(|&it| (it, checks.extents.outside(&mut out, it))).collect();
+        for root in roots {
+            let plain = checks.extents.outside(&mut out, root);
+            let mut restricted = out.op(Op::Restrict, &[plain]);
+            if let Some((variable, _)) = out.function.as_deref(root) {
+                restricted = out.cast(restricted, variable.mode, variable.ty.clone());
+            }
+            substitutes.insert(root, restricted);
+        }
+        let fill = if combines { Fill::Any } else { Fill::Whole };
+        Some(Plan { preheader, holds, interleaved, fill, substitutes, hoisted })
+    }
+
+    /// Gives the first index that is left.
+    fn build(self, out: &mut Builder, accesses: &Accesses, gangs: Gangs, width: u32) -> Value {
+        let (start, end) = (out.function[accesses.foreach].args[0], out.function[accesses.foreach].args[1]);
+        let end = out.op(Op::SMax, &[start, end]);
+        let length = out.op(Op::Sub, &[end, start]);
+        let step = if self.fill == Fill::Whole { width * self.interleaved } else { 1 };
+        let whole = out.op_int(Op::And, length, -i64::from(step));
+        let (stop, has_whole) = (out.op(Op::Add, &[start, whole]), out.op_int(Op::Ne, whole, 0));
+        out.open_if(has_whole, BranchHint::None, &[Type::I32]);
+        std::mem::take(&mut out.function[self.preheader].insts).into_iter().for_each(|inst| out.append(inst));
+        out.open_if(self.holds, BranchHint::Likely, &[Type::I32]);
+
+        let body = out.function[accesses.foreach].regions[0];
+        let mut cloner = Cloner::substituting(self.substitutes);
+        let index = out.open_foreach(start, stop, gangs.unroll);
+        cloner.bind(&out.function[body].params, &[index]);
+        for inst in out.function[body].insts.clone().into_iter().filter(|inst| !self.hoisted.contains(inst)) {
+            let copy = cloner.inst(out.function, inst);
+            out.append(copy);
+        }
+        out.close();
+        let copy = *out.function[out.region()].insts.last().expect("the copy was just placed");
+        out.function[copy].kind = InstKind::Foreach(Gangs { interleaved: self.interleaved, fill: self.fill, ..gangs });
+
+        let mut rest = Values::from_slice(&[stop]);
+        for _ in 0..2 {
+            out.yield_values(&rest);
+            out.open_else();
+            out.yield_values(&[start]);
+            rest = out.close();
+        }
+        // This tells the shapes that an unsigned index does not wrap.
+        if range(out.function, start).is_natural() { out.op(Op::SMax, &[rest[0], start]) } else { rest[0] }
+    }
+}

@@ -1,0 +1,30 @@
+// A loop whose pointers may overlap gets a copy behind a test, where that gains something.
+// COMPILE: --target=avx2-i32x8 --no-internal-export-functions --dump-after=specialise
+
+// CHECK: fn @interleaved
+// CHECK-COUNT-2: restrict
+// CHECK: foreach interleave 4 whole
+// CHECK: foreach remainder
+export void interleaved(uniform int n, const uniform uint8 from[], uniform uint8 to[]) {
+    foreach (i = 0 ... n)
+        to[i] = from[i] + 1;
+}
+
+struct Job { float gain; uniform float *uniform samples; };
+
+// CHECK: fn @hoisted
+// CHECK-COUNT-2: = load
+// CHECK: foreach whole
+// CHECK-COUNT-1: = load
+// CHECK: foreach remainder
+export void hoisted(uniform int n, const uniform Job *uniform job) {
+    foreach (i = 0 ... n)
+        job->samples[i] /= job->gain;
+}
+
+// CHECK: fn @nothing_to_gain
+// CHECK-NOT: restrict | remainder
+export void nothing_to_gain(uniform int n, const uniform float from[], uniform float to[]) {
+    foreach (i = 0 ... n)
+        to[i] = from[i] + 1;
+}
