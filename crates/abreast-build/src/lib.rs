@@ -94,25 +94,31 @@ impl Build {
         let (mut library, mut bindings) = (cc::Build::new(), String::new());
         for (index, file) in self.files.iter().enumerate() {
             let object = folder.join(format!("{name}-{index}.o"));
-            let module = self.compile_file(file, &object)?;
+            let module = self.compile_file(name, file, &object)?;
             bindings += &format!("pub mod r#{} {{\n{module}}}\n", module_name(file));
             library.object(object);
         }
+        // Where two crates still define one symbol, such as a global variable's, the linker must not just take the first.
+        library.link_lib_modifier("+whole-archive");
         library.try_compile(name).map_err(|error| Error(error.to_string()))?;
         let path = folder.join(format!("{name}.rs"));
         fs::write(&path, bindings).map_err(|error| Error(format!("cannot write `{}`: {error}", path.display())))
     }
 
     /// Returns the file's bindings.
-    fn compile_file(&self, file: &Path, object: &Path) -> Result<String, Error> {
+    fn compile_file(&self, library: &str, file: &Path, object: &Path) -> Result<String, Error> {
         let (depfile, bindings) = (object.with_extension("d"), object.with_extension("rs"));
+        // Another crate, or another version of this one, may have functions of the same names.
+        let (package, version) = (cargo_variable("CARGO_PKG_NAME")?, cargo_variable("CARGO_PKG_VERSION")?);
+        let unique = |name: &str| identifier(&format!("{package}_{version}_{name}"));
         let mut command = self.command()?;
         if file.extension().is_some_and(|found| SHADER_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it))) {
-            // Safe code calls it, so no other function in the program may have its name.
-            let [package, version] = ["CARGO_PKG_NAME", "CARGO_PKG_VERSION"].map(cargo_variable);
-            let unique = format!("{}_{}_{}", package?, version?, object.file_stem().unwrap_or_default().display());
-            command.arg("--function-name").arg(format!("shader_{}", identifier(&unique)));
+            let stem = object.file_stem().unwrap_or_default().to_string_lossy();
+            command.arg(format!("--function-name=shader_{}", unique(&stem)));
+        } else {
+            command.arg(format!("--symbol-prefix=ispc_{}_", unique(library)));
         }
+        command.args(&self.flags);
         command.arg(file).arg("-o").arg(object).arg("-MMM").arg(&depfile).arg("--rust-bindings").arg(&bindings);
         let output = command.output().map_err(|error| {
             let program = command.get_program().display();
@@ -134,7 +140,7 @@ impl Build {
         let mut command = Command::new(env::var_os("ABREAST").unwrap_or("abreast".into()));
         command.args(["--pic", "--single-object", "--arch", &arch.replace('_', "-"), "--target-os", &os]);
         command.args(["--target", &targets]);
-        command.args(env::var("DEBUG").is_ok_and(|debug| debug != "false").then_some("-g")).args(&self.flags);
+        command.args(env::var("DEBUG").is_ok_and(|debug| debug != "false").then_some("-g"));
         Ok(command)
     }
 }

@@ -22,9 +22,11 @@ impl Job<'_> {
             disable_assertions: options.disable_assertions,
             math_lib: options.math_lib,
             no_stdlib: options.no_stdlib,
-            llvm_intrinsics: options.llvm_intrinsics.then_some(abreast_llvm::resolve_intrinsic),
+            llvm_intrinsics: options.llvm_intrinsics,
+            resolve_intrinsic: abreast_llvm::resolve_intrinsic,
             vectorcall: options.vectorcall,
             internal_exports: !options.no_internal_exports,
+            symbol_prefix: options.symbol_prefix.clone(),
             force_alignment: options.force_alignment,
         }
     }

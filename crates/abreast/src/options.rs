@@ -51,6 +51,9 @@ pub struct Options {
     pub llvm_intrinsics: bool,
     /// Omits the versions of `export` functions that other ISPC files call.
     pub no_internal_exports: bool,
+    /// Starts the symbols of an ISPC program's functions, but for those that are `extern "C"`. The header and the Rust
+    /// bindings still give each its plain name.
+    pub symbol_prefix: String,
     /// On 64-bit Windows, gives exported functions the convention `__vectorcall`.
     pub vectorcall: bool,
     /// The alignment of memory from `new`, in bytes.

@@ -212,7 +212,7 @@ pub(crate) fn for_each_target<'a, T: Send>(
         let result = work(&mut job);
         (job, result)
     };
-    let finished = std::thread::scope(|scope| {
+    let finished = with_threads(|scope| {
         let spawn = |&target| large_stack().spawn_scoped(scope, move || run(target));
         let threads = targets.iter().map(spawn).collect::<Result<Vec<_>, _>>()?;
         Ok(threads.into_iter().map(join).collect::<Vec<_>>())
@@ -225,7 +225,11 @@ pub(crate) fn for_each_target<'a, T: Send>(
 }
 
 pub(crate) fn on_large_stack<T: Send>(options: &Options, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    std::thread::scope(|scope| large_stack().spawn_scoped(scope, work).map(join)).map_err(|it| no_thread(&it, options))
+    with_threads(|scope| large_stack().spawn_scoped(scope, work).map(join)).map_err(|it| no_thread(&it, options))
+}
+
+fn with_threads<'env, T>(work: impl for<'scope> FnOnce(&'scope std::thread::Scope<'scope, 'env>) -> T) -> T {
+    abreast_llvm::delay_forks(|| std::thread::scope(work))
 }
 
 fn large_stack() -> std::thread::Builder {
@@ -246,6 +250,12 @@ fn checked_targets(options: &Options) -> Result<Vec<Target>, String> {
     let passes = pass_names();
     if let Some(name) = options.dump_after.iter().find(|&name| name != "all" && !passes.contains(&name.as_str())) {
         return Err(format!("there is no pass `{name}`; choose from all, {}", passes.join(", ")));
+    }
+    let prefix = &options.symbol_prefix;
+    if prefix.starts_with(|it: char| it.is_ascii_digit())
+        || prefix.contains(|it: char| !it.is_ascii_alphanumeric() && it != '_')
+    {
+        return Err(format!("`{prefix}` cannot start a symbol: it is no identifier"));
     }
     for (index, second) in options.targets.iter().enumerate() {
         for first in &options.targets[..index] {

@@ -76,7 +76,7 @@ fn interface_difference<'a>(narrow: &'a Interface, wide: &Interface) -> Option<&
 fn global_difference<'a>(narrow: &'a Module, wide: &Module) -> Option<&'a str> {
     let sizes: FxHashMap<&str, u64> =
         wide.globals.values().map(|it| (it.name.as_str(), it.ty.size(wide.layout()))).collect();
-    let mut visible = narrow.globals.values().filter(|global| global.linkage != Linkage::Internal);
+    let mut visible = narrow.globals.values().filter(|global| global.linkage == Linkage::External);
     Some(&visible.find(|global| sizes.get(global.name.as_str()) != Some(&global.ty.size(narrow.layout())))?.name)
 }
 

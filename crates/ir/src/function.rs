@@ -108,6 +108,8 @@ pub enum Linkage {
     Internal,
     /// Visible to other objects.
     External,
+    /// Visible, and other objects may define it too: the linker keeps one definition.
+    Weak,
     /// Visible, and meant for the host program: what a dispatcher forwards to and a DLL exports.
     Exported,
 }

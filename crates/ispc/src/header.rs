@@ -41,6 +41,7 @@ const FLOAT16: &str = "
 #define __ISPC_FLOAT16__ _Float16
 #else
 #define __ISPC_FLOAT16__ uint16_t
+#define __ISPC_FLOAT16_IS_BITS__
 #endif
 #endif
 ";
@@ -85,9 +86,35 @@ fn write_declarations(text: &mut String, interfaces: &[&Interface]) -> Result {
     writeln!(text, "\n{IF_EXTERN_C}\nextern \"C\" {{\n#endif")?;
     let mut written = FxHashSet::default();
     for function in interfaces.iter().flat_map(|interface| &interface.functions).filter(|it| written.insert(&it.name)) {
-        write_for_both(text, |language| format!("extern {}", prototype(function, language, interfaces.len() > 1)))?;
+        let is_dispatcher = interfaces.len() > 1;
+        if let Some(bits_symbol) = &function.bits_symbol {
+            writeln!(text, "#ifdef __ISPC_FLOAT16_IS_BITS__")?;
+            write_function(text, function, bits_symbol, is_dispatcher)?;
+            writeln!(text, "#else")?;
+        }
+        write_function(text, function, &function.symbol, is_dispatcher)?;
+        text.extend(function.bits_symbol.as_ref().map(|_| "#endif\n"));
     }
     writeln!(text, "{IF_EXTERN_C}\n}} /* extern \"C\" */\n#endif")
+}
+
+/// Declares `symbol`, and if that is not the function's name, defines a function of that name that calls it.
+fn write_function(text: &mut String, function: &Function, symbol: &str, is_dispatcher: bool) -> Result {
+    let declared = Function { name: symbol.into(), ..function.clone() };
+    write_for_both(text, |language| format!("extern {}", prototype(&declared, language, is_dispatcher)))?;
+    if symbol == function.name {
+        return Ok(());
+    }
+    let (mut wrapper, mut arguments) = (function.clone(), Vec::new());
+    for (index, parameter) in wrapper.parameters.iter_mut().enumerate() {
+        arguments.push(parameter.name.insert(format!("argument{index}")).clone());
+    }
+    let call =
+        format!("{}{symbol}({})", if function.result == CType::Void { "" } else { "return " }, arguments.join(", "));
+    write_guard(text, "CALL", symbol)?;
+    let [cpp, c] = [Language::Cpp, Language::C].map(|language| prototype(&wrapper, language, is_dispatcher));
+    writeln!(text, "#ifdef __cplusplus\n    static inline {cpp}\n#else\n    static __inline {c}\n#endif")?;
+    writeln!(text, "    {{ {call}; }}\n#endif")
 }
 
 /// Writes a declaration twice if it differs between the languages.

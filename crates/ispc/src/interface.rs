@@ -20,6 +20,9 @@ pub struct Interface {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     pub name: String,
+    pub symbol: String,
+    /// If `float16` passes by value: the symbol of a version that takes and gives `uint16` in its place.
+    pub bits_symbol: Option<String>,
     pub parameters: Vec<Parameter>,
     pub result: CType,
     pub is_vectorcall: bool,
@@ -92,6 +95,19 @@ impl CType {
     }
 }
 
+pub(crate) fn exported_symbol(function: &tree::Function, options: &Options) -> String {
+    format!("{}{}", options.symbol_prefix, function.name)
+}
+
+pub(crate) fn bits_symbol(function: &tree::Function, options: &Options) -> String {
+    exported_symbol(function, options) + "__f16_bits"
+}
+
+pub(crate) fn passes_float16(function: &tree::Function) -> bool {
+    let mut types = function.signature.parameters.iter().chain([&function.signature.result]);
+    types.any(|ty| ty.holds(&|part| part.scalar() == Some(Scalar::Float16)))
+}
+
 pub(crate) fn describe(program: &Program, options: &Options) -> Interface {
     let mut describer = Describer {
         program,
@@ -133,6 +149,7 @@ struct Describer<'a> {
 
 impl Describer<'_> {
     fn function(&mut self, function: &tree::Function, options: &Options) -> Function {
+        let is_export = function.traits.is_export;
         let parameters = function.parameters.iter().map(|parameter| Parameter {
             name: parameter.name.map(|name| name.to_string()),
             ty: self.c_type(&parameter.ty),
@@ -140,6 +157,8 @@ impl Describer<'_> {
         });
         Function {
             name: function.name.to_string(),
+            symbol: if is_export { exported_symbol(function, options) } else { function.symbol.clone() },
+            bits_symbol: (is_export && passes_float16(function)).then(|| bits_symbol(function, options)),
             parameters: parameters.collect(),
             result: self.c_type(&function.signature.result),
             is_vectorcall: options.vectorcall,

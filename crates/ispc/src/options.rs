@@ -22,12 +22,15 @@ pub struct Options {
     /// The least alignment of what `new` allocates.
     pub force_alignment: Option<u32>,
     pub no_stdlib: bool,
-    /// Allows calls of LLVM's intrinsics.
-    pub llvm_intrinsics: Option<IntrinsicResolver>,
+    /// Allows `@llvm.NAME(...)`. The built-in headers write `__intrinsic("llvm.NAME", ...)`, which is always allowed.
+    pub llvm_intrinsics: bool,
+    pub resolve_intrinsic: IntrinsicResolver,
     /// Exported functions use `__vectorcall`.
     pub vectorcall: bool,
     /// ISPC code may call exported functions.
     pub internal_exports: bool,
+    /// Starts the symbol of each function but those that are `extern "C"` or `unmangled`.
+    pub symbol_prefix: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,9 +55,11 @@ impl Options {
             math_lib: MathLib::Default,
             force_alignment: None,
             no_stdlib: false,
-            llvm_intrinsics: None,
+            llvm_intrinsics: false,
+            resolve_intrinsic: |name, _, _| Err(format!("`{name}` needs LLVM")),
             vectorcall: false,
             internal_exports: true,
+            symbol_prefix: String::new(),
         }
     }
 }
@@ -94,7 +99,7 @@ const FIXED_MACROS: &[(&str, &str)] = &[
 pub fn predefined_macros(options: &Options) -> Vec<(String, String)> {
     let assertion =
         ("assert(condition)", if options.disable_assertions { "" } else { "__assert(#condition, condition)" });
-    let intrinsics = options.llvm_intrinsics.map(|_| ("ISPC_LLVM_INTRINSICS_ENABLED", "1"));
+    let intrinsics = options.llvm_intrinsics.then_some(("ISPC_LLVM_INTRINSICS_ENABLED", "1"));
     let texts = FIXED_MACROS.iter().copied().chain([assertion]).chain(intrinsics);
     let numbers = options.target.macros().into_iter().map(|(name, value)| (name.to_owned(), value.to_string()));
     texts.map(|(name, body)| (name.to_owned(), body.to_owned())).chain(numbers).collect()

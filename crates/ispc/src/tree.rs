@@ -64,6 +64,8 @@ pub struct Function {
 #[derive(Clone, Debug, Default)]
 pub struct Traits {
     pub is_internal: bool,
+    /// An instance of a template that other files may make too, and then share its static variables with.
+    pub is_common: bool,
     pub is_export: bool,
     /// An exported function that ISPC code cannot call.
     pub is_external_only: bool,
@@ -111,6 +113,8 @@ pub struct Global {
     pub variable: Variable,
     pub symbol: String,
     pub is_internal: bool,
+    /// A static variable of a common function.
+    pub is_common: bool,
     /// None if another file defines it.
     pub data: Option<Data>,
 }

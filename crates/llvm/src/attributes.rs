@@ -58,8 +58,8 @@ pub fn configure_definition(builder: &Builder, function: FunctionValue, target: 
         // The ABIs of Apple and Windows on AArch64 keep a chain of frames.
         add_text(builder, function, "frame-pointer", "non-leaf");
     }
-    if target.os == Os::Linux {
-        // A large frame, such as a workgroup's, must not step over the page that guards the stack.
+    if target.os != Os::Windows {
+        // A large frame must not step over the page that guards the stack. On Windows, LLVM always calls `__chkstk`.
         add_text(builder, function, "probe-stack", "inline-asm");
     }
     if options.function_sections {

@@ -4,19 +4,22 @@
 //! address of the best variant in the pointer and goes on there. Threads that race store the same address.
 
 use abreast_base::{Diagnostic, Span};
-use abreast_ir::{Function, GlobalData, Linkage, Print, PrintPiece, Signature, Stream};
-use abreast_target::{Isa, Target};
+use abreast_ir::{Function, Print, PrintPiece, Signature, Stream};
+use abreast_target::{Isa, ObjectFormat, Target};
 use inkwell::AtomicOrdering;
 use inkwell::module::Linkage as LlvmLinkage;
 use inkwell::values::{BasicValue, FunctionValue, InstructionValue, LLVMTailCallKind};
 use rustc_hash::FxHashMap;
 
-use crate::builder::{Builder, Value, address_of, result};
+use crate::builder::{Builder, Type, Value, address_of, result};
 use crate::detect::Detector;
+use crate::shared_variables::{self, InitialValue};
 use crate::translate::abi::Abi;
 use crate::translate::print::Printer;
-use crate::translate::{self, Part, Translator};
-use crate::{Options, Unit, attributes};
+use crate::{Options, Unit, attributes, translate};
+
+/// Before any constructor of the host program, whose priorities start at 101, and after those of sanitizers.
+const CONSTRUCTOR_PRIORITY: u32 = 100;
 
 /// The target of the dispatcher's own code, which runs on any processor of the architecture.
 pub fn baseline(units: &[Unit]) -> Result<Target, Diagnostic> {
@@ -38,13 +41,17 @@ pub fn baseline(units: &[Unit]) -> Result<Target, Diagnostic> {
 pub fn define(builder: &Builder, units: &[Unit], baseline: &Target, options: &Options) -> Result<(), Diagnostic> {
     let mut units = units.to_vec();
     units.sort_by_key(|unit| unit.target.isa);
-    check_shared_variables(&units)?;
-    Translator::new(builder, units[0], options, Part::SharedVariables, None).run()?;
+    let initial_values = shared_variables::define(builder, &units, options)?;
+    let entries = entry_points(&units)?;
+    if entries.is_empty() && initial_values.is_empty() {
+        return Ok(());
+    }
 
     let dispatcher = Dispatcher { builder, abi: Abi { builder, target: *baseline }, units: &units, options };
-    let entries = entry_points(&units)?;
+    let detect = dispatcher.define_detect();
+    let initialise = (!initial_values.is_empty()).then(|| dispatcher.define_initialise(&initial_values, detect));
     if !entries.is_empty() {
-        let best_variant = dispatcher.define_best_variant();
+        let best_variant = dispatcher.define_best_variant(detect, initialise);
         entries.iter().for_each(|function| dispatcher.define_entry(function, best_variant));
     }
     Ok(())
@@ -76,22 +83,6 @@ fn has_wide_vectors(signature: &Signature) -> bool {
     signature.params.iter().chain(&signature.results).any(|param| param.ty.lanes * param.ty.scalar.bits() > 128)
 }
 
-fn check_shared_variables<'a>(units: &[Unit<'a>]) -> Result<(), Diagnostic> {
-    let shared = |unit: &Unit<'a>| {
-        let layout = unit.module.layout();
-        let is_shared = |data: &&GlobalData| data.linkage != Linkage::Internal && data.initialiser.is_some();
-        unit.module.globals.values().filter(is_shared).map(move |data| (data, data.ty.size(layout)))
-    };
-    let sizes: FxHashMap<_, _> = shared(&units[0]).map(|(data, size)| (&data.name, size)).collect();
-    match units.iter().flat_map(shared).find(|(data, size)| sizes.get(&data.name) != Some(size)) {
-        Some((data, _)) => {
-            let message = format!("`{}` is shared by all targets, but does not have the same size for each", data.name);
-            Err(Diagnostic::error(data.span, message).with_help("make it `static`, or use targets of one width"))
-        }
-        None => Ok(()),
-    }
-}
-
 struct Dispatcher<'a, 'c> {
     builder: &'a Builder<'c, 'a>,
     abi: Abi<'a, 'c>,
@@ -101,17 +92,71 @@ struct Dispatcher<'a, 'c> {
 }
 
 impl<'c> Dispatcher<'_, 'c> {
-    /// The function that gives the position of the best variant that runs here, and aborts if none does.
-    fn define_best_variant(&self) -> FunctionValue<'c> {
-        let (builder, target) = (self.builder, &self.abi.target);
-        let ty = builder.function_type(&[], Some(builder.int_type(32)));
-        let function = builder.module.add_function("abreast.best_variant", ty, Some(LlvmLinkage::Internal));
-        self.begin(function);
-        let mut detector = Detector::new(builder, target.os);
+    /// The function that gives the position of the best variant that runs here, or -1.
+    fn define_detect(&self) -> FunctionValue<'c> {
+        let builder = self.builder;
+        let function = self.begin_helper("abreast.detect", Some(builder.int_type(32)));
+        let mut detector = Detector::new(builder, self.abi.target.os);
         let none = builder.i32(u32::MAX);
         let best = (0..).zip(self.units).fold(none, |best, (index, unit)| {
             builder.select(detector.supports(unit.target.isa), builder.i32(index), best)
         });
+        builder.ret(Some(best));
+        function
+    }
+
+    /// The function that gives the shared variables their values, once, when the program is loaded. A program may test
+    /// the processor itself, so one that can run no variant is not stopped here.
+    fn define_initialise(&self, values: &[InitialValue<'c>], detect: FunctionValue<'c>) -> FunctionValue<'c> {
+        let builder = self.builder;
+        let function = self.begin_helper("abreast.initialise", None);
+        let is_due = builder.module.add_global(builder.int_type(32), None, "abreast.is_due");
+        is_due.set_linkage(LlvmLinkage::Internal);
+        is_due.set_initializer(&builder.i32(1));
+        let is_due = is_due.as_pointer_value().into();
+        builder.only_if(builder.is_nonzero(builder.load(builder.int_type(32), is_due, 4)), || {
+            let best = result(builder.call(detect, &[]));
+            let chosen = builder.select(builder.is_negative(best), builder.i32(0), best);
+            shared_variables::copy(builder, values, self.units.len(), chosen);
+            builder.store(is_due, builder.i32(0), 4);
+        });
+        builder.ret(None);
+        self.run_on_loading(function);
+        function
+    }
+
+    fn run_on_loading(&self, function: FunctionValue<'c>) {
+        let builder = self.builder;
+        let add = |name: &str, linkage, value: Value<'c>| {
+            let global = builder.module.add_global(value.get_type(), None, name);
+            global.set_linkage(linkage);
+            global.set_initializer(&value);
+            global
+        };
+        if self.abi.target.os.object_format() == ObjectFormat::Elf {
+            // Through its C interface, LLVM puts constructors in `.ctors`, which only GNU's linkers still run.
+            let entry = add("abreast.constructor", LlvmLinkage::Internal, address_of(function));
+            entry.set_section(Some(&format!(".init_array.{CONSTRUCTOR_PRIORITY:05}")));
+            let used = builder.pointer_type().into_pointer_type().const_array(&[entry.as_pointer_value()]);
+            add("llvm.compiler.used", LlvmLinkage::Appending, used.into()).set_section(Some("llvm.metadata"));
+        } else {
+            let fields = [builder.i32(CONSTRUCTOR_PRIORITY), address_of(function), builder.pointer_type().const_zero()];
+            let entry = builder.context.const_struct(&fields, false);
+            add("llvm.global_ctors", LlvmLinkage::Appending, entry.get_type().const_array(&[entry]).into());
+        }
+    }
+
+    /// The function that gives the position of the best variant, and aborts if none runs here.
+    fn define_best_variant(
+        &self,
+        detect: FunctionValue<'c>,
+        initialise: Option<FunctionValue<'c>>,
+    ) -> FunctionValue<'c> {
+        let (builder, target) = (self.builder, &self.abi.target);
+        let function = self.begin_helper("abreast.best_variant", Some(builder.int_type(32)));
+        // Mach-O has no priorities, so a constructor of the host program may get here first.
+        initialise.inspect(|&initialise| _ = builder.call(initialise, &[]));
+        let best = result(builder.call(detect, &[]));
         builder.only_if(builder.is_negative(best), || {
             let text = format!("This program needs a processor with {} instructions.\n", self.units[0].target.isa);
             let print = Print { stream: Stream::Error, pieces: vec![PrintPiece::Text(text.into())] };
@@ -147,6 +192,13 @@ impl<'c> Dispatcher<'_, 'c> {
         });
         make_atomic(builder.store(chosen, callee, align));
         self.forward(stub, signature, callee);
+    }
+
+    fn begin_helper(&self, name: &str, result: Option<Type<'c>>) -> FunctionValue<'c> {
+        let ty = self.builder.function_type(&[], result);
+        let function = self.builder.module.add_function(name, ty, Some(LlvmLinkage::Internal));
+        self.begin(function);
+        function
     }
 
     fn begin(&self, function: FunctionValue<'c>) {

@@ -20,6 +20,9 @@ use inkwell::llvm_sys::{LLVMDiagnosticSeverity, error_handling, prelude::LLVMDia
 /// Translation recurses once for each level of nested control flow, and LLVM along chains of instructions.
 const STACK_BYTES: usize = 256 << 20;
 
+/// Starts the message of each error that comes from LLVM.
+pub const FAILURE: &str = "LLVM cannot generate code";
+
 enum Report {
     Error(String),
     Fatal(String),
@@ -48,8 +51,7 @@ pub fn with_context<T: Send>(job: impl FnOnce(&Context) -> Result<T, Diagnostic>
     };
     // SAFETY: this function returns only once the thread has ended or will never run again, so nothing that `job`
     // borrows is used afterwards.
-    let worker = unsafe { thread::Builder::new().stack_size(STACK_BYTES).spawn_unchecked(work) }
-        .map_err(|error| Diagnostic::error(Span::NONE, format!("cannot start a thread: {error}")))?;
+    let worker = unsafe { thread::Builder::new().stack_size(STACK_BYTES).spawn_unchecked(work) }.map_err(no_thread)?;
 
     let mut first_error = None;
     for report in reports {
@@ -64,7 +66,11 @@ pub fn with_context<T: Send>(job: impl FnOnce(&Context) -> Result<T, Diagnostic>
 
 /// The diagnostic for a message of LLVM's.
 pub fn failure(message: impl ToString) -> Diagnostic {
-    Diagnostic::error(Span::NONE, format!("LLVM cannot generate code: {}", message.to_string().trim_end()))
+    Diagnostic::error(Span::NONE, format!("{FAILURE}: {}", message.to_string().trim_end()))
+}
+
+pub fn no_thread(error: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Span::NONE, format!("cannot start a thread: {error}"))
 }
 
 /// Whether a caller was waiting for the report.

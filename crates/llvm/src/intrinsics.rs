@@ -2,7 +2,8 @@
 //!
 //! LLVM's own ways to derive an intrinsic's type crash on types that do not fit, so its verifier is asked instead.
 
-use abreast_ir::{self as ir, Scalar};
+use abreast_base::{Diagnostic, Span};
+use abreast_ir::{self as ir, InstKind, Scalar};
 use abreast_target::{Isa, Target};
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
@@ -10,7 +11,11 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::types::FunctionType;
 use inkwell::values::CallSiteValue;
 
-use crate::builder::{Builder, Type, Value, element, lanes};
+use crate::builder::{Builder, Type, Value, element, element_bits, lanes};
+use crate::features;
+use crate::guard::FAILURE;
+
+const MOST_SUSPECTS: usize = 10;
 
 /// The full name of the intrinsic that a call to `name`, such as `llvm.sqrt`, stands for, and the type of its result.
 pub fn resolve_intrinsic(
@@ -19,9 +24,6 @@ pub fn resolve_intrinsic(
     target: &Target,
 ) -> Result<(String, Option<ir::Type>), String> {
     let intrinsic = find(name)?;
-    if is_amx(name) {
-        return Err(format!("abreast does not support AMX, to which `{name}` belongs"));
-    }
     if !is_available(name, target) {
         return Err(format!("the target `{target}` does not have the instruction for `{name}`"));
     }
@@ -71,6 +73,9 @@ fn is_available(name: &str, target: &Target) -> bool {
         "spv",
         "wasm",
     ];
+    if is_amx(name) {
+        return features::has_amx(target.isa) && (!name.contains("fp16") || target.isa.includes(Isa::Avx512Gnr));
+    }
     let mut parts = name.split('.').skip(1);
     match (parts.next().unwrap_or_default(), parts.next().unwrap_or_default()) {
         ("x86", family) => target.isa.includes(match family {
@@ -113,7 +118,48 @@ pub fn checked_call<'c>(
             return Err(format!("argument {} of `{name}` must be a constant", index + 1));
         }
     }
+    if is_amx(name) {
+        check_tiles(name, arguments)?;
+    }
     Ok(builder.call(function, arguments))
+}
+
+/// LLVM takes any byte for the number of a tile, and the processor traps if an instruction names one twice.
+fn check_tiles(name: &str, arguments: &[Value]) -> Result<(), String> {
+    let bytes = arguments.iter().filter(|argument| element_bits(argument.get_type()) == Some(8));
+    let tiles: Vec<_> = bytes.filter_map(|byte| byte.into_int_value().get_zero_extended_constant()).collect();
+    for (index, tile) in tiles.iter().enumerate() {
+        if *tile > 7 {
+            return Err(format!("`{name}` is given the tile {tile}, but tiles are numbered from 0 to 7"));
+        } else if tiles[..index].contains(tile) {
+            return Err(format!("`{name}` is given the tile {tile} twice"));
+        }
+    }
+    Ok(())
+}
+
+/// Puts a failure of LLVM at the call of an intrinsic, since the rest of the IR is known to translate.
+pub fn blame<'m>(error: Diagnostic, modules: impl IntoIterator<Item = &'m ir::Module>) -> Diagnostic {
+    let mut calls = Vec::new();
+    for module in modules.into_iter().filter(|_| error.span == Span::NONE && error.message.starts_with(FAILURE)) {
+        for function in module.functions.values().filter(|function| function.body.is_some()) {
+            calls.extend(function.all_insts().into_iter().filter_map(|inst| match function[inst].kind {
+                InstKind::Call(callee) => Some((&module.functions[callee].name, function[inst].span)),
+                _ => None,
+            }));
+        }
+    }
+    calls.retain(|(name, _)| name.starts_with("llvm."));
+    let named = calls.iter().find(|(name, _)| error.message.split_whitespace().any(|word| word.ends_with(*name)));
+    match named.or(calls.first().filter(|first| calls.iter().all(|call| call.0 == first.0))) {
+        Some(&(name, span)) => {
+            Diagnostic::error(span, format!("this target has no instruction for this call of `{name}`"))
+                .with_help(error.message.lines().next().unwrap_or_default())
+        }
+        None => calls.iter().take(MOST_SUSPECTS).fold(error, |error, &(name, span)| {
+            error.with_note(span, format!("the cause may be this call of `{name}`"))
+        }),
+    }
 }
 
 fn find(name: &str) -> Result<Intrinsic, String> {
@@ -205,6 +251,6 @@ mod tests {
         assert!(signature("llvm.aarch64.neon.sqrdmulh", &[ir::Type::I32; 2]).contains("does not have"));
         assert!(signature("llvm.sqrt", &[ir::Type::I32]).contains("does not take"));
         assert!(signature("llvm.x86.avx.addsub.ps.256", &[ir::Type::F32]).contains("does not take"));
-        assert!(signature("llvm.x86.tilezero.internal", &[ir::Type::I16; 2]).contains("AMX"));
+        assert!(signature("llvm.x86.tilezero.internal", &[ir::Type::I16; 2]).contains("does not have"));
     }
 }

@@ -12,18 +12,21 @@ mod detect;
 mod dispatch;
 mod features;
 mod fences;
+mod fork;
 #[cfg(feature = "glslang")]
 pub mod glslang;
 mod guard;
 mod inspect;
 mod intrinsics;
 mod jit;
+mod link;
 mod linker;
 mod machine;
 mod masks;
 mod merge;
 mod optimise;
 mod options;
+mod shared_variables;
 mod slices;
 mod translate;
 mod workgroups;
@@ -34,8 +37,10 @@ use abreast_target::Target;
 use rayon::prelude::*;
 
 use builder::Builder;
+pub use fork::delay_forks;
 pub use intrinsics::resolve_intrinsic;
 pub use jit::Jit;
+pub use link::link;
 pub use linker::Address;
 pub use options::{CodeModel, DebugInfo, FastMath, OptLevel, Options, Output, Pic, StackProtector};
 use translate::{Part, Translator};
@@ -72,6 +77,7 @@ pub fn compile_together(units: &[Unit], options: &Options, output: Output) -> Re
         units.iter().try_for_each(|&unit| Translator::new(builder, unit, options, Part::Variant, None).run())?;
         dispatch::define(builder, units, &baseline, options)
     })
+    .map_err(|error| intrinsics::blame(error, units.iter().map(|unit| unit.module)))
 }
 
 /// The version of LLVM, such as `22.1.8`.
@@ -93,13 +99,16 @@ fn compile_part(
             Translator::new(builder, unit, options, part, slice).run()?;
             check(builder)
         })
+        .map_err(|error| intrinsics::blame(error, [unit.module]))
     };
     let slices = slices::cut(&unit, options, output);
     if slices.is_empty() {
         return compile(None);
     }
+    // Not rayon's global pool, whose threads the child of a `fork` would wait for in vain.
+    let pool = rayon::ThreadPoolBuilder::new().build().map_err(guard::no_thread)?;
     // Collecting in two steps reports the first slice's error, and not the earliest.
-    let objects: Vec<_> = slices.par_iter().map(|slice| compile(Some(slice))).collect();
+    let objects: Vec<_> = pool.install(|| slices.par_iter().map(|slice| compile(Some(slice))).collect());
     let objects: Vec<_> = objects.into_iter().collect::<Result<_, _>>()?;
     merge::merge(&objects).map_err(|error| internal_error(Span::NONE, error))
 }

@@ -37,13 +37,20 @@ pub fn create(target: &Target, options: &Options) -> Result<TargetMachine, Diagn
 }
 
 pub fn emit(module: &Module, machine: &TargetMachine, output: Output) -> Result<Vec<u8>, Diagnostic> {
-    let buffer = match output {
-        Output::LlvmText => return Ok(module.print_to_string().to_bytes().to_vec()),
-        Output::Bitcode => module.write_bitcode_to_memory(),
-        Output::Object => machine.write_to_memory_buffer(module, FileType::Object).map_err(failure)?,
-        Output::Assembly => machine.write_to_memory_buffer(module, FileType::Assembly).map_err(failure)?,
+    let file_type = match output {
+        Output::LlvmText | Output::Bitcode => return Ok(emit_ir(module, output)),
+        Output::Object => FileType::Object,
+        Output::Assembly => FileType::Assembly,
     };
-    Ok(buffer.as_slice().to_vec())
+    Ok(machine.write_to_memory_buffer(module, file_type).map_err(failure)?.as_slice().to_vec())
+}
+
+/// Text if that is asked for, and otherwise bitcode.
+pub fn emit_ir(module: &Module, output: Output) -> Vec<u8> {
+    match output {
+        Output::LlvmText => module.print_to_string().to_bytes().to_vec(),
+        _ => module.write_bitcode_to_memory().as_slice().to_vec(),
+    }
 }
 
 pub fn is_pic(target: &Target, options: &Options) -> bool {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 pub fn interface(program: &abreast::Program) -> Value {
     let interface = &program.interface;
     let defined =
-        interface.functions.iter().filter_map(|it| Some(function(it, program.address(&it.name)?.addr(), interface)));
+        interface.functions.iter().filter_map(|it| Some(function(it, program.address(&it.symbol)?.addr(), interface)));
     let structs = interface.structs.iter().filter(|it| it.members.is_some());
     json!({
         "functions": defined.collect::<Value>(),

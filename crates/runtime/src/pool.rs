@@ -1,6 +1,7 @@
 //! The threads that tasks and workgroups run on.
 
-use std::sync::{Mutex, PoisonError};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -12,11 +13,31 @@ pub fn in_pool(work: impl FnOnce() + Send) {
     if rayon::current_thread_index().is_some() { work() } else { own_pool().install(work) }
 }
 
-/// The child of a `fork` has none of its parent's threads, and starts its own.
+/// Null, or a pool that is never freed. It has no lock, which a `fork` could copy while another thread holds it.
+static POOL: AtomicPtr<ThreadPool> = AtomicPtr::new(ptr::null_mut());
+
 fn own_pool() -> &'static ThreadPool {
-    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
-    let (mut pool, process) = (POOL.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
-    pool.take_if(|(owner, _)| *owner != process);
-    let start = || ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("threads can be started");
-    pool.get_or_insert_with(|| (process, Box::leak(Box::new(start())))).1
+    loop {
+        // SAFETY: see `POOL`.
+        if let Some(pool) = unsafe { POOL.load(Ordering::Acquire).as_ref() } {
+            return pool;
+        }
+        // SAFETY: the handler only stores to an atomic.
+        #[cfg(unix)]
+        unsafe {
+            libc::pthread_atfork(None, None, Some(forget_pool))
+        };
+        let pool = ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("threads can be started");
+        let pool = Box::into_raw(Box::new(pool));
+        if POOL.compare_exchange(ptr::null_mut(), pool, Ordering::Release, Ordering::Relaxed).is_err() {
+            // SAFETY: another thread was first, so nothing else has this box.
+            drop(unsafe { Box::from_raw(pool) });
+        }
+    }
+}
+
+/// The child of a `fork` has none of its parent's threads, and starts its own.
+#[cfg(unix)]
+extern "C" fn forget_pool() {
+    POOL.store(ptr::null_mut(), Ordering::Relaxed);
 }

@@ -60,6 +60,85 @@ fn a_processor_without_any_of_the_targets_gets_a_message() {
 #[test]
 fn variants_that_disagree_are_refused() {
     let compile = "abreast k.ispc --target=sse2,avx2 -o k.o";
-    Folder::with(&[("k.ispc", "float lanes;")]).fails(compile, "does not have the same size");
     Folder::with(&[("k.ispc", "#ifdef ISPC_TARGET_AVX2\nexport void f() {}\n#endif")]).fails(compile, "`f`");
+}
+
+const DEFINES_VARIABLES: &str = "
+    float twice(float x) { return 2 * x; }
+    static float square(float x) { return x * x; }
+    typedef float (*Curve)(float);
+    const uniform Curve curves[2] = { twice, square };
+    static uniform int storage[3] = { 1, 2, 3 };
+    uniform int *uniform current = &storage[1];
+    uniform int *uniform *uniform handle = &current;
+    uniform float weights[3] = { 1, 2, 4 };
+    const float HALF = 0.5f;
+    int steps[2] = { 3, 5 };
+    int tally;
+    uniform int width = programCount;
+    #ifdef ISPC_TARGET_AVX2
+    uniform int only_here = 9;
+    #endif
+    export uniform int update(uniform int n) {
+        float sum = 0;
+        foreach (i = 0 ... n) sum += weights[i];
+        storage[1] = reduce_add(sum);
+        return **handle;
+    }";
+
+const USES_VARIABLES: &str = "
+    typedef float (*Curve)(float);
+    extern const uniform Curve curves[2];
+    extern const float HALF;
+    extern int steps[2], tally;
+    float twice(float x);
+    export void apply(uniform float a[], uniform int which) {
+        assert(curves[0] == twice);
+        tally += 1;
+        foreach (i = 0 ... 16) a[i] = curves[which](i) * HALF + steps[which] + tally;
+    }";
+
+/// The file that defines the variables is entered last, and the other one before `main`.
+const HOST_OF_VARIABLES: &str = r#"
+    #include <stdio.h>
+    extern int width;
+    int update(int);
+    void apply(float *, int);
+    float a[16], b[16];
+    __attribute__((constructor(101))) void early(void) { apply(a, 0); }
+    int main(void) {
+        int wrong = 0, lanes = width++;
+        apply(b, 1);
+        for (int i = 0; i < 16; ++i) wrong += (a[i] != i + 4) + (b[i] != i * i / 2.0 + 7);
+        int updated = update(3);
+        printf("%d wrong, %d, %d %d", wrong, updated, lanes, width);
+    }"#;
+
+#[test]
+fn shared_variables_start_with_the_values_of_the_chosen_target() {
+    for flags in ["", "--single-object -g", "-O0 -g"] {
+        let folder =
+            Folder::with(&[("d.ispc", DEFINES_VARIABLES), ("u.ispc", USES_VARIABLES), ("main.c", HOST_OF_VARIABLES)]);
+        let flags = format!("{flags} --target=sse4-i32x4,avx2-i32x16,avx1-i32x8");
+        folder.run(&format!("abreast d.ispc {flags} -o d.o && abreast u.ispc {flags} -o u.o && gcc main.c *.o"));
+        for (cpu, width) in [("Nehalem", 4), ("SandyBridge", 8), ("Haswell", 16)] {
+            let expected = format!("0 wrong, 7, {width} {}", width + 1);
+            assert_eq!(folder.run(&format!("qemu-x86_64 -cpu {cpu} ./a.out")), expected, "{flags}");
+        }
+        assert!(folder.run("llvm-readobj-22 -S d.o").contains("SHT_INIT_ARRAY"));
+    }
+}
+
+#[test]
+fn loading_a_program_needs_none_of_its_targets() {
+    let folder = Folder::with(&[("d.ispc", DEFINES_VARIABLES), ("main.c", "int main(void) {}")]);
+    folder.run("abreast d.ispc --target=sse4,avx2 -o d.o && gcc main.c *.o && qemu-x86_64 -cpu core2duo ./a.out");
+}
+
+#[test]
+fn values_on_which_the_targets_agree_need_no_constructor() {
+    let folder =
+        Folder::with(&[("k.ispc", "const float HALF = 0.5f; uniform int w[3] = { 1 }, *uniform p = w; int n;")]);
+    let assembly = folder.run("abreast k.ispc --target=sse4,avx2 --single-object --emit-asm -o -");
+    assert!(assembly.contains("HALF:") && !assembly.contains("init_array"), "{assembly}");
 }

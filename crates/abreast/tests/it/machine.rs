@@ -1,8 +1,9 @@
 //! Failures of the machine: each gives a message, and leaves earlier outputs whole.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use crate::support::{Folder, SCALE};
 
@@ -37,6 +38,8 @@ fn no_output_is_written_unless_all_can_be() {
 #[test]
 fn a_full_disk_is_reported() {
     with_earlier_output().fails("abreast k.ispc --emit-asm -o - > /dev/full", "No space left");
+    let folder = Folder::with(&[("k.ispc", r#"export void run() { print("hello"); }"#)]);
+    folder.fails("abreast run k.ispc > /dev/full", "cannot write to standard output");
 }
 
 #[test]
@@ -72,6 +75,30 @@ fn an_interrupt_is_reported_and_passed_on() {
     folder.run(&format!("kill -INT {}", child.id()));
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.signal(), &output.stderr[..]), (Some(2), &b"error: interrupted\n"[..]));
+}
+
+#[test]
+fn no_signal_leaves_a_temporary_file() {
+    for signal in [libc::SIGHUP, libc::SIGUSR1, libc::SIGALRM] {
+        let folder = Folder::with(&[("k.ispc", "uniform int big[8000000] = { 1 };")]);
+        let mut child = folder.command("exec abreast k.ispc -o k.o").stderr(Stdio::null()).spawn().unwrap();
+        // Started ahead, so that the signal follows the temporary file closely.
+        let mut killer = folder.command(&format!("read go && kill -{signal} {}", child.id()));
+        let mut killer = killer.stdin(Stdio::piped()).spawn().unwrap();
+        let start = Instant::now();
+        while folder.names() == "k.ispc" && start.elapsed() < Duration::from_secs(60) {}
+        writeln!(killer.stdin.take().unwrap()).unwrap();
+        killer.wait().unwrap();
+        child.wait().unwrap();
+        assert_eq!(folder.names(), "k.ispc k.o", "signal {signal}");
+    }
+}
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    let source = r#"extern "C" uniform int raise(uniform int); extern "C" uniform int usleep(uniform int);
+        export void run() { raise(1); raise(2); usleep(100000); print("alive"); }"#;
+    assert_eq!(Folder::with(&[("k.ispc", source)]).run("trap '' HUP INT; abreast run k.ispc"), "alive");
 }
 
 #[test]

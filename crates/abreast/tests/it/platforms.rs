@@ -128,17 +128,35 @@ fn subnormals_are_flushed_only_inside_the_call() {
 }
 
 #[test]
-fn an_instruction_that_llvm_cannot_select_is_an_error() {
-    let source = "export uniform int f(uniform int x) { return @llvm.x86.rdpid() + x; }";
+fn large_frames_probe_the_stack() {
+    let source = r#"extern "C" void use(uniform int8 *uniform); export void f() { uniform int8 a[100000]; use(a); }"#;
     let folder = Folder::with(&[("k.ispc", source)]);
-    folder.fails("abreast k.ispc --target=sse2 --enable-llvm-intrinsics -o k.o", "llvm.x86.rdpid");
-    assert_eq!(folder.names(), "k.ispc");
+    for (target, inline_probe) in [("sse2", "movq\t$0, (%rsp)"), ("neon", "xzr, [sp]")] {
+        for os in ["linux", "android", "freebsd", "macos", "windows"] {
+            let assembly = folder.run(&format!("abreast k.ispc --target={target} --target-os={os} --emit-asm -o -"));
+            assert!(assembly.contains(if os == "windows" { "__chkstk" } else { inline_probe }), "{os}: {assembly}");
+        }
+    }
+}
+
+#[test]
+fn an_alignment_that_the_object_format_lacks_is_refused() {
+    let folder = Folder::with(&[("k.ispc", "\n__attribute__((aligned(N))) uniform int x = 1;")]);
+    for (flags, most) in [
+        ("--target=sse2 --target-os=windows", 8192),
+        ("--target=sse2,avx2 --target-os=windows", 8192),
+        ("--target=sse2 --target-os=macos", 4096),
+        ("--target=neon --target-os=macos", 16384),
+    ] {
+        folder.run(&format!("abreast k.ispc {flags} -DN={most} -o k.o"));
+        let message = folder.fails(&format!("abreast k.ispc {flags} -DN={} -o k.o", 2 * most), "k.ispc:2:");
+        assert!(message.contains(&format!("at most {most} bytes")), "{message}");
+    }
 }
 
 #[test]
 fn what_a_platform_lacks_is_named() {
-    let folder = Folder::with(&[("k.ispc", SCALE), ("amx.ispc", "export void f() { @llvm.x86.tilerelease(); }")]);
-    folder.fails("abreast amx.ispc --target=avx512spr-x4 --enable-llvm-intrinsics --emit-llvm-text -o -", "AMX");
+    let folder = Folder::with(&[("k.ispc", SCALE)]);
     folder.fails("abreast k.ispc --target=sse2 --arch=x86 --mcmodel=large -o k.o", "no large code model");
     folder.fails("abreast k.ispc --opt=disable-apx=egpr,bogus", "bogus");
     folder.run("abreast k.ispc --opt=disable-apx --opt=disable-apx=egpr,nf -o k.o");

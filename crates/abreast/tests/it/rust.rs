@@ -50,6 +50,16 @@ fn a_crate_that_follows_the_manual_runs_and_rebuilds() {
     folder.write("src/scale.ispc", folder.text("src/scale.ispc").replace("*=", "+="));
     assert_eq!(folder.run(&run), "[3.5, 4.5, 5.5]\n");
 
+    // Another crate has a kernel of the same name.
+    let (manifest, main) = (folder.text("Cargo.toml"), folder.text("src/main.rs"));
+    folder.write("other/Cargo.toml", manifest.replace("numbers", "other"));
+    folder.write("other/build.rs", folder.text("build.rs").replace(r#".file("src/shift.comp")"#, ""));
+    folder.write("other/src/scale.ispc", folder.text("src/scale.ispc").replace("+=", "*="));
+    folder.write("other/src/lib.rs", main.lines().next().unwrap());
+    folder.write("Cargo.toml", manifest.replace("[dependencies]", "[dependencies]\nother.path = 'other'"));
+    folder.write("src/main.rs", main.replace("2.0) };", "2.0); other::scale::scale(values.as_mut_ptr(), 3, 10.0) };"));
+    assert_eq!(folder.run(&run), "[30.5, 40.5, 50.5]\n");
+
     // The crates are built by now, so the other forms of a shader's bindings are tried here too.
     folder.write("src/shift.comp", EVERY_RESOURCE);
     folder.write("src/paint.wgsl", "@fragment fn main() -> @location(0) vec4f { return vec4f(0, 0.2, 1, 1); }");

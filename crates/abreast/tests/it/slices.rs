@@ -6,7 +6,7 @@ const FUNCTIONS: u32 = 12;
 const STEPS: u32 = 120;
 
 /// Each function calls the one before, and all share a variable, a table and the table's address.
-fn source() -> String {
+pub fn source() -> String {
     let mut source = "
         static uniform uint calls, abort = 3;
         static const uniform uint table[] = { 5, 7, 11, 13 };

@@ -229,14 +229,16 @@ impl<'t> Parser<'t> {
         Ok(Param { ty, varying, extension, no_alias, record: self.record()? })
     }
 
-    /// `(record result? size N align N members N word word only-float)?`, where `?` stands for no scalar
+    /// `(record result? size N align N members N explicit N odd? word word only-float)?`, where `?` stands for no scalar
     fn record(&mut self) -> Parsed<Option<Record>> {
         if !self.tokens.eat("record") {
             return Ok(None);
         }
         let (is_result, bytes) = (self.tokens.eat("result"), self.tokens.labelled("size")?);
         let (align, member_align) = (self.tokens.labelled("align")?, self.tokens.labelled("members")?);
+        let (explicit_align, has_odd_member) = (self.tokens.labelled("explicit")?, self.tokens.eat("odd"));
         let mut scalar = || if self.tokens.eat("?") { Ok(None) } else { self.ty().map(|ty| Some(ty.scalar)) };
-        Ok(Some(Record { is_result, bytes, align, member_align, words: [scalar()?, scalar()?], only_float: scalar()? }))
+        let (words, only_float) = ([scalar()?, scalar()?], scalar()?);
+        Ok(Some(Record { is_result, bytes, align, member_align, explicit_align, has_odd_member, words, only_float }))
     }
 }

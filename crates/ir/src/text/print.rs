@@ -294,9 +294,11 @@ fn signature(signature: &Signature, names: &[String]) -> String {
     join([&text, flag(signature.takes_mask, "masked"), signature.convention.word()])
 }
 
-fn record_text(Record { is_result, bytes, align, member_align, words, only_float }: Record) -> String {
+fn record_text(record: Record) -> String {
+    let Record { is_result, bytes, align, member_align, explicit_align, has_odd_member, words, only_float } = record;
+    let sizes = format!("size {bytes} align {align} members {member_align} explicit {explicit_align}");
     let scalars = join([words[0], words[1], only_float].map(|scalar| scalar.map_or("?", Scalar::name)));
-    join(["record", flag(is_result, "result"), &format!("size {bytes} align {align} members {member_align}"), &scalars])
+    join(["record", flag(is_result, "result"), &sizes, flag(has_odd_member, "odd"), &scalars])
 }
 
 fn align_text(align: u32) -> String {

@@ -21,7 +21,7 @@ macro_rules! words {
 
 words! {
     Form { Lane "lane", Gang "gang" }
-    Linkage { Internal "", External "external", Exported "exported" }
+    Linkage { Internal "", External "external", Weak "weak", Exported "exported" }
     Inlining { Auto "", Preferred "inline", Never "noinline" }
     Convention { C "", VectorCall "vectorcall", RegCall "regcall" }
     Extension { None "", Signed "signext", Zero "zeroext" }

@@ -85,6 +85,9 @@ impl Checker<'_> {
             ("assert", [ast::Expr { kind: ast::ExprKind::String(text), .. }, condition]) => {
                 self.assertion(text, condition, span)
             }
+            ("intrinsic", [ast::Expr { kind: ast::ExprKind::String(name), .. }, rest @ ..]) => {
+                self.call_intrinsic(&String::from_utf8_lossy(name), rest, span)
+            }
             ("alloca", [size]) => self.value_as(size, &Type::uniform(self.size_type())).map(|size| {
                 let size = coerce(size, &Type::uniform(Scalar::Int64));
                 Expr::new(
@@ -126,18 +129,22 @@ impl Checker<'_> {
     }
 
     pub(super) fn intrinsic(&mut self, name: Symbol, arguments: &[ast::Expr], span: Span) -> Result<Expr> {
-        let Some(resolve) = self.options.llvm_intrinsics else {
+        if !self.options.llvm_intrinsics {
             let error = Diagnostic::error(span, "calls of LLVM's intrinsics are not enabled");
             return self.report(error.with_help("pass `--enable-llvm-intrinsics`"));
-        };
+        }
+        self.call_intrinsic(name.as_str(), arguments, span)
+    }
+
+    fn call_intrinsic(&mut self, name: &str, arguments: &[ast::Expr], span: Span) -> Result<Expr> {
         let (arguments, width) = (self.values(arguments)?, self.options.target.width);
         let operands = arguments.iter().map(|Expr { ty, span, .. }| match ty.ir() {
             Some(scalar) => Ok(ir::Type::vector(scalar, if ty.is_varying() { width } else { 1 })),
             None => self.error(*span, format!("an intrinsic takes numbers and pointers, not `{ty}`")),
         });
         let operands = operands.collect::<Result<Vec<_>>>()?;
-        let (full_name, result) =
-            resolve(name.as_str(), &operands, &self.options.target).or_else(|cause| self.error(span, cause))?;
+        let (full_name, result) = (self.options.resolve_intrinsic)(name, &operands, &self.options.target)
+            .or_else(|cause| self.error(span, cause))?;
         let ty = match result {
             None => Type::VOID,
             Some(ty) if ty.lanes == 1 || ty.lanes == width => {

@@ -157,7 +157,10 @@ impl Checker<'_> {
         for parameter in &signature.parameters {
             _ = parameter.mangle(&mut symbol);
         }
-        format!("{symbol}_x{}m{}", self.options.target.width, self.options.target.mask_bits)
+        format!(
+            "{}{symbol}_x{}m{}",
+            self.options.symbol_prefix, self.options.target.width, self.options.target.mask_bits
+        )
     }
 
     pub(super) fn traits(&mut self, specifiers: &Specifiers) -> Result<Traits> {
@@ -187,6 +190,7 @@ impl Checker<'_> {
         let is_inline = qualifiers.has(Qualifier::Inline) || is_library;
         Ok(Traits {
             is_internal: !is_export && !is_extern_c && (is_inline || qualifiers.has(Qualifier::Static)),
+            is_common: false,
             is_export,
             is_external_only: attribute("external_only").is_some() || is_export && !self.options.internal_exports,
             is_extern_c,

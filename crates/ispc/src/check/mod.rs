@@ -84,6 +84,8 @@ struct Context {
     /// The variables of the present declaration that will hide something once it ends.
     hiding: Vec<(crate::syntax::ast::Name, Entity)>,
     instantiation: Option<Rc<Instantiation>>,
+    /// How many static variables the function has declared.
+    statics: u32,
 }
 
 impl<'a> Checker<'a> {

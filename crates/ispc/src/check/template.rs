@@ -310,10 +310,11 @@ impl Checker<'_> {
                 Argument::Value(value) => variant += &format!("L{:x}_", *value as u64),
             }
         }
-        let function = self.within_template(template, arguments, |checker, syntax| {
+        let mut function = self.within_template(template, arguments, |checker, syntax| {
             let ty = checker.type_of_function(syntax)?;
             checker.new_function(name, &ty, &syntax.specifiers, &syntax.declarator, &variant)
         })?;
+        function.traits.is_common = !function.traits.is_internal;
         let function = self.program.functions.push(function);
         self.templates[template].instances.insert(arguments.to_vec(), Instance { function, is_specialised });
         Ok(function)
@@ -412,7 +413,7 @@ impl Checker<'_> {
         let traits = &mut self.program.functions[function].traits;
         traits.inline = own.inline.or(traits.inline);
         traits.is_internal = is_static || own.is_library || traits.inline == Some(true);
-        traits.is_library = own.is_library;
+        (traits.is_common, traits.is_library) = (!traits.is_internal, own.is_library);
         Ok(())
     }
 

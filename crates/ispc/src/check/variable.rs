@@ -164,11 +164,18 @@ impl Checker<'_> {
 
     fn add_internal_global(&mut self, name: Name, variable: Variable, data: Option<Data>) -> GlobalId {
         let symbol = format!("{}.{}", name.text, self.program.globals.len());
-        self.program.globals.push(Global { variable, symbol, is_internal: true, data })
+        self.program.globals.push(Global { variable, symbol, is_internal: true, is_common: false, data })
     }
 
     fn static_local(&mut self, name: Name, variable: Variable) -> Result<GlobalId> {
         let global = self.add_internal_global(name, variable, None);
+        self.context.statics += 1;
+        let (function, own) =
+            (self.context.function.map(|it| &self.program.functions[it]), &mut self.program.globals[global]);
+        if let Some(function) = function.filter(|it| it.traits.is_common && !own.variable.ty.is_const) {
+            let any_gang = function.symbol.rsplit_once("_x").map_or(&*function.symbol, |(start, _)| start);
+            (own.symbol, own.is_common) = (format!("{any_gang}.{}.{}", name.text, self.context.statics), true);
+        }
         self.declare_variable(name, Entity::Global(global))?;
         Ok(global)
     }
@@ -182,7 +189,7 @@ impl Checker<'_> {
             }
             None | Some(Entity::Faulty) => {
                 let symbol = name.text.to_string();
-                self.program.globals.push(Global { variable, symbol, is_internal: false, data: None })
+                self.program.globals.push(Global { variable, symbol, is_internal: false, is_common: false, data: None })
             }
             Some(other) => return self.already_declared(name, &other),
         };

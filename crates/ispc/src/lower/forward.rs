@@ -3,23 +3,33 @@
 //! C calls an exported function with every lane on, and ISPC code under its own mask. Most such functions do all their
 //! varying work inside `foreach`, so the mask makes no difference and the second entry can just call the first.
 
-use abreast_ir::{self as ir, Builder, Func, Module};
+use abreast_ir::{self as ir, Builder, Func, Module, Op, Param, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::builtin::Builtin;
 use crate::tree::{Expr, ExprKind, FunctionId, Initialiser, Program, Statement, StatementKind};
-use crate::types::Convention;
+use crate::types::{Convention, Kind};
 
 /// Calls followed within one another before the answer is taken to be no.
 const CALL_DEPTH: u32 = 8;
 
-/// The body of `func` as a call of `callee`, which has the same parameters.
+/// The body of `func` as a call of `callee`, which has the same parameters or their bits.
 pub fn forward(module: &Module, func: Func, callee: Func) -> ir::Function {
-    let mut function = module.functions[func].declaration();
+    let (mut function, signature) = (module.functions[func].declaration(), &module.functions[callee].signature);
     let mut builder = Builder::define(&mut function);
-    let results = builder.call(callee, &module.functions[callee].signature, &builder.params());
+    let arguments = builder.params();
+    let arguments = reinterpret(&mut builder, &arguments, &signature.params);
+    let results = builder.call(callee, signature, &arguments);
+    let results = reinterpret(&mut builder, &results, &module.functions[func].signature.results);
     builder.return_values(&results);
     function
+}
+
+fn reinterpret(builder: &mut Builder, values: &[Value], params: &[Param]) -> Values {
+    let one = |(&value, param): (&Value, &Param)| {
+        if builder.ty(value) == param.ty { value } else { builder.convert(Op::Bitcast, value, param.ty.scalar) }
+    };
+    values.iter().zip(params).map(one).collect()
 }
 
 pub struct MaskUse<'a> {
@@ -33,8 +43,14 @@ impl<'a> MaskUse<'a> {
         MaskUse { program, known: FxHashMap::default(), depth: 0 }
     }
 
+    /// A masked function takes a short vector as its elements, and an exported one as a struct.
+    pub fn can_forward(&mut self, id: FunctionId) -> bool {
+        let parameters = &self.program.functions[id].signature.parameters;
+        !parameters.iter().any(|ty| matches!(ty.kind, Kind::Vector(..))) && self.ignores_mask(id)
+    }
+
     /// Whether a function surely does the same whichever lanes are on.
-    pub fn ignores_mask(&mut self, id: FunctionId) -> bool {
+    fn ignores_mask(&mut self, id: FunctionId) -> bool {
         let function = &self.program.functions[id];
         if function.signature.convention == Convention::Unmasked {
             return true;

@@ -18,6 +18,8 @@ pub enum Entry {
     Ispc,
     /// With every lane on, under its plain name.
     Exported,
+    /// The same for callers that have no type for `float16`, and pass its bits as an integer.
+    ExportedBits,
     /// What a task does once its arguments are unpacked.
     TaskBody,
 }

@@ -17,16 +17,19 @@ mod statement;
 mod task;
 mod types;
 
+use std::hash::BuildHasher;
+
 use abreast_ir::{self as ir, Func, GlobalData, Inlining, Linkage, MemType, Mode, Module};
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::forward::{MaskUse, forward};
 use self::function::Entry;
 use crate::Options;
 use crate::constant::{Data, Object};
-use crate::tree::{FunctionId, GlobalId, Program};
-use crate::types::Type;
+use crate::interface::{bits_symbol, exported_symbol, passes_float16};
+use crate::tree::{FunctionId, Global, GlobalId, Program};
+use crate::types::{Kind, Type};
 
 struct ModuleLowering<'a> {
     program: &'a Program,
@@ -61,8 +64,9 @@ pub fn lower(program: &Program, options: &Options, wanted: &[FunctionId]) -> (Mo
     let mut mask_use = MaskUse::new(program);
     loop {
         if let Some((func, function, entry)) = lowering.unbuilt_functions.pop() {
-            lowering.module.functions[func] = match lowering.functions.get(&(function, Entry::Exported)) {
-                Some(&exported) if entry == Entry::Ispc && mask_use.ignores_mask(function) => {
+            lowering.module.functions[func] = match (entry, lowering.functions.get(&(function, Entry::Exported))) {
+                (Entry::ExportedBits, Some(&exported)) => forward(&lowering.module, func, exported),
+                (Entry::Ispc, Some(&exported)) if mask_use.can_forward(function) => {
                     forward(&lowering.module, func, exported)
                 }
                 _ => function::build(&mut lowering, func, function, entry),
@@ -80,9 +84,15 @@ impl ModuleLowering<'_> {
         for (id, function) in self.program.functions.iter().filter(|(_, function)| function.body.is_some()) {
             if function.traits.is_export {
                 self.function(id, Entry::Exported);
+                if passes_float16(function) {
+                    self.function(id, Entry::ExportedBits);
+                }
             }
             if !function.traits.is_internal && !function.traits.is_external_only {
-                self.function(id, Entry::Ispc);
+                let func = self.function(id, Entry::Ispc);
+                if function.traits.is_common {
+                    self.offer_instance(&function.symbol, func);
+                }
             }
         }
         for (id, global) in &self.program.globals {
@@ -92,14 +102,24 @@ impl ModuleLowering<'_> {
         }
     }
 
+    /// Lets other files call an instance of a template. This file calls its own, since the one that the linker keeps
+    /// may be for another instruction set.
+    fn offer_instance(&mut self, symbol: &str, own: Func) {
+        let mut weak = self.module.functions[own].declaration();
+        (weak.name, weak.linkage) = (symbol.into(), Linkage::Weak);
+        let weak = self.module.functions.push(weak);
+        self.module.functions[weak] = forward(&self.module, weak, own);
+    }
+
     fn function(&mut self, id: FunctionId, entry: Entry) -> Func {
         if let Some(&func) = self.functions.get(&(id, entry)) {
             return func;
         }
         let function = &self.program.functions[id];
-        let is_internal = function.traits.is_internal && function.body.is_some();
+        let is_internal = (function.traits.is_internal || function.traits.is_common) && function.body.is_some();
         let (name, linkage) = match entry {
-            Entry::Exported => (function.name.to_string(), Linkage::Exported),
+            Entry::Exported => (exported_symbol(function, self.options), Linkage::Exported),
+            Entry::ExportedBits => (bits_symbol(function, self.options), Linkage::Exported),
             Entry::TaskBody => (format!("{}.body.{}", function.symbol, id.as_u32()), Linkage::Internal),
             Entry::Ispc if is_internal => (format!("{}.{}", function.symbol, id.as_u32()), Linkage::Internal),
             Entry::Ispc if function.traits.is_extern_c && function.body.is_some() => {
@@ -139,17 +159,32 @@ impl ModuleLowering<'_> {
         let global = &self.program.globals[id];
         let variable = &global.variable;
         let mode = if variable.ty.is_const && global.data.is_some() { Mode::Constant } else { Mode::Global };
+        let (symbol, linkage) = match (global.is_common, global.is_internal) {
+            (true, _) => (self.common_symbol(global), Linkage::Weak),
+            (false, true) => (global.symbol.clone(), Linkage::Internal),
+            (false, false) => (global.symbol.clone(), Linkage::External),
+        };
         let data = GlobalData {
-            linkage: if global.is_internal { Linkage::Internal } else { Linkage::External },
+            linkage,
             initialiser: None,
             debug: self.debug_variable(variable, None),
             span: variable.span,
-            ..GlobalData::new(&global.symbol, mode, self.memory_type(&variable.ty), self.alignment(variable))
+            ..GlobalData::new(symbol, mode, self.memory_type(&variable.ty), self.alignment(variable))
         };
         let lowered = self.module.globals.push(data);
         self.globals[id] = Some(lowered);
         self.unbuilt_globals.extend(global.data.as_ref().map(|data| (lowered, data)));
         lowered
+    }
+
+    /// Files share the variable where they agree on its layout and its initial value. If it holds lanes or addresses,
+    /// they must have the same target too.
+    fn common_symbol(&self, Global { symbol, variable, data, .. }: &Global) -> String {
+        let is_per_target =
+            |ty: &Type| ty.is_varying() || matches!(ty.kind, Kind::Pointer(_) | Kind::Reference(_) | Kind::Slice(_));
+        let target = variable.ty.holds(&is_per_target).then(|| self.options.target.to_string());
+        let layout = (self.program.layouts.size(&variable.ty), self.alignment(variable));
+        format!("{symbol}.{:x}", FxBuildHasher.hash_one((layout, data.as_ref().map(|data| &data.bytes), target)))
     }
 
     fn initialiser(&mut self, data: &Data) -> ir::Initialiser {

@@ -49,37 +49,55 @@ impl ModuleLowering<'_> {
         let takes_mask = signature.convention == Convention::Masked && entry == Entry::Ispc;
         let mut lowered = ir::Signature { takes_mask, ..ir::Signature::default() };
         if returns_in_memory(&signature.result) {
-            let record = self.record(&signature.result, true).filter(|_| !takes_mask);
+            let record = self.record(&signature.result, true, entry).filter(|_| !takes_mask);
             lowered.params.push(Param { no_alias: true, record, ..Param::uniform(ir::Type::PTR) });
         } else {
             lowered.results.extend(params(&signature.result));
         }
         for ty in &signature.parameters {
-            match self.record(ty, false).filter(|_| !takes_mask) {
+            match self.record(ty, false, entry).filter(|_| !takes_mask) {
                 None => lowered.params.extend(params(ty)),
                 record => lowered.params.push(Param { record, ..Param::uniform(ir::Type::PTR) }),
+            }
+        }
+        if entry == Entry::ExportedBits {
+            for half in lowered.params.iter_mut().chain(&mut lowered.results).filter(|it| it.ty == ir::Type::F16) {
+                (half.ty, half.extension) = (ir::Type::I16, Extension::Zero);
             }
         }
         lowered
     }
 
     /// How C sees a uniform struct or short vector.
-    fn record(&mut self, ty: &Type, is_result: bool) -> Option<ir::Record> {
+    fn record(&mut self, ty: &Type, is_result: bool, entry: Entry) -> Option<ir::Record> {
         if !matches!(ty.kind, Kind::Struct(_) | Kind::Vector(..)) || ty.has_lanes() {
             return None;
         }
         let layouts = &self.program.layouts;
         let members = ty.element().map_or_else(|| ty.members().to_vec(), |element| vec![element]);
         let member_align = members.iter().map(|member| layouts.of(member).alignment).max().unwrap_or(1);
-        let align = layouts.of(ty).alignment;
-        Some(ir::Record::new(&self.memory_type(ty), self.module.layout(), align, member_align, is_result))
+        let (align, explicit_align) = (layouts.of(ty).alignment, self.explicit_alignment(ty));
+        let half = if entry == Entry::ExportedBits { ir::Scalar::I16 } else { ir::Scalar::F16 };
+        let contents = ir::Record::new(&self.memory_type(ty), self.module.layout(), half);
+        Some(ir::Record { is_result, align, member_align, explicit_align, ..contents })
+    }
+
+    /// The greatest alignment that the header spells out for a type or for one inside it.
+    fn explicit_alignment(&self, ty: &Type) -> u32 {
+        let ty = ty.innermost();
+        if matches!(ty.kind, Kind::Vector(..)) || ty.body().is_some_and(|body| body.alignment.is_some()) {
+            return self.program.layouts.of(ty).alignment;
+        }
+        ty.members().iter().map(|member| self.explicit_alignment(member)).max().unwrap_or(0)
     }
 
     pub(super) fn signature_of(&mut self, function: &Function, entry: Entry) -> ir::Signature {
         let (mut lowered, traits) = (self.signature(&function.signature, entry), &function.traits);
         if traits.is_regcall {
             lowered.convention = ir::Convention::RegCall;
-        } else if traits.is_vectorcall || entry == Entry::Exported && self.options.vectorcall {
+        } else if traits.is_vectorcall
+            || matches!(entry, Entry::Exported | Entry::ExportedBits) && self.options.vectorcall
+        {
             lowered.convention = ir::Convention::VectorCall;
         }
         if self.options.no_overlap && function.body.is_some() && !traits.is_library {

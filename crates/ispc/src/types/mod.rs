@@ -376,6 +376,11 @@ impl Type {
         self.is_varying() || self.innermost().body().is_some_and(|body| body.varying_member.is_some())
     }
 
+    /// Whether this type, or that of a member or an element at any depth, passes `test`.
+    pub fn holds(&self, test: &impl Fn(&Type) -> bool) -> bool {
+        test(self) || self.element().into_iter().chain(self.members()).any(|part| part.holds(test))
+    }
+
     /// How deeply pointers, references and arrays nest.
     pub fn depth(&self) -> usize {
         match &self.kind {

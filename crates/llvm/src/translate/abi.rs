@@ -1,7 +1,7 @@
 //! The types of values, and how they cross a call.
 
 use abreast_ir::{self as ir, Convention, Extension, Param, Scalar, Signature};
-use abreast_target::{Os, Target};
+use abreast_target::{Arch, Os, Target};
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::llvm_sys::LLVMCallConv;
 use inkwell::types::{AnyType, FunctionType};
@@ -135,7 +135,11 @@ impl<'c> Abi<'_, 'c> {
                     attributes.extend([of_record("byval"), (place, builder.attribute("align", align.into()))]);
                 }
                 Passing::ResultAddress => attributes.push(of_record("sret")),
-                Passing::Value(_) | Passing::ResultValue(_) => {}
+                Passing::Value(ty) => {
+                    let align = param.record.and_then(|record| records::stack_alignment(record, ty, &self.target));
+                    attributes.extend(align.map(|align| (place, builder.attribute("alignstack", align.into()))));
+                }
+                Passing::ResultValue(_) => {}
             }
         }
         attributes.into_iter()
@@ -143,10 +147,10 @@ impl<'c> Abi<'_, 'c> {
 
     fn attribute(&self, place: AttributeLoc, param: &Param) -> Option<&'static str> {
         let is_small = matches!(param.ty, ir::Type::BOOL | ir::Type::I8 | ir::Type::I16);
-        // Windows, and AArch64 apart from Apple's, leave the upper bits of a small integer unspecified.
+        // 64-bit Windows, and AArch64 apart from Apple's, leave the upper bits of a small integer unspecified.
         let is_extended = match self.target.os {
             Os::MacOs | Os::Ios => true,
-            Os::Windows => false,
+            Os::Windows => self.target.arch == Arch::X86,
             Os::Linux | Os::Android | Os::FreeBsd => self.target.arch.is_x86(),
         };
         match param.extension {

@@ -16,7 +16,7 @@ const LEAST_BYTES_WITH_LIFETIME: u64 = 128;
 impl<'c> Body<'_, '_, 'c> {
     pub fn variable(&mut self, deref: &Deref, data: &InstData) -> Result<Value<'c>, Diagnostic> {
         match &deref.step {
-            Step::Global(global) => Ok(self.translator.global(*global).as_pointer_value().into()),
+            Step::Global(global) => Ok(self.translator.global(*global)?.as_pointer_value().into()),
             Step::Local(local) => Ok(self.local(local, deref.ty.size(self.translator.unit.module.layout()))),
             step => Err(internal_error(data.span, format!("the deref {step:?} reached code generation"))),
         }

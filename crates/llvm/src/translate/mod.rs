@@ -17,6 +17,7 @@ use abreast_base::Diagnostic;
 use abreast_ir::{self as ir, Convention, Func, Global, Inlining, Linkage};
 use abreast_target::Os;
 use cranelift_entity::SecondaryMap;
+use inkwell::comdat::ComdatSelectionKind;
 use inkwell::module::Linkage as LlvmLinkage;
 use inkwell::values::{FunctionValue, GlobalValue};
 use inkwell::{DLLStorageClass, GlobalVisibility};
@@ -33,7 +34,7 @@ pub enum Part {
     Whole,
     /// All but the visible variables, with the target's suffix on the names of functions.
     Variant,
-    /// The visible variables, which all variants share.
+    /// None: `shared_variables` asks for what it needs.
     SharedVariables,
 }
 
@@ -89,7 +90,9 @@ impl<'a, 'c> Translator<'a, 'c> {
         }
         for (global, data) in &module.globals {
             if self.is_reachable_from_outside(data.linkage) && self.defines_global(data) {
-                self.global(global);
+                self.global(global)?;
+            } else if self.holds_initial_value(data) {
+                self.initial_value(global)?;
             }
         }
         while let Some(symbol) = self.waiting.pop() {
@@ -119,16 +122,21 @@ impl<'a, 'c> Translator<'a, 'c> {
         }
     }
 
+    fn make_weak(&self, symbol: GlobalValue<'c>) {
+        symbol.set_linkage(LlvmLinkage::WeakAny);
+        // Microsoft's linker takes two weak definitions for a clash, unless each is a COMDAT.
+        if self.unit.target.os == Os::Windows {
+            let comdat = self.builder.module.get_or_insert_comdat(&symbol.get_name().to_string_lossy());
+            comdat.set_selection_kind(ComdatSelectionKind::Any);
+            symbol.set_comdat(comdat);
+        }
+    }
+
     fn function(&mut self, func: Func) -> Result<FunctionValue<'c>, Diagnostic> {
         if let Some(declared) = self.functions[func] {
             return Ok(declared);
         }
         let function = &self.unit.module.functions[func];
-        if function.linkage == Linkage::Internal && self.part == Part::SharedVariables {
-            let name = function.source_name.as_ref().unwrap_or(&function.name);
-            let message = format!("a variable that several targets share cannot point to the static function `{name}`");
-            return Err(Diagnostic::error(function.span, message).with_help("make the variable `static` too"));
-        }
         let is_per_target = self.part != Part::Whole && (function.body.is_some() || !has_c_name(function));
         let name = if is_per_target { variant_name(function, &self.unit) } else { symbol_name(function) };
         let declared = self.abi.declare(&name, &function.signature);
@@ -148,6 +156,9 @@ impl<'a, 'c> Translator<'a, 'c> {
         if function.inlining == Inlining::Never {
             attributes::add_flags(self.builder, declared, &["noinline"]);
         }
+        if function.linkage == Linkage::Weak {
+            self.make_weak(declared.as_global_value());
+        }
         if function.linkage != Linkage::Internal {
             export_from_dll(declared, &self.unit, self.options);
         }
@@ -157,7 +168,7 @@ impl<'a, 'c> Translator<'a, 'c> {
 /// Whether C code can name the function: the name is not mangled.
 pub fn has_c_name(function: &ir::Function) -> bool {
     match function.linkage {
-        Linkage::Internal => false,
+        Linkage::Internal | Linkage::Weak => false,
         Linkage::External => function.source_name.is_none(),
         Linkage::Exported => true,
     }

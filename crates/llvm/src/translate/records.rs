@@ -84,12 +84,22 @@ fn aarch64<'c>(builder: &Builder<'c, '_>, record: Record, os: Os) -> Passing<'c>
     by_value(record, ty)
 }
 
+/// The alignment on the stack of a struct that passes as an array of floats, where it is more than that of a slot.
+pub fn stack_alignment(record: Record, passed: Type, target: &Target) -> Option<u32> {
+    let is_standard = target.arch == Arch::Aarch64 && !matches!(target.os, Os::MacOs | Os::Ios | Os::Windows);
+    (is_standard && passed.is_array_type() && record.member_align >= 16).then_some(16)
+}
+
 fn x86<'c>(builder: &Builder<'c, '_>, record: Record, os: Os) -> Passing<'c> {
-    match (record.is_result, os) {
-        (true, Os::Windows | Os::FreeBsd) => as_integer(builder, record).unwrap_or(Passing::ResultAddress),
-        (true, _) => Passing::ResultAddress,
-        (false, Os::Windows) if record.align > 8 => Passing::Direct,
-        (false, _) => Passing::Stack(4),
+    let only_member = record.only_float.filter(|float| u64::from(float.bits()) == record.bytes * 8);
+    match (record.is_result, os, only_member) {
+        (true, Os::FreeBsd, Some(float)) => Passing::ResultValue(builder.value_type(float.into())),
+        (true, Os::Windows | Os::FreeBsd, _) if !record.has_odd_member => {
+            as_integer(builder, record).unwrap_or(Passing::ResultAddress)
+        }
+        (true, ..) => Passing::ResultAddress,
+        (false, Os::Windows, _) if record.explicit_align > 4 => Passing::Direct,
+        (false, ..) => Passing::Stack(4),
     }
 }
 

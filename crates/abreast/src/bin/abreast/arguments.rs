@@ -7,6 +7,7 @@ use abreast_base::{SourceMap, limits};
 
 use crate::flags::{self, Flag, Form};
 use crate::invocation::{Command, Invocation};
+use crate::link;
 
 pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     let mut arguments = gather()?;
@@ -14,6 +15,8 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
         invocation.command = Command::Run;
     } else if arguments.pop_front_if(|first| first == "explain").is_some() {
         invocation.command = Command::Explain;
+    } else if arguments.pop_front_if(|first| first == "link").is_some() {
+        invocation.command = Command::Link(Vec::new());
     }
     while let Some(argument) = arguments.pop_front()
         && !matches!(invocation.command, Command::Print(_))
@@ -22,6 +25,8 @@ pub fn read(invocation: &mut Invocation) -> Result<(), String> {
             apply_flag(&argument, &mut arguments, invocation)?;
         } else if argument.is_empty() {
             // Build systems leave these where a variable is empty.
+        } else if let Command::Link(inputs) = &mut invocation.command {
+            inputs.push(argument.into());
         } else if let Some(first) = invocation.input.replace(argument.clone()) {
             return Err(format!("two input files, `{first}` and `{argument}`; compile one at a time"));
         }
@@ -89,6 +94,9 @@ fn apply_flag(argument: &str, rest: &mut VecDeque<String>, invocation: &mut Invo
     };
     if flag.is_for_run() && invocation.command != Command::Run {
         return Err(format!("`{name}` is an option of `abreast run`"));
+    }
+    if matches!(invocation.command, Command::Link(_)) && !link::FLAGS.contains(&flag.names[0]) {
+        return Err(format!("`{name}` is not an option of `abreast link`, which takes {}", link::FLAGS.join(", ")));
     }
     (flag.apply)(invocation, &value).map_err(|problem| format!("`{name}`: {problem}"))
 }

@@ -204,6 +204,8 @@ static LINKING: Group = Group {
         "--internal-export-functions", Switch, "Other ISPC files may call export functions (default)",
             |it, _| it.options.no_internal_exports = false;
         "--no-internal-export-functions", Switch, "They may not", |it, _| it.options.no_internal_exports = true;
+        "--symbol-prefix", Value("PREFIX"), "Start the symbols of functions with PREFIX; the header hides it",
+            |it, prefix| it.options.symbol_prefix = prefix.into();
         "--darwin-version-min", Value("MAJOR.MINOR"), "The oldest macOS or iOS to run on; empty for none",
             |it, word| it.options.code.darwin_version_min = Some(darwin_version(word)?);
         "--dllexport", Switch, "On Windows, export functions from the DLL", |it, _| it.options.code.dllexport = true;

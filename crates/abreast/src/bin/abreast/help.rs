@@ -6,10 +6,11 @@ use crate::flags::{Flag, Form, GROUPS, Group};
 
 const SUMMARY: &str = "compile ISPC programs and Vulkan shaders to native SIMD code";
 
-const USAGES: [(&str, &str); 3] = [
+const USAGES: [(&str, &str); 4] = [
     ("abreast FILE [OPTION]...", "Compile, as ispc does"),
     ("abreast run FILE [OPTION]...", "Compile in memory and run"),
     ("abreast explain FILE [OPTION]...", "Show what is costly, and what to change"),
+    ("abreast link FILE... -o FILE", "Join files of LLVM bitcode or text into one"),
 ];
 
 const EXAMPLES: [&str; 4] = [

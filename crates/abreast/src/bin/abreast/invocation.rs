@@ -15,6 +15,8 @@ const AUTO: &str = "-auto";
 pub enum Command {
     #[default]
     Compile,
+    /// With its input files.
+    Link(Vec<PathBuf>),
     Run,
     Explain,
     /// `--help` and its kin.

@@ -7,7 +7,10 @@ mod faults;
 mod flags;
 mod help;
 mod invocation;
+mod link;
 mod outputs;
+#[cfg(unix)]
+mod process;
 mod report;
 mod run;
 #[cfg(feature = "shaders")]
@@ -33,6 +36,7 @@ fn main() -> ExitCode {
 fn execute(invocation: &Invocation) -> Result<(), Failure> {
     match &invocation.command {
         Command::Compile => compile::execute(invocation),
+        Command::Link(inputs) => link::execute(invocation, inputs),
         Command::Run => run::execute(invocation),
         Command::Explain => {
             let options = invocation.options()?;

@@ -1,5 +1,6 @@
 //! `abreast run FILE`.
 
+use abreast::{Options, Source};
 use abreast_base::limits;
 
 use crate::invocation::Invocation;
@@ -16,18 +17,25 @@ pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
     pool.stack_size(limits::RUN_STACK_BYTES)
         .build_global()
         .map_err(|error| format!("cannot start threads: {error}"))?;
-    crate::faults::stop_on_closed_pipe();
+    #[cfg(unix)]
+    crate::process::stop_on_closed_pipe();
+    run(invocation, &source, options)?;
+    #[cfg(unix)]
+    crate::process::check_printed()?;
+    Ok(())
+}
 
+fn run(invocation: &Invocation, source: &Source, options: Options) -> Result<(), Failure> {
     #[cfg(feature = "shaders")]
     if source.is_shader() {
-        return crate::shader::run(invocation, &source, options);
+        return crate::shader::run(invocation, source, options);
     }
     if invocation.interpret {
-        let report = abreast::interpret(&source, &options, &invocation.interpretation, std::io::stdout())?;
+        let report = abreast::interpret(source, &options, &invocation.interpretation, std::io::stdout())?;
         invocation.reporter.success(&report, invocation.time_passes);
         return Ok(outputs::print(b"")?);
     }
-    let program = abreast::load(&source, &options)?;
+    let program = abreast::load(source, &options)?;
     invocation.reporter.success(&program.report, invocation.time_passes);
     // In the pool, the program has a large stack, and its thread shares in the tasks.
     Ok(rayon::scope(|_| program.run(&invocation.interpretation.entry))?)
