@@ -14,18 +14,19 @@ impl Job<'_> {
         let Some((text, version_line)) = with_preamble(&with_line_feeds(&source.text), &self.options.defines) else {
             self.diagnostics.error(
                 source.line_span(1),
-                format!("`{}` needs a `#version` line, such as `#version 450`", source.name),
+                format!("`{}` needs a `#version` line, such as `#version 450`, at its start", source.name),
             );
             return None;
         };
         let folders = &self.options.include_dirs;
-        let mut includer = Includer { sources: &mut self.sources, files: vec![file], folders, count: 0 };
+        let mut includer =
+            Includer { sources: &mut self.sources, files: vec![file], open: vec![file], folders, count: 0 };
         let most_invocations = abreast_spirv::limits::WORKGROUP_INVOCATIONS as i32;
         let result = glslang::compile(&text, is_fragment, most_invocations, &mut |it| includer.include(&it));
         self.included.extend(includer.files[1..].iter().map(|&file| PathBuf::from(&includer.sources.file(file).name)));
         let words = result.map_err(|log| includer.report(&log, version_line, &mut self.diagnostics)).ok()?;
         let files = includer.files.into_iter().enumerate().map(|(number, file)| (number.to_string(), file));
-        Some(Spirv { words, files: files.collect(), is_from_wgsl: false })
+        Some(Spirv { words, files: files.collect(), ..Spirv::default() })
     }
 }
 
@@ -37,23 +38,42 @@ fn with_line_feeds(text: &str) -> String {
 /// Turns `#include` on, defines the macros, and names the text. Nothing but comments may come before `#version`,
 /// whose line this also gives.
 fn with_preamble(text: &str, defines: &[(String, String)]) -> Option<(String, usize)> {
-    let is_directive =
-        |text: &str| text.trim_start().strip_prefix('#').is_some_and(|it| it.trim_start().starts_with("version"));
-    let is_version = |line: &&str| line.split("*/").any(is_directive);
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let position = lines.iter().position(is_version)?;
+    let line_at = |rest: &str| 1 + text[..text.len() - rest.len()].matches('\n').count();
+    let directive = after_blanks(text, true);
+    let mut tail = after_blanks(directive.strip_prefix('#')?, false).strip_prefix("version")?;
+    while let Some(rest) = after_blanks(tail, false).strip_prefix(|it| it != '\n') {
+        tail = rest;
+    }
+    let tail = after_blanks(tail, false);
     let defines: String =
         defines.iter().map(|(name, body)| format!("#define {name} {}\n", body.replace(['\n', '\r'], " "))).collect();
-    let (head, tail, next) = (lines[..=position].concat(), lines[position + 1..].concat(), position + 2);
+    let (head, line) = (&text[..text.len() - tail.len()], line_at(tail));
     let text =
-        format!("{head}\n#extension GL_GOOGLE_include_directive : enable\n{defines}#line {next} \"0\"\n{tail}\n");
-    Some((text, position + 1))
+        format!("{head}\n#extension GL_GOOGLE_include_directive : enable\n{defines}#line {line} \"0\"\n{tail}\n");
+    Some((text, line_at(directive)))
+}
+
+/// Skips blanks and comments, and perhaps the ends of lines.
+fn after_blanks(mut text: &str, skips_lines: bool) -> &str {
+    loop {
+        text = text.trim_start_matches(|it: char| it.is_whitespace() && (skips_lines || it != '\n'));
+        text = if let Some(comment) = text.strip_prefix("/*") {
+            comment.split_once("*/").map_or("", |(_, rest)| rest)
+        } else if text.starts_with("//") {
+            let end = text.match_indices('\n').find(|&(at, _)| !text[..at].ends_with('\\'));
+            end.map_or("", |(at, _)| &text[at..])
+        } else {
+            return text;
+        };
+    }
 }
 
 struct Includer<'a> {
     sources: &'a mut SourceMap,
     /// The main file first. glslang knows each by its position, so that no path has to be quoted.
     files: Vec<FileId>,
+    /// The files that are being read, outermost first.
+    open: Vec<FileId>,
     folders: &'a [PathBuf],
     count: usize,
 }
@@ -72,15 +92,17 @@ impl Includer<'_> {
         if include.depth > limits::INCLUDE_DEPTH || self.count > limits::INCLUDE_COUNT {
             return None;
         }
-        let includer = self.file_named(include.includer).unwrap_or(self.files[0]);
-        let own_folder = Path::new(&self.sources.file(includer).name).parent().map(Path::to_owned);
-        let folders = own_folder.filter(|_| include.is_local).into_iter().chain(self.folders.iter().cloned());
+        self.open.truncate(include.depth);
+        let includers = self.open.iter().rev().filter(|_| include.is_local);
+        let folders = includers.filter_map(|&file| Path::new(&self.sources.file(file).name).parent());
+        let folders = folders.chain(self.folders.iter().map(PathBuf::as_path));
         let path = folders.map(|folder| folder.join(include.name)).find(|path| path.is_file())?;
         let known = self.files.iter().position(|&file| Path::new(&self.sources.file(file).name) == path);
         if known.is_none() {
             self.files.push(self.sources.load(&path).ok()?);
         }
         let number = known.unwrap_or(self.files.len() - 1);
+        self.open.push(self.files[number]);
         Some((number.to_string(), with_line_feeds(&self.sources.file(self.files[number]).text)))
     }
 

@@ -1,5 +1,8 @@
 //! GLSL to SPIR-V through glslang's C interface. The `glslang` crate's own wrapper cannot ask for `OpLine`s.
 
+mod comparisons;
+mod tokens;
+
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr;
 
@@ -11,8 +14,7 @@ pub struct Include<'a> {
     pub name: &'a str,
     /// In quotes, not in angle brackets.
     pub is_local: bool,
-    /// The name that the including text was given.
-    pub includer: &'a str,
+    /// 1 in the main text.
     pub depth: usize,
 }
 
@@ -73,12 +75,18 @@ unsafe fn generate(
     // SAFETY: each step follows the success of the one before; zeros are the default of every option; and the vector
     // has the size that glslang gives.
     unsafe {
-        if sys::glslang_shader_preprocess(shader, input) == 0 || sys::glslang_shader_parse(shader, input) == 0 {
-            return Err(CStr::from_ptr(sys::glslang_shader_get_info_log(shader)).to_string_lossy().into());
+        if sys::glslang_shader_preprocess(shader, input) == 0 {
+            return Err(owned(sys::glslang_shader_get_info_log(shader)));
+        }
+        let preprocessed = owned(sys::glslang_shader_get_preprocessed_code(shader));
+        let mended = mend(&preprocessed, |text| syntax_tree(text, input))?;
+        sys::glslang_shader_set_preprocessed_code(shader, for_c(&mended).as_ptr());
+        if sys::glslang_shader_parse(shader, input) == 0 {
+            return Err(owned(sys::glslang_shader_get_info_log(shader)));
         }
         sys::glslang_program_add_shader(program, shader);
         if sys::glslang_program_link(program, input.messages.0) == 0 {
-            return Err(CStr::from_ptr(sys::glslang_program_get_info_log(program)).to_string_lossy().into());
+            return Err(owned(sys::glslang_program_get_info_log(program)));
         }
         let mut options =
             sys::glslang_spv_options_t { generate_debug_info: true, disable_optimizer: true, ..std::mem::zeroed() };
@@ -87,6 +95,36 @@ unsafe fn generate(
         sys::glslang_program_SPIRV_get(program, words.as_mut_ptr());
         Ok(words)
     }
+}
+
+/// Rewrites what glslang would get wrong in preprocessed text.
+fn mend(text: &str, tree_of: impl FnOnce(&str) -> String) -> Result<String, String> {
+    let mut tokens = tokens::split(text);
+    tokens::part_numbers_from_swizzles(&mut tokens);
+    comparisons::copy_operands(&mut tokens, tree_of)?;
+    Ok(tokens::join(&tokens))
+}
+
+/// # Safety
+/// All that `input` points to is alive.
+unsafe fn syntax_tree(preprocessed: &str, input: &sys::glslang_input_t) -> String {
+    let input = sys::glslang_input_t { messages: input.messages | sys::glslang_messages_t::AST, ..*input };
+    // SAFETY: the shader copies the text, and is deleted after its log is copied.
+    unsafe {
+        let shader = sys::glslang_shader_create(&input);
+        sys::glslang_shader_set_preprocessed_code(shader, for_c(preprocessed).as_ptr());
+        sys::glslang_shader_parse(shader, &input);
+        let tree = owned(sys::glslang_shader_get_info_debug_log(shader));
+        sys::glslang_shader_delete(shader);
+        tree
+    }
+}
+
+/// # Safety
+/// `text` is a C string.
+unsafe fn owned(text: *const c_char) -> String {
+    // SAFETY: the caller says so.
+    unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
 fn resource_limits(side: i32) -> ResourceLimits {
@@ -106,14 +144,12 @@ fn for_c(text: &str) -> CString {
 unsafe extern "C" fn include<const IS_LOCAL: bool>(
     context: *mut c_void,
     name: *const c_char,
-    includer: *const c_char,
+    _includer: *const c_char,
     depth: usize,
 ) -> *mut sys::glsl_include_result_t {
-    // SAFETY: glslang passes two C strings, and the context that `compile` gave it, on the thread of that call.
-    let (context, [name, includer]) =
-        unsafe { (&mut *context.cast::<Includer>(), [name, includer].map(|it| CStr::from_ptr(it).to_string_lossy())) };
-    let Some((name, text)) = (context.resolve)(Include { name: &name, is_local: IS_LOCAL, includer: &includer, depth })
-    else {
+    // SAFETY: glslang passes a C string, and the context that `compile` gave it, on the thread of that call.
+    let (context, name) = unsafe { (&mut *context.cast::<Includer>(), owned(name)) };
+    let Some((name, text)) = (context.resolve)(Include { name: &name, is_local: IS_LOCAL, depth }) else {
         return ptr::null_mut();
     };
     let [name, text] = [for_c(&name), for_c(&text)];
