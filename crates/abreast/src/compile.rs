@@ -100,11 +100,20 @@ fn header(interfaces: &[&Interface], name: &Path, options: &Options) -> String {
 impl Job<'_> {
     /// The code of this job's own target; empty if there is to be none, or if the dispatcher is to hold it.
     pub(crate) fn lower_and_emit(&mut self, module: &mut Module) -> Option<Vec<u8>> {
+        self.emit_after(module, Job::lower)
+    }
+
+    /// The same, with a way of its own to legal gang form.
+    pub(crate) fn emit_after(
+        &mut self,
+        module: &mut Module,
+        lower: impl FnOnce(&mut Self, &mut Module) -> Option<()>,
+    ) -> Option<Vec<u8>> {
         let Options { emit, single_object, ref targets, .. } = *self.options;
         if emit == Emit::Header {
             return Some(Vec::new());
         }
-        self.lower(module)?;
+        lower(self, module)?;
         let is_variant = targets.len() > 1;
         if is_variant && single_object && emit != Emit::Ir { Some(Vec::new()) } else { self.emit(module, is_variant) }
     }

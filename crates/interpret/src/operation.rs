@@ -82,6 +82,7 @@ impl Machine<'_> {
                 }
                 _ => Ok(()),
             },
+            Op::CompilerFence => Ok(()),
             Op::Fence | Op::GangFence => {
                 self.races.iter_mut().for_each(|races| races.fence());
                 Ok(())

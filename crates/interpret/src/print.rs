@@ -1,6 +1,7 @@
 //! `print`, in ispc's format.
 
 use abreast_ir::{Form, Print, PrintAs, PrintPiece, Scalar, Stream, Value};
+use fish_printf::sprintf;
 
 use crate::control::Frame;
 use crate::datum::{Datum, all_on, first_lane, is_on};
@@ -61,6 +62,11 @@ fn number(print_as: PrintAs, scalar: Scalar, bits: u64) -> String {
         PrintAs::Unsigned => bits.to_string(),
         PrintAs::Pointer if bits == 0 => "(nil)".into(),
         PrintAs::Pointer => format!("{bits:#x}"),
+        PrintAs::Converted(conversion) => match conversion.to_string().as_str() {
+            format if scalar.is_float() => sprintf!(format, scalar.decode_float(bits)),
+            format if conversion.is_signed_integer() => sprintf!(format, scalar.signed(bits)),
+            format => sprintf!(format, bits),
+        },
         PrintAs::Float => match scalar.decode_float(bits) {
             value if value.is_nan() => if bits & scalar.sign_bit() == 0 { "nan" } else { "-nan" }.into(),
             value => format!("{value:.6}"),

@@ -3,7 +3,7 @@
 use std::ops::BitOr;
 use std::sync::Arc;
 
-use crate::{DebugVariable, Func, Global, Inst, MemType, Mode, Op, Signature};
+use crate::{Conversion, DebugVariable, Func, Global, Inst, MemType, Mode, Op, Signature};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum InstKind {
@@ -309,4 +309,6 @@ pub enum PrintAs {
     Unsigned,
     Float,
     Pointer,
+    /// Only for a uniform value.
+    Converted(Conversion),
 }

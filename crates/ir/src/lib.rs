@@ -14,6 +14,7 @@
 //! is on a scalar, and masks are ordinary vectors of `bool`.
 
 mod builder;
+mod conversion;
 mod debug;
 mod function;
 mod inst;
@@ -30,6 +31,7 @@ mod verify;
 
 pub use abreast_base::Span;
 pub use builder::Builder;
+pub use conversion::Conversion;
 pub use debug::{DebugMember, DebugType, DebugTypeData, DebugVariable, Encoding};
 pub use function::{
     Convention, Extension, Function, Inlining, Inst, InstData, Linkage, Param, Region, RegionData, Signature, Value,

@@ -334,8 +334,8 @@ impl<'c, 'm> Builder<'c, 'm> {
         self.call_intrinsic(intrinsic, &overloads, &[to, from, count, self.bool(false)]);
     }
 
-    pub fn fence(&self) {
-        built(self.inner.build_fence(SEQUENTIAL, false, ""));
+    pub fn fence(&self, is_for_one_thread: bool) {
+        built(self.inner.build_fence(SEQUENTIAL, is_for_one_thread, ""));
     }
 
     /// The address of a private copy of `text`, with a zero at its end.

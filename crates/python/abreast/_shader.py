@@ -82,20 +82,20 @@ class Shader:
             raise TypeError(f"the shader takes the resources ({', '.join(names)})")
         given = [(resource, resource.arrays(resources.get(resource.name))) for resource in self._resources]
         memory = [[resource.memory(array) for array in arrays] for resource, arrays in given]
-        used = [(resource.name, resource.is_written, array) for resource, arrays in given for array in arrays]
+        used = [(resource.is_written, array) for resource, arrays in given for array in arrays]
         if self.workgroup_size is None:
             pixels = image_memory("pixels", grid, np.dtype(np.uint8), 2, 4, True)
-            _check_apart([*used, ("pixels", True, grid)])
-            self._native.draw(memory, pixels)
+            self._native.draw(memory, pixels, _overlap([*used, (True, grid)]))
         else:
             counts = [operator.index(count) for count in np.atleast_1d(grid)]
             if not 1 <= len(counts) <= 3:
                 raise ValueError("a dispatch has one to three counts of workgroups")
-            _check_apart(used)
-            self._native.dispatch(memory, [*counts, 1, 1][:3])
+            self._native.dispatch(memory, [*counts, 1, 1][:3], _overlap(used))
 
 
-def _check_apart(arrays: list[tuple[str, bool, Any]]) -> None:
-    for (first, is_first_written, one), (second, is_second_written, other) in combinations(arrays, 2):
-        if (is_first_written or is_second_written) and np.may_share_memory(one, other):
-            raise ValueError(f"`{first}` and `{second}` overlap, and the shader writes one of them")
+def _overlap(arrays: list[tuple[bool, Any]]) -> bool:
+    """Whether an array that is written shares memory with another."""
+    return any(
+        (is_one_written or is_other_written) and np.may_share_memory(one, other)
+        for (is_one_written, one), (is_other_written, other) in combinations(arrays, 2)
+    )

@@ -1,6 +1,7 @@
 //! Shaders: their resources in the terms of NumPy, and their runs on the addresses of arrays.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use abreast::shader::{Extent, Grid, Kernel, ResourceKind, Scalar, Stage, Width};
 use abreast_spirv::host::{Binding, Host, HostType};
@@ -26,7 +27,13 @@ struct Choices {
 
 /// A shader in memory.
 #[pyclass(frozen, module = "abreast._native")]
-pub struct NativeShader(Kernel);
+pub struct NativeShader {
+    kernel: Kernel,
+    /// The slower code for arrays that overlap, which is compiled when some first do.
+    for_overlap: OnceLock<Result<Kernel, abreast::Error>>,
+    source: abreast::Source,
+    options: abreast::Options,
+}
 
 #[pymethods]
 impl NativeShader {
@@ -51,45 +58,57 @@ impl NativeShader {
         for (name, length) in choices.descriptors {
             settings.resources.entry(name).or_default().length = Some(length);
         }
+        // The type and the shape of an image's array are checked at each call.
+        settings.host_checks_formats = true;
         let kernel = python.detach(|| abreast::shader::load(&source, &options));
-        kernel.map(NativeShader).map_err(|error| CompileError::new_err(error.to_string()))
+        let kernel = kernel.map_err(|error| CompileError::new_err(error.to_string()))?;
+        Ok(NativeShader { kernel, for_overlap: OnceLock::new(), source, options })
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.0.report.warnings.iter().map(ToString::to_string).collect()
+        self.kernel.report.warnings.iter().map(ToString::to_string).collect()
     }
 
     /// The resources and their types, as JSON.
     fn interface(&self) -> String {
-        let host = Host::new(&self.0.interface, &[]);
+        let host = Host::new(&self.kernel.interface, &[]);
         let structs = (0..host.structs.len()).map(|at| (&*host.structs[at].name, dtype(&host, &HostType::Struct(at))));
-        let size =
-            if let Stage::Compute { workgroup_size } = self.0.interface.stage { Some(workgroup_size) } else { None };
+        let size = if let Stage::Compute { workgroup_size } = self.kernel.interface.stage {
+            Some(workgroup_size)
+        } else {
+            None
+        };
         let resources: Value = host.bindings.iter().map(|binding| resource(&host, binding)).collect();
         let structs: Value = structs.collect();
-        json!({"workgroup_size": size, "width": self.0.target.width, "resources": resources, "structs": structs})
+        json!({"workgroup_size": size, "width": self.kernel.target.width, "resources": resources, "structs": structs})
             .to_string()
     }
 
-    fn dispatch(&self, python: Python, resources: Vec<Vec<Memory>>, groups: [u32; 3]) -> PyResult<()> {
-        self.run(python, resources, Grid::Workgroups(groups))
+    fn dispatch(&self, python: Python, resources: Vec<Vec<Memory>>, groups: [u32; 3], overlap: bool) -> PyResult<()> {
+        self.run(python, resources, Grid::Workgroups(groups), overlap)
     }
 
-    fn draw(&self, python: Python, resources: Vec<Vec<Memory>>, pixels: Memory) -> PyResult<()> {
-        self.run(python, resources, Grid::Pixels(extent(pixels)))
+    fn draw(&self, python: Python, resources: Vec<Vec<Memory>>, pixels: Memory, overlap: bool) -> PyResult<()> {
+        self.run(python, resources, Grid::Pixels(extent(pixels)), overlap)
     }
 }
 
 impl NativeShader {
     /// `described` leaves out the samplers, as [`NativeShader::interface`] does.
-    fn run(&self, python: Python, described: Vec<Vec<Memory>>, grid: Grid) -> PyResult<()> {
+    fn run(&self, python: Python, described: Vec<Vec<Memory>>, grid: Grid, overlap: bool) -> PyResult<()> {
         let mut described = described.into_iter();
-        let extents = self.0.interface.resources.iter().map(|resource| match resource.kind {
+        let extents = self.kernel.interface.resources.iter().map(|resource| match resource.kind {
             ResourceKind::Sampler => Vec::new(),
             _ => described.next().into_iter().flatten().map(extent).collect(),
         });
         let extents: Vec<_> = extents.collect();
-        python.detach(|| self.0.run_on(&extents, grid)).map_err(|error| value_error(&error.diagnostics[0].message))
+        let mut kernel = &self.kernel;
+        if overlap {
+            let load = || abreast::shader::load_for_overlap(&self.source, &self.options);
+            let loaded = python.detach(|| self.for_overlap.get_or_init(load));
+            kernel = loaded.as_ref().map_err(|error| CompileError::new_err(error.to_string()))?;
+        }
+        python.detach(|| kernel.run_on(&extents, grid)).map_err(|error| value_error(&error.diagnostics[0].message))
     }
 }
 

@@ -99,6 +99,17 @@ class Shaders(unittest.TestCase):
         self.assertEqual(bodies["place"][3:].tolist(), [[-2, -4, -6], [-2, -4, 0]])
         self.assertEqual((bodies.itemsize, bodies["tag"][4]), (32, 16))
 
+    def test_one_array_may_be_two_resources(self) -> None:
+        shader = abreast.compile("""
+            #version 450
+            layout(local_size_x = 8) in;
+            layout(binding = 0) readonly buffer Old { int old[]; };
+            layout(binding = 1) buffer New { int new[]; };
+            void main() { uint i = gl_LocalInvocationIndex; new[i] = 3 * old[i]; new[i] += old[i]; }""")
+        values = np.arange(8, dtype=np.int32)
+        shader.main(1, old=values, new=values)
+        self.assertEqual(values.tolist(), list(range(0, 48, 6)))
+
     def test_a_forked_child_has_threads_too(self) -> None:
         resources = {"push": {"time": 2}, "bodies": np.zeros(5, self.MOVE.dtypes["Body"]), "lifts": None}
         self.MOVE.main(1, **resources)
@@ -114,7 +125,6 @@ class Shaders(unittest.TestCase):
         right = {"push": {"time": 2}, "bodies": bodies, "lifts": np.zeros(5, np.float32)}
         changes: list[tuple[dict[str, object], str]] = [
             ({"lifts": np.zeros(5)}, "array of float32, not float64"),
-            ({"lifts": bodies.view(np.float32)}, "overlap"),
             ({"push": {"times": 2}}, "has the members time"),
             ({"push": np.zeros(0, np.float32)}, "at least 4 bytes"),
             ({"bodies": bodies[::2]}, "contiguous"),

@@ -118,8 +118,12 @@ fn apply(builder: &mut Builder, op: AtomicOp, old: Value, operands: &[Value]) ->
         AtomicOp::Sub => Op::Sub,
         AtomicOp::FAdd => Op::FAdd,
         AtomicOp::FSub => Op::FSub,
-        AtomicOp::FMin => Op::FMin,
-        AtomicOp::FMax => Op::FMax,
+        // A NaN on either side gives the other.
+        AtomicOp::FMin | AtomicOp::FMax => {
+            let is_nan = builder.op(Op::FNe, &[operands[0]; 2]);
+            let new = builder.op(if op == AtomicOp::FMin { Op::FMin } else { Op::FMax }, &[old, operands[0]]);
+            return builder.select(is_nan, old, new);
+        }
         _ => combiner(op, builder.ty(old).scalar).expect("the other atomics combine").0,
     };
     builder.op(row, &[old, operands[0]])

@@ -5,12 +5,15 @@
 use abreast_ir::shader::{Shader, Stage};
 use abreast_ir::{Builder, Func, Function, Inlining, Linkage, MemType, Mode, Module, Param, Signature, Type};
 
+pub fn workgroups_name(entry: &str) -> String {
+    format!("{entry}.workgroups")
+}
+
 pub fn define(module: &mut Module, workgroups: Func, stage: Stage, name: &str) {
     let prologue = module.find_function(Shader::PROLOGUE).expect("a shader has a prologue");
     module.functions[prologue].linkage = Linkage::Internal;
     let function = &mut module.functions[workgroups];
-    (function.name, function.linkage, function.inlining) =
-        (format!("{name}.workgroups"), Linkage::Internal, Inlining::Never);
+    (function.name, function.linkage, function.inlining) = (workgroups_name(name), Linkage::Internal, Inlining::Never);
     function.signature.takes_mask = false;
 
     let params = [Type::PTR, Type::PTR, Type::I64, Type::I64].map(Param::uniform).to_vec();

@@ -26,7 +26,7 @@ pub struct Screen {
 }
 
 pub fn run(function: &mut Function, module: &mut Module, samples: u32) -> Screen {
-    let pixels = add_param(function, Param { no_alias: true, ..Param::uniform(Type::PTR) });
+    let pixels = add_param(function, Param::uniform(Type::PTR));
     let [width, height] = [(); 2].map(|()| add_param(function, Param::uniform(Type::I32)));
     let (screen, block, body) = (Screen { pixels, width, height }, detach_body(function), body(function));
     let mut builder = Builder::at_end(function, body);

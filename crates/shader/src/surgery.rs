@@ -81,7 +81,8 @@ fn may_wait(function: &Function, body: Region) -> bool {
     let (mut answers, mut waits) = (FxHashSet::<Value>::default(), false);
     function.walk(body, &mut |inst| {
         let data = &function[inst];
-        waits |= matches!(data.kind, InstKind::Op(Op::Fence, _)) || data.args.iter().any(|arg| answers.contains(arg));
+        waits |= matches!(data.kind, InstKind::Op(Op::Fence | Op::CompilerFence, _))
+            || data.args.iter().any(|arg| answers.contains(arg));
         answers.extend(data.results.iter().filter(|_| matches!(data.kind, InstKind::Atomic { .. })));
     });
     waits

@@ -1,4 +1,4 @@
-//! Turns globals into locals: shared memory lives on the stack of the thread that runs the workgroup.
+//! Turns globals into locals: shared memory belongs to the call that runs the workgroup.
 //!
 //! ```text
 //! %a = global @tile; %b = element %a, %i     =>     %tile = local; …; %b = element %tile, %i

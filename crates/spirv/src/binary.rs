@@ -3,7 +3,7 @@
 use abreast_base::FileId;
 use spirv::Op;
 
-use crate::{Result, invalid, unsupported};
+use crate::{Format, Result, Slot, invalid, unsupported};
 
 const HEADER_WORDS: usize = 5;
 const NEWEST_VERSION: u32 = 0x0001_0600;
@@ -14,8 +14,10 @@ pub struct Spirv {
     pub words: Vec<u32>,
     /// The sources that its `OpLine`s may name, each with that name.
     pub files: Vec<(String, FileId)>,
-    /// Then it is specialised already, and `OpKill` only makes a helper of the invocation.
+    /// Then it is specialised already, and `OpKill` makes a helper of the invocation and goes on after its `if`.
     pub is_from_wgsl: bool,
+    /// Those that the source declares and that SPIR-V has no name for.
+    pub formats: Vec<(Slot, Format)>,
 }
 
 impl Spirv {
@@ -30,22 +32,27 @@ impl Spirv {
         Ok(Spirv { words: words.iter().copied().map(decode).collect(), ..Spirv::default() })
     }
 
+    /// The opcode and the operands of each instruction, up to the first whose length is wrong.
+    pub(crate) fn raw_instructions(&self) -> impl Iterator<Item = Result<(u32, Operands<'_>)>> {
+        let mut rest = self.words.get(HEADER_WORDS..).unwrap_or_default();
+        std::iter::from_fn(move || {
+            let (first, position) = (*rest.first()?, self.words.len() - rest.len());
+            let operands = rest.get(1..(first >> 16) as usize);
+            rest = operands.map_or(&[], |operands| &rest[1 + operands.len()..]);
+            let wrong = || invalid(format!("wrong length of the instruction at word {position}"));
+            Some(operands.map(|operands| (first & 0xffff, Operands(operands))).ok_or_else(wrong))
+        })
+    }
+
     pub(crate) fn instructions(&self) -> Result<Vec<Instruction<'_>>> {
-        let (header, mut rest) =
-            self.words.split_at_checked(HEADER_WORDS).ok_or_else(|| invalid("the header is cut short"))?;
+        let header = self.words.get(..HEADER_WORDS).ok_or_else(|| invalid("the header is cut short"))?;
         if header[1] > NEWEST_VERSION {
             return Err(unsupported(format!("SPIR-V {}.{}", header[1] >> 16, (header[1] >> 8) & 0xff)));
         }
         let (mut instructions, mut line) = (Vec::new(), None);
-        while let Some(&first) = rest.first() {
-            let (length, opcode) = ((first >> 16) as usize, first & 0xffff);
-            let position = self.words.len() - rest.len();
-            let words = rest
-                .get(1..length)
-                .ok_or_else(|| invalid(format!("wrong length of the instruction at word {position}")))?;
-            let op =
-                Op::from_u32(opcode).ok_or_else(|| invalid(format!("unknown opcode {opcode} at word {position}")))?;
-            rest = &rest[length..];
+        for instruction in self.raw_instructions() {
+            let (opcode, Operands(words)) = instruction?;
+            let op = Op::from_u32(opcode).ok_or_else(|| invalid(format!("unknown opcode {opcode}")))?;
             match (op, words) {
                 (Op::Line, &[file, number, _]) => line = Some(Line { file, number }),
                 (Op::NoLine, _) => line = None,

@@ -16,9 +16,9 @@ pub enum Encoding {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
-    /// As in GLSL's layout qualifiers.
+    /// As in GLSL's layout qualifiers, or `bgra8`.
     pub name: &'static str,
-    /// The bits of red, green, blue and alpha, for those it has. Red is lowest.
+    /// The bits of red, green, blue and alpha, for those it has.
     pub channels: &'static [u32],
     pub encoding: Encoding,
     spirv: F,
@@ -34,7 +34,7 @@ const FORMATS: &[Format] = formats! {
     Float: "rgba32f" Rgba32f [32; 4], "rg32f" Rg32f [32; 2], "r32f" R32f [32], "rgba16f" Rgba16f [16; 4],
         "rg16f" Rg16f [16; 2], "r16f" R16f [16], "r11f_g11f_b10f" R11fG11fB10f [11, 11, 10];
     Unorm: "rgba16" Rgba16 [16; 4], "rg16" Rg16 [16; 2], "r16" R16 [16], "rgba8" Rgba8 [8; 4], "rg8" Rg8 [8; 2],
-        "r8" R8 [8], "rgb10_a2" Rgb10A2 [10, 10, 10, 2];
+        "r8" R8 [8], "bgra8" Unknown [8; 4], "rgb10_a2" Rgb10A2 [10, 10, 10, 2];
     Snorm: "rgba16_snorm" Rgba16Snorm [16; 4], "rg16_snorm" Rg16Snorm [16; 2], "r16_snorm" R16Snorm [16],
         "rgba8_snorm" Rgba8Snorm [8; 4], "rg8_snorm" Rg8Snorm [8; 2], "r8_snorm" R8Snorm [8];
     Signed: "rgba32i" Rgba32i [32; 4], "rg32i" Rg32i [32; 2], "r32i" R32i [32], "rgba16i" Rgba16i [16; 4],
@@ -47,11 +47,16 @@ const FORMATS: &[Format] = formats! {
 
 impl Format {
     pub(crate) fn declared(format: F) -> Option<Format> {
-        FORMATS.iter().copied().find(|it| it.spirv == format)
+        FORMATS.iter().copied().find(|it| it.spirv == format && format != F::Unknown)
     }
 
     pub fn find(channels: &[u32], encoding: Encoding) -> Option<Format> {
         FORMATS.iter().copied().find(|it| it.channels == channels && it.encoding == encoding)
+    }
+
+    /// Where red, green, blue and alpha lie in a texel, from the lowest channel up. It is its own inverse.
+    pub fn order(self) -> [usize; 4] {
+        if self.name == "bgra8" { [2, 1, 0, 3] } else { [0, 1, 2, 3] }
     }
 
     pub fn texel_bytes(self) -> u32 {

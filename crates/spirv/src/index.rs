@@ -52,6 +52,8 @@ pub struct Index<'a> {
     pub functions: FxHashMap<u32, Function<'a>>,
     /// Whether any memory is meant to be seen by other workgroups while they run.
     pub has_coherent_memory: bool,
+    /// Then each access says so for itself.
+    pub has_vulkan_model: bool,
     names: FxHashMap<Subject, String>,
     /// Each decoration with its first operand, or 0.
     decorations: FxHashMap<Subject, Vec<(Decoration, u32)>>,
@@ -79,7 +81,10 @@ impl<'a> Index<'a> {
         let member = || operands.first().map(|[id, member]| Subject(id, Some(member)));
         match instruction.op {
             Op::Capability => self.capabilities.push(operands.word(0)?),
-            Op::MemoryModel => self.has_coherent_memory |= operands.word(1)? == spirv::MemoryModel::Vulkan as u32,
+            Op::MemoryModel => {
+                self.has_vulkan_model = operands.word(1)? == spirv::MemoryModel::Vulkan as u32;
+                self.has_coherent_memory |= self.has_vulkan_model;
+            }
             Op::EntryPoint => self.entry_points.push(EntryPoint {
                 model: operands.choice(0, ExecutionModel::from_u32)?,
                 function: operands.word(1)?,
@@ -141,6 +146,20 @@ impl<'a> Index<'a> {
     /// Empty if the module does not say.
     pub fn name(&self, subject: impl Into<Subject>) -> &str {
         self.names.get(&subject.into()).map_or("", String::as_str)
+    }
+
+    /// A message in which each `%ID` that has a name is that name.
+    pub fn with_names(&self, message: &str) -> String {
+        let mut parts = message.split('%');
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |text, part| {
+            let (digits, rest) = part.split_at(part.find(|it: char| !it.is_ascii_digit()).unwrap_or(part.len()));
+            // glslang adds the parameters to the name of a function.
+            match digits.parse::<u32>().ok().and_then(|id| self.name(id).split('(').next()) {
+                Some("") | None => format!("{text}%{part}"),
+                Some(name) => format!("{text}`{name}`{rest}"),
+            }
+        })
     }
 
     pub fn uses_addresses(&self) -> bool {

@@ -17,6 +17,8 @@ pub struct Interface {
     pub resources: Vec<Resource>,
     /// Whether it may follow buffer device addresses, which no bounds check covers.
     pub uses_addresses: bool,
+    /// Whether its results may depend on the size of a subgroup.
+    pub sees_subgroups: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -31,6 +33,8 @@ pub struct Resource {
     pub offset: u64,
     pub is_used: bool,
     pub is_written: bool,
+    /// Whether it is an image whose format neither the shader nor the settings give.
+    pub has_assumed_format: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -23,7 +23,7 @@ pub use binary::Spirv;
 pub use format::{Encoding, Format};
 pub use header::{function_name, header, identifier};
 pub use interface::{DataType, Field, Interface, Resource, ResourceKind, Slot};
-pub use settings::{Filter, ResourceSettings, Sampler, Settings, Wrap};
+pub use settings::{Filter, Overlap, ResourceSettings, Sampler, Settings, Wrap};
 pub use translate::{MathRoutine, Translation, read};
 
 /// A failure is a message. Its place is that of the instruction being read.

@@ -17,16 +17,32 @@ pub struct Settings {
     /// For the checked mode: lets an integer division trap, and has each index checked.
     #[doc(hidden)]
     pub exposes_faults: bool,
+    /// What the host may do. The way in sets it.
+    #[doc(hidden)]
+    pub overlap: Overlap,
+    /// For a host that itself refuses texels of another format than one that is assumed: leaves out the warning.
+    #[doc(hidden)]
+    pub host_checks_formats: bool,
     /// The samples in a pixel; 1 unless set.
     pub samples: Option<u32>,
     /// Each by `SET.BINDING`, or by a name that the shader gives it.
     pub resources: BTreeMap<String, ResourceSettings>,
 }
 
+/// Which memory a shader may be given twice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Overlap {
+    #[default]
+    Any,
+    /// Descriptors are apart, but a buffer device address may lead into one.
+    ByAddress,
+    None,
+}
+
 /// What a shader does not say about one of its resources.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ResourceSettings {
-    /// For an image that declares no format; `rgba8`, `rgba32i` or `rgba32ui` unless set.
+    /// For an image that declares no format. Unless set, `rgba8`, `rgba32i` or `rgba32ui` is assumed, with a warning.
     pub format: Option<Format>,
     /// The format of the file that is bound, read as an image of 1, 2 and 3 dimensions. It stands in for `format`.
     pub file_formats: [Option<Format>; 3],

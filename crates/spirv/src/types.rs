@@ -170,7 +170,7 @@ impl Type {
     }
 
     pub fn natural(&self) -> Result<&Natural> {
-        self.natural.as_ref().ok_or_else(|| format!("a variable of the type %{} is not supported", self.id))
+        self.natural.as_ref().ok_or_else(|| "only numbers, and arrays and structs of them, can be held".into())
     }
 }
 

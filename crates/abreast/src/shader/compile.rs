@@ -11,15 +11,22 @@ use crate::compile::dispatcher;
 use crate::load::for_one_target;
 use crate::pipeline::{Job, for_each_target, on_large_stack};
 use crate::source::has_extension;
-use crate::{Compilation, Error, MathLib, Options, Source, Variant};
+use crate::{Compilation, Error, MathLib, Options, Source, Target, Variant};
 
 pub(super) struct Compiled {
     /// In lane form.
     pub module: Module,
     pub interface: Interface,
     pub name: String,
-    /// None if the width was given.
+    /// None if the width is the target's own.
     choice: Option<Choice>,
+}
+
+impl Compiled {
+    fn header(&self, targets: &[Target], options: &Options) -> String {
+        let widths: Vec<_> = targets.iter().map(|target| (target.suffix(), target.width)).collect();
+        abreast_spirv::header(&self.interface, &self.name, &widths, !options.no_pragma_once)
+    }
 }
 
 pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error> {
@@ -28,13 +35,14 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error>
     }
     let finished = for_each_target(source, options, |job| {
         let mut compiled = job.shader()?;
-        let code = job.lower_and_emit(&mut compiled.module)?;
-        let header = abreast_spirv::header(&compiled.interface, &compiled.name, !options.no_pragma_once);
+        let code = job.emit_after(&mut compiled.module, |job, module| job.lower_shader(module, &compiled.name))?;
+        let header = compiled.header(&[job.target], options);
         Some((compiled, Variant { target: job.target, code, header }))
     })?;
     let (mut jobs, (compiled, variants)): (Vec<_>, (Vec<_>, Vec<Variant>)) = finished.into_iter().unzip();
     on_large_stack(options, move || {
-        let (code, header) = (dispatcher(&mut jobs, compiled.iter().map(|it| &it.module)), variants[0].header.clone());
+        let code = dispatcher(&mut jobs, compiled.iter().map(|it| &it.module));
+        let header = compiled[0].header(&variants.iter().map(|it| it.target).collect::<Vec<_>>(), options);
         let rust_bindings = rust_bindings(&compiled[0].interface, &compiled[0].name, &options.shader.settings);
         Ok(Compilation { rust_bindings, ..Compilation::gather(&jobs, variants, code, header)? })
     })?
@@ -44,8 +52,12 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error>
 pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
     let (job, compiled) = for_one_target(source, options, Job::shader)?;
     let resources: String = compiled.interface.resources.iter().map(|resource| format!("  {resource}\n")).collect();
+    let reason = match options.shader.width {
+        Width::OfTarget => "as asked",
+        Width::Cheapest => "the target's own, because the shader can see the size of its subgroups",
+    };
     let choice =
-        compiled.choice.map_or_else(|| format!("The width is {}, as asked.\n", job.target.width), |it| it.to_string());
+        compiled.choice.map_or_else(|| format!("The width is {}, {reason}.\n", job.target.width), |it| it.to_string());
     Ok(format!("{} for {}\n{resources}\n{choice}", source.path.display(), job.target))
 }
 
@@ -58,14 +70,21 @@ impl Job<'_> {
         let observe = &mut |pass, module: &Module| self.end_pass(pass, module);
         let prepared = Prepared::new(shader, &pass_options, observe);
         let result = match options.width {
-            Width::OfTarget => prepared.at_width(target.width, &name, observe).map(|module| (None, module)),
-            Width::Cheapest => abreast_shader::choose(&prepared, &target, &name, observe)
+            Width::Cheapest if !interface.sees_subgroups => abreast_shader::choose(&prepared, &target, &name, observe)
                 .map(|(choice, module)| (Some(choice), module)),
+            _ => prepared.at_width(target.width, &name, observe).map(|module| (None, module)),
         };
         let (choice, mut module) = self.or_report(result)?;
         self.target = choice.as_ref().map_or(target, Choice::target);
         self.link_routines(&mut module, &routines)?;
         Some(Compiled { module, interface, name, choice })
+    }
+
+    /// To legal gang form. `name` is that of the exported function.
+    pub(super) fn lower_shader(&mut self, module: &mut Module, name: &str) -> Option<()> {
+        self.lower(module)?;
+        abreast_shader::move_to_heap(module, name);
+        Some(())
     }
 
     /// At the target's width, with nothing optimised.
@@ -82,7 +101,18 @@ impl Job<'_> {
         let translation = abreast_spirv::read(&spirv, settings, self.target.pointer_bytes(), &mut self.sources);
         let translation = translation.map_err(|error| self.diagnostics.push(error)).ok()?;
         self.end_pass(Job::FRONT_END, &translation.shader.module);
+        if !settings.host_checks_formats {
+            self.warn_of_assumed_formats(&translation.interface);
+        }
         Some(translation)
+    }
+
+    fn warn_of_assumed_formats(&mut self, interface: &Interface) {
+        for resource in interface.resources.iter().filter(|it| it.is_used && it.has_assumed_format) {
+            let warning = Diagnostic::warning(Span::NONE, format!("a format is assumed for {resource}"));
+            self.diagnostics
+                .push(warning.with_help(format!("give the format with `--format {}=FORMAT`", resource.slot)));
+        }
     }
 
     fn or_report<T>(&mut self, result: Result<T, impl ToString>) -> Option<T> {

@@ -45,7 +45,7 @@ impl Interpreter {
         let resolve = |fault: Fault| Error {
             diagnostics: vec![Diagnostic::resolve(&fault.diagnostic, &self.sources, self.colour)],
         };
-        let (mut out, mut error) = (io::sink(), io::sink());
+        let (mut out, mut error) = (io::stdout(), io::stderr());
         let options = abreast_interpret::Options { check: self.check, ..Default::default() };
         let machine = &mut Machine::new(&self.module, options, &mut out, &mut error).map_err(resolve)?;
 

@@ -6,7 +6,7 @@ use abreast_llvm::Jit;
 use abreast_runtime::ImageLayout;
 
 use super::interpreter::Interpreter;
-use super::{Interface, Resource, ResourceKind, Stage};
+use super::{Interface, Overlap, Resource, ResourceKind, Stage};
 use crate::load::for_one_target;
 use crate::pipeline::Job;
 use crate::{Error, Interpretation, Options, Report, Source, Target};
@@ -70,11 +70,21 @@ pub(super) struct Launch {
 ///
 /// Its accesses stay within its descriptors, unless it is compiled `unchecked` or uses buffer device addresses.
 pub fn load(source: &Source, options: &Options) -> Result<Kernel, Error> {
+    let mut options = options.clone();
+    // Each descriptor is a mutable borrow.
+    if options.shader.settings.overlap == Overlap::Any {
+        options.shader.settings.overlap = Overlap::ByAddress;
+    }
+    load_for_overlap(source, &options)
+}
+
+/// As [`load`], for extents that may overlap. For the Python package: no stable interface.
+pub fn load_for_overlap(source: &Source, options: &Options) -> Result<Kernel, Error> {
     let options = named_options(source, options)?;
     let (job, (jit, interface)) = for_one_target(source, &options, |job| {
         job.require_host()?;
         let mut compiled = job.shader()?;
-        job.lower(&mut compiled.module)?;
+        job.lower_shader(&mut compiled.module, ENTRY)?;
         Some((job.jit(&compiled.module)?, compiled.interface))
     })?;
     Kernel::new(&job, Engine::Native(jit), interface)

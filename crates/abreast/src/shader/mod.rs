@@ -31,10 +31,12 @@ pub use abreast_spirv::{
     Slot, Wrap,
 };
 
+#[doc(hidden)]
+pub use abreast_spirv::Overlap;
 pub(crate) use compile::{compile, explain};
 pub use kernel::{Descriptor, Kernel, level_sides, load, load_interpreted};
 #[doc(hidden)]
-pub use kernel::{Extent, Grid};
+pub use kernel::{Extent, Grid, load_for_overlap};
 
 /// The choices that only shaders have.
 #[derive(Clone, Debug, Default)]
@@ -51,7 +53,7 @@ pub struct Options {
 /// How the size of a subgroup is decided.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Width {
-    /// For each target, by the estimated cost of several.
+    /// For each target, by the estimated cost of several. A shader that can see the size gets the target's own width.
     #[default]
     Cheapest,
     /// It is the target's own width.

@@ -290,6 +290,8 @@ table! {
     PrefetchForWrite "prefetch_for_write" FIXED (Is(Ptr), Gang(I32)) => Effect;
     /// Orders all memory accesses before it with all after it, for other threads.
     Fence "fence" FIXED () => Effect;
+    /// Keeps accesses on their side of it, at no cost, so that a load after it may see another thread's store.
+    CompilerFence "compiler_fence" FIXED () => Effect;
     /// Orders them for the other lanes of the gang, as running in lock-step does anyway. It tells the checked mode so.
     GangFence "gang_fence" FIXED () => Effect;
     /// A fault in the checked mode unless an index, read as unsigned, is below a count. Other code does nothing.

@@ -5,8 +5,8 @@ use abreast_base::limits;
 use super::parse::Parser;
 use super::tokens::{NEWLINE, Parsed};
 use crate::{
-    Access, Deref, Flags, Function, Gangs, Inst, InstKind, Local, MemType, Mode, Op, Print, PrintPiece, Region, Scalar,
-    Span, Step, Type, Unroll, Value,
+    Access, Conversion, Deref, Flags, Function, Gangs, Inst, InstKind, Local, MemType, Mode, Op, Print, PrintAs,
+    PrintPiece, Region, Scalar, Span, Step, Type, Unroll, Value,
 };
 
 /// A source statement may become several regions.
@@ -183,6 +183,11 @@ impl<'t> Parser<'t> {
     fn piece(&mut self) -> Parsed<PrintPiece> {
         if self.tokens.peek().starts_with('"') {
             return self.tokens.string().map(PrintPiece::Text);
+        }
+        if self.tokens.eat("as") {
+            let conversion = Conversion::parse(&String::from_utf8_lossy(&self.tokens.string()?));
+            let Some(conversion) = conversion else { return self.tokens.error("the string converts no number") };
+            return Ok(PrintPiece::Value { varying: false, print_as: PrintAs::Converted(conversion) });
         }
         Ok(PrintPiece::Value { varying: self.tokens.eat("varying"), print_as: self.tokens.word()? })
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::words::{Word, is_name_byte};
 use crate::{
     Access, Address, Deref, Flags, Func, Function, Global, GlobalData, Inst, InstKind, MemKind, MemType, Module, Param,
-    Print, PrintPiece, Record, Region, Scalar, Signature, Step, Type, Unroll, Value, ValueDef,
+    Print, PrintAs, PrintPiece, Record, Region, Scalar, Signature, Step, Type, Unroll, Value, ValueDef,
 };
 
 /// Deeper regions are indented no further, so that the text stays linear in the size of the IR.
@@ -321,6 +321,7 @@ fn unroll_text(unroll: Unroll) -> String {
 fn print_text(print: &Print) -> String {
     let piece = |piece: &PrintPiece| match piece {
         PrintPiece::Text(text) => quoted(text),
+        PrintPiece::Value { print_as: PrintAs::Converted(conversion), .. } => format!("as \"{conversion}\""),
         PrintPiece::Value { print_as, varying } => join([flag(*varying, "varying"), print_as.word()]),
     };
     join(["print", print.stream.word(), &format!("[{}]", list(print.pieces.iter().map(piece)))])

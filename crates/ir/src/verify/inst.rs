@@ -150,6 +150,7 @@ impl Verifier<'_> {
                 PrintAs::Signed | PrintAs::Unsigned => ty.scalar.is_int(),
                 PrintAs::Float => ty.scalar.is_float(),
                 PrintAs::Pointer => ty.scalar == Scalar::Ptr,
+                PrintAs::Converted(conversion) => ty.scalar == conversion.scalar() && !varying,
             };
             ensure!(fits && ty.lanes == if varying { width } else { 1 }, "{ty} does not fit its piece");
             needs_mask |= varying && is_gang;

@@ -143,7 +143,7 @@ impl<'c> Body<'_, '_, 'c> {
             }
             (Op::StackAlloc, &[count]) => return Ok(Some(builder.alloca_bytes(size(count), 64))),
             (Op::Clock, _) => return Ok(Some(result(builder.call_intrinsic("llvm.readcyclecounter", &[], &[])))),
-            (Op::Fence, _) => builder.fence(),
+            (Op::Fence | Op::CompilerFence, _) => builder.fence(op == Op::CompilerFence),
             (Op::Assume, _) => {
                 builder.call_intrinsic("llvm.assume", &[], arguments);
             }

@@ -37,7 +37,7 @@ impl<'c> Printer<'_, 'c, '_> {
             next += 1;
             if varying {
                 self.write_pending(stream, &mut format, &mut arguments);
-                self.write_lanes(stream, conversion, value, values[values.len() - 1]);
+                self.write_lanes(stream, &conversion, value, values[values.len() - 1]);
             } else {
                 format.extend(conversion.bytes());
                 arguments.push(value);
@@ -49,14 +49,16 @@ impl<'c> Printer<'_, 'c, '_> {
     }
 
     /// The conversion of `printf` for a value, and the value as that takes it.
-    fn convert(&self, print_as: PrintAs, value: Value<'c>) -> (&'static str, Value<'c>) {
-        match print_as {
+    fn convert(&self, print_as: PrintAs, value: Value<'c>) -> (String, Value<'c>) {
+        let (conversion, value) = match print_as {
             PrintAs::Signed => ("%lld", self.builder.resize(Opcode::SExt, value, 64)),
             PrintAs::Unsigned => ("%llu", self.builder.resize(Opcode::ZExt, value, 64)),
             PrintAs::Float => ("%f", self.as_double(value)),
             PrintAs::Bool => ("%s", self.as_word(value)),
             PrintAs::Pointer => ("%p", value),
-        }
+            PrintAs::Converted(conversion) => return (conversion.to_string(), value),
+        };
+        (conversion.to_owned(), value)
     }
 
     fn as_double(&self, value: Value<'c>) -> Value<'c> {

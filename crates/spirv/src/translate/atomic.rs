@@ -44,7 +44,7 @@ impl Translator<'_> {
     }
 
     /// One thread runs a workgroup, so only what other workgroups may see needs a fence.
-    pub(super) fn barrier(&self, op: Op, operands: Operands) -> Result<()> {
+    pub(super) fn barrier(&mut self, op: Op, operands: Operands) -> Result<()> {
         let scope = |id| Scope::from_u32(self.constant(id)? as u32).ok_or_else(|| invalid("unknown scope"));
         let [memory, semantics] = operands.skip(usize::from(op == Op::ControlBarrier)).first()?;
         let semantics = MemorySemantics::from_bits_retain(self.constant(semantics)? as u32);
@@ -56,7 +56,10 @@ impl Translator<'_> {
         }
         match (op, scope(operands.word(0)?)?) {
             (Op::MemoryBarrier, _) | (_, Scope::Invocation) => {}
-            (_, Scope::Subgroup) => self.emit.build().effect(Ir::GangFence, &[]),
+            (_, Scope::Subgroup) => {
+                self.sees_subgroups = true;
+                self.emit.build().effect(Ir::GangFence, &[])
+            }
             (_, Scope::Workgroup) if self.input.entry.model == ExecutionModel::GLCompute => {
                 self.emit.build().effect(Ir::Barrier, &[])
             }

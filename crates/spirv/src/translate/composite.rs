@@ -1,6 +1,6 @@
 //! Building composites and taking them apart, which moves no data.
 
-use abreast_ir::{Op as Ir, Value};
+use abreast_ir::{Op as Ir, Scalar, Value};
 use spirv::Op;
 
 use super::{Operation, Outcome, Translator};
@@ -14,7 +14,14 @@ impl Translator<'_> {
         let (emit, Operation { op, ty, operands }) = (self.emit, operation);
         let operand = |position| self.data(operands.word(position)?);
         Ok(Some(match op {
-            Op::CopyLogical => operand(0)?.scalars.to_vec(),
+            // glslang copies so between the `bool`s of a variable and the integers that stand for them in a buffer.
+            Op::CopyLogical => (operand(0)?.scalars.iter().zip(ty.scalars()?))
+                .map(|(&value, to)| match (emit.scalar(value), to) {
+                    (Scalar::I32, Scalar::Bool) => emit.op_int(Ir::Ne, value, 0),
+                    (Scalar::Bool, Scalar::I32) => emit.resize(value, to, false),
+                    _ => value,
+                })
+                .collect(),
             Op::CompositeConstruct => self.concatenate(operands.0, ty.scalars()?.len())?,
             Op::CompositeConstructReplicateEXT => {
                 operand(0)?.scalars.iter().copied().cycle().take(ty.scalars()?.len()).collect()

@@ -141,6 +141,7 @@ impl<'a> Translator<'a> {
             self.emit.build().open_loop(if never_unrolled { Unroll::Never } else { Unroll::Auto }, &[], &[]);
         self.frame().targets.push((merge, construct));
 
+        self.loops += 1;
         self.open_target(continue_target);
         let next = self.block_and_terminator(header, block)?;
         self.blocks_from(next, Some(continue_target))?;
@@ -149,6 +150,7 @@ impl<'a> Translator<'a> {
             self.blocks_from(Some(label), Some(header))?;
             self.close_target();
         }
+        self.loops -= 1;
         Ok(self.close_target())
     }
 
@@ -172,14 +174,12 @@ impl<'a> Translator<'a> {
             Op::Switch => return self.switch(from, operands),
             Op::Return => self.leave(self.frames.len() - 1, Some(&[]))?,
             Op::ReturnValue => self.leave(self.frames.len() - 1, Some(&self.data(operands.word(0)?)?.scalars))?,
-            Op::Kill if self.input.is_from_wgsl => {
+            Op::Kill
+                if self.input.is_from_wgsl
+                    && let Some(&(to, _)) = self.frame().targets.last() =>
+            {
                 self.demote()?;
-                // naga ends the block here; what follows it in the source is behind the enclosing merge.
-                let to = self.frame().targets.last().map(|&(label, _)| label);
-                match to {
-                    Some(to) => return self.take(Edge { from, to }),
-                    None => self.leave(0, None)?,
-                }
+                return self.take(Edge { from, to });
             }
             Op::Kill | Op::TerminateInvocation => {
                 self.demote()?;

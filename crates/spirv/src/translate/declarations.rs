@@ -13,6 +13,7 @@ use crate::{Resource, Result, Slot, invalid, limits, unsupported};
 
 impl<'a> Translator<'a> {
     pub(super) fn declarations(&mut self) -> Result<()> {
+        self.find_specialised()?;
         let mut declared = FxHashSet::default();
         for &instruction in &self.index.declarations {
             self.visit(instruction)?;
@@ -24,37 +25,47 @@ impl<'a> Translator<'a> {
             let item = if is_type { self.declare_type(id, instruction) } else { self.declare_value(id, instruction) };
             let item = match self.check_types().and(item) {
                 Err(message) if self.index.has(id, Decoration::SpecId) => return Err(message),
+                Err(message) if instruction.op == Op::Variable => {
+                    Item::Failed(self.in_variable(id, instruction.operands.word(0)?, message).into())
+                }
                 item => item.unwrap_or_else(|message| Item::Failed(message.into())),
             };
             self.items.insert(id, item);
         }
         self.current = None;
         self.check_settings()?;
+        self.find_overlaps();
         self.finish_variables()
+    }
+
+    /// A name stands for its id, and so for every constant that has that id.
+    fn find_specialised(&mut self) -> Result<()> {
+        for (key, text) in self.input.settings.constants.iter().filter(|_| !self.input.is_from_wgsl) {
+            let named = self.index.declarations.iter().filter_map(|it| it.operands.get(1));
+            let mut named = named.filter(|&id| self.index.name(id) == key);
+            let number =
+                key.parse().ok().or_else(|| named.find_map(|id| self.index.decoration(id, Decoration::SpecId)));
+            let number = number.ok_or_else(|| format!("the shader has no specialization constant `{key}`"))?;
+            if let Some((other, _)) = self.specialised.insert(number, (key, text)).filter(|(_, old)| old != text) {
+                return Err(format!("`{other}` and `{key}` are one specialization constant, and are given two values"));
+            }
+        }
+        Ok(())
     }
 
     /// As in Vulkan, an id or a binding that the shader lacks is no error. A name is more likely to be a slip.
     fn check_settings(&self) -> Result<()> {
         let resources = || self.resources.list.iter().map(|it| &it.resource);
         let is_unknown = |name: &&String| !Slot::is_number(name) && !resources().any(|it| it.is_called(name));
-        if let Some(name) = self.input.settings.resources.keys().find(is_unknown) {
-            return Err(Resource::unknown(name, resources()));
-        }
-        let is_id = |key: &str| key.parse::<u32>().is_ok();
-
-        let mut constants = self.input.settings.constants.keys();
-        match constants.find(|key| !self.input.is_from_wgsl && !is_id(key) && !self.specialised.contains(key.as_str()))
-        {
-            Some(name) => Err(format!("the shader has no specialization constant `{name}`")),
-            None => Ok(()),
-        }
+        let unknown = self.input.settings.resources.keys().find(is_unknown);
+        unknown.map_or(Ok(()), |name| Err(Resource::unknown(name, resources())))
     }
 
     fn declare_type(&mut self, id: u32, Instruction { op, operands, .. }: Instruction) -> Result<Item> {
         let operands = operands.skip(1);
         let array = Form::Array { stride: self.index.decoration(id, Decoration::ArrayStride) };
         let sequence = |form, length: Option<u64>| match self.ty(operands.word(0)?)? {
-            _ if length == Some(0) => Err(invalid(format!("the type %{id} has a length of 0"))),
+            _ if length == Some(0) => Err("an array has a length of 0".to_owned()),
             element => Ok(Kind::Sequence { form, element, length: length.unwrap_or(0) }),
         };
         let kind = match op {
@@ -144,11 +155,9 @@ impl<'a> Translator<'a> {
     }
 
     /// The value that the settings give a specialization constant.
-    fn specialise(&mut self, id: u32, ty: &Type) -> Result<Option<Value>> {
-        let Some(number) = self.index.decoration(id, Decoration::SpecId) else { return Ok(None) };
-        let find = |key: &str| self.input.settings.constants.get_key_value(key);
-        let Some((key, text)) = find(self.index.name(id)).or(find(&number.to_string())) else { return Ok(None) };
-        self.specialised.insert(key);
+    fn specialise(&self, id: u32, ty: &Type) -> Result<Option<Value>> {
+        let number = self.index.decoration(id, Decoration::SpecId);
+        let Some((key, text)) = number.and_then(|number| self.specialised.get(&number)) else { return Ok(None) };
         let scalar = ty.component()?;
         let wrong =
             || format!("the specialization constant `{key}` is of type {}, which `{text}` does not fit", scalar.name());

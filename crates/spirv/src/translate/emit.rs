@@ -106,6 +106,14 @@ impl<'f> Emitter<'f> {
         self.convert(if to.bits() < self.scalar(value).bits() { Op::Trunc } else { extend }, value, to)
     }
 
+    /// The `i32` that is nearest to a signed integer.
+    pub fn saturate_to_i32(&self, mut value: Value) -> Value {
+        if self.scalar(value) == Scalar::I64 {
+            value = self.op_int(Op::SMin, self.op_int(Op::SMax, value, i32::MIN.into()), i32::MAX.into());
+        }
+        self.resize(value, Scalar::I32, true)
+    }
+
     /// The same bits as an integer.
     pub fn to_bits(&self, value: Value) -> Value {
         self.convert(Op::Bitcast, value, Scalar::int_of_bits(self.scalar(value).bits()).unwrap_or(Scalar::I8))

@@ -89,7 +89,7 @@ fn binary(op: Glsl) -> Option<fn(&Emitter, Value, Value) -> Value> {
         Glsl::Step => {
             |emit, edge, x| emit.select(emit.op(Op::FLt, &[x, edge]), emit.float_like(x, 0.0), emit.float_like(x, 1.0))
         }
-        Glsl::Ldexp => |emit, x, exponent| emit.op(Op::Ldexp, &[x, emit.resize(exponent, Scalar::I32, true)]),
+        Glsl::Ldexp => |emit, x, exponent| emit.op(Op::Ldexp, &[x, emit.saturate_to_i32(exponent)]),
         _ => return None,
     })
 }
@@ -114,11 +114,9 @@ fn ternary(op: Glsl) -> Option<fn(&Emitter, [Value; 3]) -> Value> {
 }
 
 impl Translator<'_> {
-    pub(super) fn is_non_semantic(&self, operands: Operands) -> bool {
-        operands
-            .get(2)
-            .and_then(|set| self.index.strings.get(&set))
-            .is_some_and(|name| name.starts_with("NonSemantic."))
+    /// The name of the set that an `OpExtInst` is from.
+    pub(super) fn instruction_set(&self, operands: Operands) -> &str {
+        operands.get(2).and_then(|set| self.index.strings.get(&set)).map_or("", String::as_str)
     }
 
     pub(super) fn extended(&mut self, Operation { ty, operands, .. }: Operation) -> Result<Vec<Value>> {

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use abreast_ir::{Mode, Op as Ir, Scalar, Value};
+use abreast_ir::{Mode, Op as Ir, Value};
 use spirv::{Dim, ImageOperands, Op};
 
 use super::pack::{pack, unpack, words_of};
 use super::pointer::{Buffer, Place, Pointer};
 use super::prologue::Fact;
+use super::sharing::Coherence;
 use super::{Item, Operation, Outcome, Translator};
 use crate::binary::Operands;
 use crate::types::{ImageType, Kind, Type, bytes};
@@ -28,8 +29,16 @@ pub struct Image {
     pub axes: usize,
     base: Value,
     mode: Mode,
+    is_written: bool,
+    coherence: Coherence,
     /// Of the first level, with the layers last.
     sides: Vec<Value>,
+}
+
+impl Image {
+    fn require_written(&self) -> Result<()> {
+        if self.is_written { Ok(()) } else { Err(invalid("an image that is read-only is written")) }
+    }
 }
 
 pub struct Level {
@@ -43,6 +52,7 @@ pub struct Level {
 pub struct Extras {
     pub level: Option<Value>,
     pub offset: Option<Rc<[Value]>>,
+    coherence: Coherence,
 }
 
 impl Translator<'_> {
@@ -57,6 +67,8 @@ impl Translator<'_> {
                     axes: (dimensions - u32::from(has_layers)) as usize,
                     base: self.prologue.get(descriptor, declared.address()),
                     mode: declared.mode(),
+                    is_written: declared.resource.is_written,
+                    coherence: declared.coherence,
                     sides: (0..dimensions).map(|axis| self.prologue.get(descriptor, Fact::Side(axis))).collect(),
                 }))
             }
@@ -92,6 +104,7 @@ impl Translator<'_> {
         let (image, ty) = (self.handle(*resource, *index, &variable.ty)?.image, self.ty(pointee)?);
         let image = image.filter(|image| ty.as_scalar().is_some_and(|scalar| image.format.channels == [scalar.bits()]));
         let image = image.ok_or("an atomic needs an image with one channel of its own size")?;
+        image.require_written()?;
         let (index, in_bounds) = self.locate(&image, operands.word(1)?, &Extras::default())?;
         let buffer = Buffer {
             indices: vec![(index, image.format.texel_bytes().into())],
@@ -105,8 +118,9 @@ impl Translator<'_> {
         let image = || self.image_of(operands.word(0)?);
         let mut components = match op {
             Op::ImageRead | Op::ImageFetch => {
-                let image = image()?;
-                let (index, in_bounds) = self.locate(&image, operands.word(1)?, &self.extras(operands.skip(2))?)?;
+                let (image, extras) = (image()?, self.extras(operands.skip(2))?);
+                let (index, in_bounds) = self.locate(&image, operands.word(1)?, &extras)?;
+                self.before_load(image.coherence.max(extras.coherence));
                 self.texel(&image, index, in_bounds)
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
@@ -129,13 +143,11 @@ impl Translator<'_> {
     pub(super) fn image_write(&self, operands: Operands) -> Result<()> {
         let (emit, [image, coordinate, texel]) = (self.emit, operands.first()?);
         let (image, texel) = (self.image_of(image)?, self.scalars(texel)?);
-        if image.mode == Mode::Constant {
-            return Err(invalid("an image that is read-only is written"));
-        }
+        image.require_written()?;
         let (index, in_bounds) = self.locate(&image, coordinate, &self.extras(operands.skip(3))?)?;
         let channel =
             |at: usize| texel.get(at).map_or(emit.constant(image.ty.scalar, 0), |&it| emit.expect(it, image.ty.scalar));
-        let words = pack(emit, image.format, &[0, 1, 2, 3].map(channel));
+        let words = pack(emit, image.format, &image.format.order().map(channel));
         emit.guarded(in_bounds, &[], || {
             self.word_derefs(&image, index).into_iter().zip(words).for_each(|(deref, word)| emit.store(deref, word));
             Vec::new()
@@ -144,8 +156,13 @@ impl Translator<'_> {
     }
 
     pub(super) fn extras(&self, operands: Operands) -> Result<Extras> {
-        let (mut extras, mut rest) = (Extras::default(), operands.skip(1));
-        for (name, flag) in ImageOperands::from_bits_truncate(operands.get(0).unwrap_or(0)).iter_names() {
+        let flags = ImageOperands::from_bits_truncate(operands.get(0).unwrap_or(0));
+        let coherence = Coherence::new(
+            flags.contains(ImageOperands::MAKE_TEXEL_VISIBLE),
+            flags.contains(ImageOperands::VOLATILE_TEXEL),
+        );
+        let (mut extras, mut rest) = (Extras { coherence, ..Extras::default() }, operands.skip(1));
+        for (name, flag) in flags.iter_names() {
             let words = match flag {
                 ImageOperands::LOD => {
                     extras.level = Some(self.scalar(rest.word(0)?)?);
@@ -160,6 +177,7 @@ impl Translator<'_> {
                 ImageOperands::GRAD => 2,
                 ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE => 1,
                 ImageOperands::NON_PRIVATE_TEXEL
+                | ImageOperands::VOLATILE_TEXEL
                 | ImageOperands::SIGN_EXTEND
                 | ImageOperands::ZERO_EXTEND
                 | ImageOperands::NONTEMPORAL => 0,
@@ -174,7 +192,7 @@ impl Translator<'_> {
     pub(super) fn level(&self, image: &Image, number: Option<Value>) -> Level {
         let emit = self.emit;
         let mut level = Level { start: emit.i32(0), sides: image.sides.clone() };
-        let Some(number) = number.map(|number| emit.resize(number, Scalar::I32, true)) else { return level };
+        let Some(number) = number.map(|number| emit.saturate_to_i32(number)) else { return level };
         for earlier in 0..image.levels {
             let is_later = emit.op(Ir::ULt, &[emit.i32(earlier.into()), number]);
             let end = emit.op(Ir::Add, &[level.start, emit.reduce(Ir::Mul, level.sides.iter().copied())]);
@@ -203,7 +221,7 @@ impl Translator<'_> {
 
     pub(super) fn offset_by(&self, extras: &Extras, axis: usize, position: Value) -> Value {
         let offset = extras.offset.iter().filter_map(|offset| offset.get(axis).copied());
-        self.emit.reduce(Ir::Add, offset.chain([position]).map(|it| self.emit.resize(it, Scalar::I32, true)))
+        self.emit.reduce(Ir::Add, offset.chain([position]).map(|it| self.emit.saturate_to_i32(it)))
     }
 
     /// An image has fewer than 2³¹ texels, so nothing overflows for a position within it.
@@ -230,6 +248,6 @@ impl Translator<'_> {
         let mut components = unpack(emit, image.format, &words, scalar);
         let one = if scalar.is_float() { scalar.encode_float(1.0) } else { 1 };
         components.extend([0, 0, 0, one][components.len()..].iter().map(|&bits| emit.constant(scalar, bits)));
-        components
+        image.format.order().map(|at| components[at]).to_vec()
     }
 }

@@ -1,10 +1,10 @@
 //! Loads and stores. Out of bounds, a load gives zeros and a store does nothing.
 
 use abreast_ir::{MemType, Member, Mode, Op, Scalar, Unroll, Value};
-use spirv::MemoryAccess;
 
 use super::pointer::{Buffer, Place, Pointer};
 use super::prologue::{Descriptor, Fact};
+use super::sharing::Coherence;
 use super::{Item, Operation, Translator};
 use crate::binary::Operands;
 use crate::types::{Kind, Type, bytes};
@@ -22,9 +22,8 @@ impl Translator<'_> {
             return self.handle(*resource, *index, &pointer.ty).map(Item::Handle);
         }
         if let Place::Buffer(buffer) = &mut pointer.place {
-            let access = MemoryAccess::from_bits_truncate(operands.get(1).unwrap_or(0));
-            buffer.is_volatile |= access.contains(MemoryAccess::VOLATILE);
-            buffer.mode = if buffer.is_volatile { Mode::Buffer } else { buffer.mode };
+            buffer.coherence = buffer.coherence.max(Coherence::of_access(operands.get(1).unwrap_or(0)));
+            buffer.mode = if buffer.coherence == Coherence::None { buffer.mode } else { Mode::Buffer };
         }
         let scalars = self.load(&pointer)?;
         self.data_item(ty, scalars)
@@ -48,14 +47,12 @@ impl Translator<'_> {
             if let Some(values) = self.load_in_prologue(buffer)? {
                 return Ok(values);
             }
-            if buffer.is_volatile {
-                emit.build().effect(Op::Fence, &[]);
-            }
+            self.before_load(buffer.coherence);
         }
         self.access(pointer, &pointer.ty.scalars()?, |derefs| derefs.iter().map(|&deref| emit.load(deref)).collect())
     }
 
-    /// Push constants and uniforms at constant offsets are read once for a dispatch.
+    /// What cannot change, and lies at a constant offset, is read once for a dispatch.
     fn load_in_prologue(&self, buffer: &Buffer) -> Result<Option<Vec<Value>>> {
         let Some(descriptor @ Descriptor::Fixed(_)) = buffer.descriptor else { return Ok(None) };
         let count = buffer.placed.ty.scalar_count as usize;

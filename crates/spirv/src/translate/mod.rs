@@ -15,9 +15,11 @@ mod image;
 mod memory;
 mod pack;
 mod pointer;
+mod printf;
 mod prologue;
 mod resources;
 mod sample;
+mod sharing;
 mod subgroup;
 mod variables;
 
@@ -26,7 +28,7 @@ use std::rc::Rc;
 use abreast_base::{Diagnostic, SourceMap, Span};
 use abreast_ir::shader::{Shader, Stage};
 use abreast_ir::{Function, Linkage, Module, Region, Signature, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
 
 use self::control::Frame;
@@ -37,11 +39,12 @@ use self::pointer::Pointer;
 use self::prologue::Prologue;
 use self::resources::Resources;
 use crate::binary::{Instruction, Operands};
+use crate::capabilities::Requirements;
 use crate::index::{EntryPoint, Index};
 use crate::lines::Lines;
 use crate::types::{Kind, Type};
 use crate::usage::{Usage, is_atomic};
-use crate::{Interface, Result, Settings, Spirv, capabilities, invalid, limits, unsupported};
+use crate::{Format, Interface, Result, Settings, Slot, Spirv, invalid, limits, unsupported};
 
 pub struct Translation {
     pub shader: Shader,
@@ -57,6 +60,22 @@ pub fn read(
     pointer_bytes: u32,
     sources: &mut SourceMap,
 ) -> std::result::Result<Translation, Diagnostic> {
+    // A capability that we lack is reported where its first use stops the translation.
+    let requirements = Requirements::of(spirv);
+    match (read_entry_point(spirv, settings, pointer_bytes, sources), requirements.complaint()) {
+        (Ok(translation), None) => Ok(translation),
+        (Ok(_), Some(message)) => Err(Diagnostic::error(Span::NONE, message)),
+        (Err(error), Some(message)) => Err(Diagnostic { message, ..error }),
+        (Err(error), None) => Err(requirements.hint().into_iter().fold(error, Diagnostic::with_help)),
+    }
+}
+
+fn read_entry_point(
+    spirv: &Spirv,
+    settings: &Settings,
+    pointer_bytes: u32,
+    sources: &mut SourceMap,
+) -> std::result::Result<Translation, Diagnostic> {
     let nowhere = |message| Diagnostic::error(Span::NONE, message);
     let instructions = spirv.instructions().map_err(nowhere)?;
     let index = Index::new(&instructions).map_err(nowhere)?;
@@ -67,13 +86,9 @@ pub fn read(
         lines: Lines::new(&index, &spirv.files, sources),
         settings,
         is_from_wgsl: spirv.is_from_wgsl,
+        formats: &spirv.formats,
     };
-    // A capability that we lack is reported where its first use stops the translation.
-    match (translate(&input, pointer_bytes), capabilities::complaint(&index.capabilities)) {
-        (result, None) => result,
-        (Ok(_), Some(message)) => Err(nowhere(message)),
-        (Err(error), Some(message)) => Err(Diagnostic { message, ..error }),
-    }
+    translate(&input, pointer_bytes)
 }
 
 fn translate(input: &Input, pointer_bytes: u32) -> std::result::Result<Translation, Diagnostic> {
@@ -85,11 +100,12 @@ fn translate(input: &Input, pointer_bytes: u32) -> std::result::Result<Translati
         [&mut invocation, &mut prologue].map(|it| Emitter::new(it, input.settings.exposes_faults));
     let mut translator = Translator::new(input, &emit, &emit_prologue, pointer_bytes);
     let stage = translator.entry_point().map_err(|message| translator.diagnostic(message))?;
-    let Translator { mut module, resources, routines, prologue: hoisted, top, .. } = translator;
+    let Translator { mut module, resources, routines, prologue: hoisted, top, sees_subgroups, .. } = translator;
     hoisted.finish();
     abreast_ir::scopes::repair_scopes(&mut invocation, &top);
     module.functions.extend([prologue, invocation]);
-    let interface = Interface { stage, resources: resources.into_list(), uses_addresses: input.index.uses_addresses() };
+    let (resources, uses_addresses) = (resources.into_list(), input.index.uses_addresses());
+    let interface = Interface { stage, resources, uses_addresses, sees_subgroups };
     Ok(Translation { shader: Shader { module, stage }, interface, routines })
 }
 
@@ -100,6 +116,7 @@ struct Input<'a> {
     lines: Lines,
     settings: &'a Settings,
     is_from_wgsl: bool,
+    formats: &'a [(Slot, Format)],
 }
 
 /// What an id stands for.
@@ -152,12 +169,15 @@ struct Translator<'a> {
     routines: Vec<MathRoutine>,
     /// The calls being translated, outermost first.
     frames: Vec<Frame<'a>>,
-    /// The keys of [`Settings::constants`] that have found their constant.
-    specialised: FxHashSet<&'a str>,
+    /// The key and the text of each of [`Settings::constants`], by its `SpecId`.
+    specialised: FxHashMap<u32, (&'a str, &'a str)>,
+    sees_subgroups: bool,
     current: Option<Instruction<'a>>,
     /// Counts toward [`limits::INSTRUCTIONS`].
     work: usize,
     depth: usize,
+    /// How many loops are around the current instruction.
+    loops: usize,
 }
 
 impl<'a> Translator<'a> {
@@ -174,10 +194,12 @@ impl<'a> Translator<'a> {
             resources: Resources::default(),
             routines: Vec::new(),
             frames: Vec::new(),
-            specialised: FxHashSet::default(),
+            specialised: FxHashMap::default(),
+            sees_subgroups: false,
             current: None,
             work: 0,
             depth: 0,
+            loops: 0,
         }
     }
 
@@ -189,7 +211,8 @@ impl<'a> Translator<'a> {
         Ok(stage)
     }
 
-    fn diagnostic(&self, mut message: String) -> Diagnostic {
+    fn diagnostic(&self, message: String) -> Diagnostic {
+        let mut message = self.index.with_names(&message);
         let Some(Instruction { op, line, .. }) = self.current else { return Diagnostic::error(Span::NONE, message) };
         if message.starts_with(&invalid("")) {
             message += &format!(", in `Op{op:?}`");
@@ -237,7 +260,11 @@ impl<'a> Translator<'a> {
             Op::ImageWrite => self.image_write(operands)?,
             Op::DemoteToHelperInvocation => self.demote()?,
             Op::AssumeTrueKHR => {}
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.is_non_semantic(operands) => {}
+            Op::ExtInst if self.instruction_set(operands) == printf::INSTRUCTION_SET => {
+                self.printf(operands.skip(4))?
+            }
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR
+                if self.instruction_set(operands).starts_with("NonSemantic.") => {}
             _ => {
                 let typed = operands
                     .first()
@@ -245,7 +272,10 @@ impl<'a> Translator<'a> {
                     .filter(|[ty, _]| matches!(self.items.get(ty), Some(Item::Type(_) | Item::Failed(_))));
                 let [ty, id] = typed.ok_or_else(|| unsupported(format!("this use of `Op{op:?}`")))?;
                 self.emit.contracts.set(!self.index.has(id, Decoration::NoContraction));
-                let item = self.operation(id, Operation { op, ty: &self.ty(ty)?, operands: operands.skip(2) })?;
+                let item = self
+                    .ty(ty)
+                    .and_then(|ty| self.operation(id, Operation { op, ty: &ty, operands: operands.skip(2) }));
+                let item = item.map_err(|it| if op == Op::Variable { self.in_variable(id, ty, it) } else { it })?;
                 self.items.insert(id, item);
             }
         }

@@ -9,6 +9,7 @@ use abreast_ir::{Mode, Op, Scalar, Value};
 use spirv::{Decoration, StorageClass};
 
 use super::prologue::{Descriptor, Fact};
+use super::sharing::Coherence;
 use super::{Item, Operation, Translator};
 use crate::binary::Operands;
 use crate::index::Subject;
@@ -46,13 +47,13 @@ pub struct Buffer {
     pub placed: Placed,
     /// None for a buffer device address, which has no bounds.
     pub descriptor: Option<Descriptor>,
-    pub is_volatile: bool,
+    pub coherence: Coherence,
 }
 
 impl Buffer {
     pub fn at(base: Value, mode: Mode, ty: &Rc<Type>) -> Buffer {
         let placed = Placed::new(ty.clone());
-        Buffer { base, mode, offset: 0, indices: Vec::new(), placed, descriptor: None, is_volatile: false }
+        Buffer { base, mode, offset: 0, indices: Vec::new(), placed, descriptor: None, coherence: Coherence::None }
     }
 }
 
@@ -158,9 +159,8 @@ impl Translator<'_> {
         let constant =
             emit.as_bits(index).filter(|&index| index < length && (is_first || buffer.placed.ty.part_count() > 0));
         let (part, offset) = buffer.placed.part(constant.unwrap_or(0))?;
-        buffer.is_volatile |= constant.is_some_and(|member| {
-            self.index.has(Subject(buffer.placed.ty.id, Some(member as u32)), Decoration::Volatile)
-        });
+        let member = Subject(buffer.placed.ty.id, constant.map(|member| member as u32));
+        buffer.coherence = buffer.coherence.max(Coherence::decorated(|it| self.index.has(member, it)));
         let mut in_bounds = emit.bool(true);
         if constant.is_none() {
             let stride = buffer.placed.stride()?;

@@ -9,6 +9,7 @@ use spirv::{Decoration, Dim, StorageClass};
 use super::Translator;
 use super::pointer::{Buffer, Place, Pointer};
 use super::prologue::{Descriptor, Fact};
+use super::sharing::Coherence;
 use crate::index::Subject;
 use crate::types::{Form, ImageType, Kind, Placed, Type, bytes};
 use crate::usage::Writes;
@@ -27,9 +28,15 @@ pub struct Resources {
 pub struct Declared {
     pub resource: Resource,
     pub sampler: Sampler,
-    /// Whether other resources or addresses may reach its memory.
-    is_aliased: bool,
-    pub is_volatile: bool,
+    /// Whether the shader says that other resources may reach its memory.
+    pub is_aliased: bool,
+    /// Whether it says that none does.
+    pub is_restrict: bool,
+    pub coherence: Coherence,
+    /// Whether its memory may be written, in any way, during a dispatch.
+    pub may_change: bool,
+    /// Whether its descriptor is the only way to its memory.
+    pub is_unique: bool,
     is_used: Cell<bool>,
 }
 
@@ -41,11 +48,11 @@ impl Resources {
 
 impl Declared {
     pub fn mode(&self) -> Mode {
-        if self.resource.is_written || self.is_aliased || self.is_volatile { Mode::Buffer } else { Mode::Constant }
+        if self.may_change { Mode::Buffer } else { Mode::Constant }
     }
 
     pub fn address(&self) -> Fact {
-        Fact::Address { is_unique: !self.is_aliased && !self.is_volatile }
+        Fact::Address { is_unique: self.is_unique }
     }
 }
 
@@ -73,23 +80,40 @@ impl Translator<'_> {
             self.index.has(id, decoration)
                 || (matches!(element.kind, Kind::Struct(_)) && members.any(|it| self.index.has(it, decoration)))
         };
+        let mut has_assumed_format = false;
         let (kind, is_written) = match &element.kind {
             Kind::Struct(_) => (
                 ResourceKind::Buffer(self.data_type(&Placed::new(element.clone()))?),
                 self.input.usage.writes(id) != Writes::None,
             ),
-            Kind::Image(image) => (image_kind(image, &settings)?, image.is_storage && !has(Decoration::NonWritable)),
+            Kind::Image(image) => {
+                let in_source = self.input.formats.iter().find(|(it, _)| *it == slot).map(|&(_, format)| format);
+                let format = Format::declared(image.format).or(in_source).or_else(|| given_format(image, &settings));
+                has_assumed_format = format.is_none();
+                (image_kind(image, format, &settings)?, image.is_storage && !has(Decoration::NonWritable))
+            }
             Kind::Sampler => (ResourceKind::Sampler, false),
             _ => return Err(invalid(format!("the resource {slot} is not a block, an image or a sampler"))),
         };
 
         let length = length.map(|length| length as u32);
         let declared = Declared {
-            resource: Resource { slot, names, kind, length, offset: self.resources.end, is_used: false, is_written },
+            resource: Resource {
+                slot,
+                names,
+                kind,
+                length,
+                offset: self.resources.end,
+                is_used: false,
+                is_written,
+                has_assumed_format,
+            },
             sampler: settings.sampler.unwrap_or_default(),
-            is_aliased: has(Decoration::Aliased)
-                || (self.index.uses_addresses() && class == StorageClass::StorageBuffer),
-            is_volatile: has(Decoration::Volatile),
+            is_aliased: has(Decoration::Aliased),
+            is_restrict: self.index.has(id, Decoration::Restrict) || self.are_all_restrict(element),
+            coherence: Coherence::decorated(has),
+            may_change: true,
+            is_unique: false,
             is_used: Cell::new(false),
         };
         let place = Place::Resource {
@@ -97,6 +121,11 @@ impl Translator<'_> {
             index: length.is_none().then(|| self.emit.i32(0)),
         };
         Ok(Pointer { ty, place, in_bounds: self.emit.bool(true) })
+    }
+
+    fn are_all_restrict(&self, block: &Type) -> bool {
+        let is_restrict = |member| self.index.has(Subject(block.id, Some(member)), Decoration::Restrict);
+        matches!(&block.kind, Kind::Struct(members) if (0..members.len() as u32).all(is_restrict))
     }
 
     /// The variable's name; for a block, then its only member's and its own.
@@ -134,7 +163,8 @@ impl Translator<'_> {
         old.resource.names.extend(new.resource.names);
         old.resource.is_written |= new.resource.is_written;
         old.is_aliased |= new.is_aliased;
-        old.is_volatile |= new.is_volatile;
+        old.is_restrict &= new.is_restrict;
+        old.coherence = old.coherence.max(new.coherence);
         position
     }
 
@@ -185,34 +215,45 @@ impl Translator<'_> {
             return Err(invalid("an image or a sampler is used as a buffer"));
         }
         let buffer = Buffer::at(self.prologue.get(descriptor, declared.address()), declared.mode(), ty);
-        Ok(Buffer { descriptor: Some(descriptor), is_volatile: declared.is_volatile, ..buffer })
+        Ok(Buffer { descriptor: Some(descriptor), coherence: declared.coherence, ..buffer })
     }
 }
 
-fn image_kind(image: &ImageType, settings: &ResourceSettings) -> Result<ResourceKind> {
+/// How many dimensions an image has, and whether the last counts layers.
+fn dimensions_of(image: &ImageType) -> (u32, bool) {
     let has_layers = image.arrayed || image.dim == Dim::DimCube;
     let axes = match image.dim {
         Dim::Dim3D => 3,
         Dim::Dim2D | Dim::DimCube => 2,
         _ => 1,
     };
-    let dimensions = axes + u32::from(has_layers);
-    let own_encoding = if image.signed { Encoding::Signed } else { Encoding::Unsigned };
-    let like_file = settings.file_formats[dimensions as usize - 1].and_then(|file| {
-        match (file.encoding, image.scalar.is_float()) {
-            (Encoding::Unsigned, true) => Format::find(file.channels, Encoding::Unorm),
-            (Encoding::Signed, true) => Format::find(file.channels, Encoding::Snorm),
-            (Encoding::Unorm, false) => Format::find(file.channels, Encoding::Unsigned),
-            _ => Some(file),
-        }
-    });
-    let usual = match image.scalar {
+    (axes + u32::from(has_layers), has_layers)
+}
+
+fn usual_format(image: &ImageType) -> Option<Format> {
+    let encoding = if image.signed { Encoding::Signed } else { Encoding::Unsigned };
+    match image.scalar {
         Scalar::F32 => Format::find(&[8; 4], Encoding::Unorm),
-        Scalar::I64 => Format::find(&[64], own_encoding),
-        _ => Format::find(&[32; 4], own_encoding),
+        Scalar::I64 => Format::find(&[64], encoding),
+        _ => Format::find(&[32; 4], encoding),
+    }
+}
+
+/// The format that the settings name, or the only one that fits, or that of the bound file.
+fn given_format(image: &ImageType, settings: &ResourceSettings) -> Option<Format> {
+    let like_file = |file: Format| match (file.encoding, image.scalar.is_float()) {
+        (Encoding::Unsigned, true) => Format::find(file.channels, Encoding::Unorm),
+        (Encoding::Signed, true) => Format::find(file.channels, Encoding::Snorm),
+        (Encoding::Unorm, false) => Format::find(file.channels, Encoding::Unsigned),
+        _ => Some(file),
     };
-    let format =
-        Format::declared(image.format).or(settings.format).or(like_file).or(usual).expect("the usual formats exist");
+    let only = usual_format(image).filter(|_| image.scalar == Scalar::I64);
+    settings.format.or(only).or_else(|| settings.file_formats[dimensions_of(image).0 as usize - 1].and_then(like_file))
+}
+
+fn image_kind(image: &ImageType, format: Option<Format>, settings: &ResourceSettings) -> Result<ResourceKind> {
+    let (dimensions, has_layers) = dimensions_of(image);
+    let format = format.or(usual_format(image)).expect("the usual formats exist");
     if format.is_integer() == image.scalar.is_float() {
         return Err(format!("an image of {} cannot have the format `{}`", image.scalar.name(), format.name));
     }

@@ -8,6 +8,7 @@ use spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
 
 use super::pointer::{Place, Pointer};
 use super::{Item, Operation, Translator};
+use crate::binary::Instruction;
 use crate::types::{Kind, Type, bytes};
 use crate::usage::Writes;
 use crate::{Result, invalid, limits, unsupported};
@@ -43,6 +44,16 @@ impl Translator<'_> {
         let pointer = self.variable_pointer(ty, deref);
         operands.get(1).map_or(Ok(()), |initialiser| self.store_item(&pointer, initialiser))?;
         Ok(Item::Pointer(pointer))
+    }
+
+    /// Adds to a message the name of the variable that it is about, or else that of its block.
+    pub(super) fn in_variable(&self, id: u32, pointer_type: u32, message: String) -> String {
+        let is_pointer = |it: &&Instruction| it.op == Op::TypePointer && it.operands.get(0) == Some(pointer_type);
+        let pointee = self.index.declarations.iter().find(is_pointer).and_then(|it| it.operands.get(2));
+        match [Some(id), pointee].into_iter().flatten().map(|id| self.index.name(id)).find(|name| !name.is_empty()) {
+            Some(name) if !message.contains(&format!("`{name}`")) => format!("{message}, in the variable `{name}`"),
+            _ => message,
+        }
     }
 
     fn variable_pointer(&self, ty: Rc<Type>, deref: Value) -> Pointer {
@@ -137,6 +148,7 @@ impl Translator<'_> {
             _ => SystemValue::Colour,
         };
         self.require_model_of(value)?;
+        self.sees_subgroups |= is_of_subgroups(value);
         let is_shaped = match (value.length(), &ty.kind) {
             (Some(most), Kind::Sequence { element, length, .. }) => element.as_scalar().is_some() && *length <= most,
             (Some(most), _) => ty.as_scalar().is_some() && (value == SystemValue::Colour || most == 1),
@@ -189,6 +201,11 @@ impl Translator<'_> {
         SystemValue::of(&self.module.globals[*global])
             .is_some_and(|it| !matches!(it, SystemValue::Colour | SystemValue::SampleMask))
     }
+}
+
+fn is_of_subgroups(value: SystemValue) -> bool {
+    use SystemValue::*;
+    matches!(value, SubgroupSize | SubgroupCount | SubgroupId | Lane | EqMask | GeMask | GtMask | LeMask | LtMask)
 }
 
 fn memory_type(ty: &Type) -> Result<MemType> {

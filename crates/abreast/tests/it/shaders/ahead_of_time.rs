@@ -56,3 +56,62 @@ fn a_c_host_runs_ranges_of_workgroups() {
     let output = folder.run("cc -std=c99 -pedantic -Wall -Werror host.c move*.o -o host && ./host");
     assert_eq!(output, "901.5 0, 1051.5 703.5 0 8 16\n");
 }
+
+#[test]
+fn a_large_workgroup_runs_on_a_small_stack() {
+    let shader = "#version 450
+        layout(local_size_x = 1024) in;
+        layout(binding = 0) buffer Data { uint data[]; };
+        shared uint tile[1 << 16];
+        void main() {
+            uint i = gl_LocalInvocationIndex, kept[2200];
+            for (uint k = 0; k < 2200; k++) kept[k] = k + i;
+            tile[64 * i] = i;
+            barrier();
+            data[i] = kept[data[i]] + tile[64 * (1023 - i)];
+        }";
+    let host = r#"#include <pthread.h>
+        #include "keep.h"
+        static uint32_t data[1024] = {7, 2199};
+        static void *run(void *unused) {
+            keep(&(keep_bindings){{data, sizeof data}}, (uint32_t[]){1, 1, 1}, 0, 1);
+            return unused;
+        }
+        int main(void) {
+            pthread_t thread;
+            pthread_attr_t small;
+            pthread_attr_init(&small);
+            if (pthread_attr_setstacksize(&small, 128 << 10) || pthread_create(&thread, &small, run, 0)) return 2;
+            pthread_join(thread, 0);
+            return data[0] != 1030 || data[1] != 3222 || data[1023] != 1023;
+        }"#;
+    let folder = Folder::with(&[("keep.comp", shader), ("host.c", host)]);
+    folder.run("abreast keep.comp --pic --width 8 -o keep.o -h keep.h && cc -pthread host.c keep.o -o host && ./host");
+}
+
+#[test]
+fn a_shader_that_sees_its_subgroups_has_the_width_of_the_target() {
+    let shader = |input, body| {
+        format!(
+            "@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+            @compute @workgroup_size(128) fn main(@builtin({input}) i: u32) {{
+                var n = data[i];
+                for (var k = 0; k < 99; k++) {{ n = n * n + 1; }}
+                data[i] = {body};
+            }}"
+        )
+    };
+    let folder = Folder::with(&[
+        ("sum.wgsl", &shader("local_invocation_index", "subgroupAdd(n)")),
+        ("lane.wgsl", &shader("subgroup_invocation_id", "n")),
+        ("plain.wgsl", &shader("local_invocation_index", "n")),
+    ]);
+    let header = |flags| folder.run(&format!("abreast {flags} -h a.h && cat a.h"));
+    assert!(header("sum.wgsl --target=avx2").contains("enum { SUM_SUBGROUP_SIZE = 8 };"));
+    assert!(
+        header("lane.wgsl --target=sse4,avx2").contains("{ LANE_SUBGROUP_SIZE_SSE4 = 4, LANE_SUBGROUP_SIZE_AVX2 = 8 }")
+    );
+    assert!(header("lane.wgsl --target=sse4,avx2 --width 32").contains("{ LANE_SUBGROUP_SIZE = 32, "));
+    assert!(!header("plain.wgsl --target=avx2").contains("SUBGROUP_SIZE"));
+    assert!(folder.run("abreast explain plain.wgsl --target=avx2").contains("chosen"));
+}

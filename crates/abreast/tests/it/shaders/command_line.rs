@@ -90,3 +90,43 @@ fn the_tests_of_clamped_indices_are_shared_by_a_wide_gang() {
     let text = Folder::with(&[("smooth.wgsl", smooth)]).run("abreast explain smooth.wgsl --target=avx2");
     assert!(text.lines().any(|line| line.trim_start().starts_with("32 ") && line.contains("chosen")), "{text}");
 }
+
+fn npy(description: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': {description}, 'fortran_order': False, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+#[test]
+fn an_array_of_records_must_be_little_endian() {
+    let folder = Folder::with(&[("scale.wgsl", SCALE)]);
+    let run = "abreast run scale.wgsl --groups 1 --spec 3=2 --bind data=in.npy --save data=out";
+    folder.write("in.npy", npy("[('a', '<u4'), ('b', [('c', '>u4')])]", "(1,)", &[0; 8]));
+    folder.fails(run, "`>u4` is not a little-endian number");
+    folder.write("in.npy", npy("[('a', '<u4'), ('b', [('c', '<u4')])]", "(1,)", &bytes_of(&[1, 2])));
+    folder.run(run);
+    assert_eq!(words_of(&folder.read("out")), [2, 4]);
+}
+
+#[test]
+fn the_format_of_an_image_is_never_guessed_in_silence() {
+    let shader = "layout(binding = 0) uniform sampler2D photos[2];
+        layout(binding = 1) uniform writeonly image2D copy;
+        void main() { imageStore(copy, ivec2(0), texelFetch(photos[0], ivec2(0), 0)); }";
+    let host = "#include \"a.h\"\nvoid bind(a_bindings *bindings, TEXEL *texels) { bindings->copy.data = texels; }";
+    let folder = Folder::with(&[("a.comp", &glsl_text(shader)), ("host.c", host), ("raw", "abcd")]);
+    folder.write("real.npy", npy("'<f4'", "(1, 1)", &9f32.to_le_bytes()));
+    folder.write("byte.npy", npy("'|u1'", "(1, 1)", &[9]));
+    let run = "abreast run a.comp --groups 1 --size 1x1";
+    folder.fails(&format!("{run} --bind photos=raw --save copy=out.png"), "`--format 0.0=FORMAT`");
+    folder.fails(&format!("{run} --bind photos=real.npy --bind 'photos[1]=byte.npy'"), "`--format 0.0=FORMAT`");
+    folder.fails(&format!("{run} --bind photos=real.npy --save copy=out.npy"), "`--format 0.1=FORMAT`");
+    folder.run(&format!("{run} --bind photos=real.npy --save copy=out.png"));
+    folder.run(&format!("{run} --bind photos=real.npy --format copy=r32f --save copy=out"));
+    assert_eq!(folder.read("out"), 9f32.to_le_bytes());
+
+    assert!(
+        folder.run("abreast a.comp -h a.h 2>&1").contains("a format is assumed for 0.1 `copy`: a 2D image of rgba8")
+    );
+    folder.run("cc -Werror -fsyntax-only -DTEXEL=uint8_t host.c");
+    folder.fails("cc -Werror -fsyntax-only -DTEXEL=float host.c", "incompatible");
+}

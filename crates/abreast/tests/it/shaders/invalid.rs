@@ -34,6 +34,22 @@ fn errors_name_their_cause_and_line() {
 }
 
 #[test]
+fn errors_name_the_variable_or_the_extension() {
+    let mut options = at_width(8);
+    options.emit = Emit::Header;
+    options.shader.settings.constants.insert("COUNT".into(), "0".into());
+    for shader in
+        ["shared float tile[COUNT]; void main() { tile[0] = 1; }", "void main() { float tile[COUNT]; tile[0] = 1; }"]
+    {
+        let source = compute(&format!("layout(constant_id = 0) const int COUNT = 1; {shader}"));
+        let error = abreast::compile(&source, &options).unwrap_err().to_string();
+        assert!(error.contains("an array has a length of 0, in the variable `tile`"), "{error}");
+    }
+    let newer = "#extension GL_EXT_abort : require\nvoid main() { abortEXT(\"stop\"); }";
+    fails(&compute(newer), "`SPV_KHR_abort`");
+}
+
+#[test]
 fn a_built_in_cannot_be_a_struct() {
     let module = r#"OpCapability Shader
         OpMemoryModel Logical GLSL450

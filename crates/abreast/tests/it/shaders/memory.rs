@@ -3,7 +3,7 @@
 use abreast::shader::Descriptor;
 use abreast::{Options, Source};
 
-use super::{at_width, by_binding, bytes_of, compute, dispatch, load, noise, words_of};
+use super::{at_width, by_binding, bytes_of, compute, dispatch, floats_of, load, noise, words_of};
 
 #[test]
 fn out_of_bounds_a_read_gives_zero_and_a_write_is_dropped() {
@@ -126,6 +126,26 @@ fn atomics_lose_no_update() {
         results[2].sort();
         assert_eq!((&results[1], &results[2]), (&wanted, &odd));
     }
+}
+
+#[test]
+fn atomic_bounds_of_shared_floats_pass_over_nans() {
+    let source = compute(
+        "#extension GL_EXT_shader_atomic_float2 : require
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Data { float values[4], results[2]; };
+        shared float least, most;
+        void main() {
+            least = 100, most = values[3];
+            barrier();
+            atomicMin(least, values[gl_LocalInvocationIndex]);
+            atomicMax(most, values[gl_LocalInvocationIndex]);
+            barrier();
+            results = float[](least, most);
+        }",
+    );
+    let data = [-2.0, f32::NAN, 5.0, f32::NAN, 0.0, 0.0].map(f32::to_bits);
+    assert_eq!(floats_of(&dispatch(&load(&source, &at_width(4)), [1; 3], &[&data])[0][4..]), [-2.0, 5.0]);
 }
 
 #[test]

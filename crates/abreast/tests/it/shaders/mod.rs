@@ -6,11 +6,14 @@ mod barriers;
 mod checked;
 mod command_line;
 mod fragments;
+mod glsl;
 mod images;
 mod invalid;
 mod memory;
 mod producers;
+mod sharing;
 mod subgroups;
+mod wgsl;
 
 use abreast::shader::{Descriptor, Kernel, Slot, Width};
 use abreast::{Options, Source, Target};

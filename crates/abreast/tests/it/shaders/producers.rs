@@ -60,6 +60,19 @@ fn sines_stay_within_one() {
 }
 
 #[test]
+fn all_64_bits_of_an_exponent_count() {
+    let shader = r#"#extension GL_EXT_spirv_intrinsics : require
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer In { int64_t exponents[]; };
+        layout(binding = 1) buffer Out { float results[]; };
+        spirv_instruction(set = "GLSL.std.450", id = 53) float scaled(float x, int64_t exponent);
+        void main() { results[gl_LocalInvocationIndex] = scaled(3.0, exponents[gl_LocalInvocationIndex]); }"#;
+    let exponents = [2, 0, u32::MAX, u32::MAX, 0, u32::MAX, 0, 1];
+    let results = dispatch(&load(&compute(shader), &at_width(4)), [1; 3], &[&exponents, &[0; 4]]);
+    assert_eq!(floats_of(&results[1]), [12.0, 1.5, 0.0, f32::INFINITY]);
+}
+
+#[test]
 fn debug_information_changes_nothing() {
     let module = r#"OpCapability Shader
         %debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
@@ -104,9 +117,10 @@ fn images_of_two_kinds_may_share_a_binding() {
         layout(binding = 1) uniform usampler2D wholes[];
         void main() { sum = uint(255 * texelFetch(reals[0], ivec2(0), 0).g) + texelFetch(wholes[sum], ivec2(0), 0).r; }";
     let folder = Folder::with(&[("a.comp", &glsl_text(shader))]);
-    folder.write("whole", bytes_of(&[1, 0, 0, 0]));
+    folder.write("whole", bytes_of(&[1]));
     folder.write("real", [0, 255, 0, 0]);
-    let bindings = "--bind sum=whole --bind 'reals[0]=real' --bind 'wholes[1]=whole'";
+    let bindings =
+        "--format reals=rgba8 --format wholes=r32ui --bind sum=whole --bind 'reals[0]=real' --bind 'wholes[1]=whole'";
     folder.run(&format!("abreast run a.comp --groups 1 --size 1x1 {bindings} --save sum=out"));
     assert_eq!(words_of(&folder.read("out"))[0], 256);
     folder.fails("abreast a.comp --format hole=r32ui -o a.o", "no resource `hole`");

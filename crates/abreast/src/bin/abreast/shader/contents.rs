@@ -124,6 +124,14 @@ pub struct Contents {
     pub shape: Option<Shape>,
     /// Whether its integers stand for themselves, and not for fractions, when they are converted.
     pub is_whole: bool,
+    /// Whether its channels are red, green, blue and alpha, whatever their order in the image's format.
+    pub is_picture: bool,
+}
+
+/// From the order of a picture to that of a format, or back. Only formats of four bytes have another.
+pub fn reorder_colours(texels: &mut [u8], format: Format) {
+    let order = format.order();
+    texels.as_chunks_mut::<4>().0.iter_mut().for_each(|texel| *texel = order.map(|at| texel[at]));
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {
@@ -164,7 +172,7 @@ impl Contents {
         let number = Number::of(format);
         lengths.extend(Some(format.channels.len()).filter(|&channels| channels > 1 && number.is_some()));
         let number = number.unwrap_or(Number { bytes: format.texel_bytes() as usize, ..Number::BYTE });
-        Contents { bytes, shape: Some(Shape { number, lengths }), is_whole: format.is_integer() }
+        Contents { bytes, shape: Some(Shape { number, lengths }), is_whole: format.is_integer(), is_picture: false }
     }
 
     /// Its width, height and depth, and its channels, as an image of so many dimensions.
@@ -189,7 +197,13 @@ impl Contents {
     /// Its texels, which have so many `channels`, in a format.
     pub fn texels(&self, channels: usize, format: Format) -> Result<Memory, String> {
         match (Number::of(format), &self.shape) {
-            (Some(number), _) => self.convert(channels, number, format.channels.len(), format.is_integer()),
+            (Some(number), _) => {
+                let mut texels = self.convert(channels, number, format.channels.len(), format.is_integer())?;
+                if self.is_picture {
+                    reorder_colours(&mut texels, format);
+                }
+                Ok(texels)
+            }
             (None, Some(shape)) if shape.number.bytes * channels == format.texel_bytes() as usize && channels == 1 => {
                 Memory::copy_of(&self.bytes)
             }

@@ -14,7 +14,7 @@ pub static COMPILING: Group = Group {
     title: "Shaders",
     is_for_run: false,
     flags: flags! {
-        "--width", Value("{4,8,16,32,64}"), "The size of a subgroup (default: the cheapest)",
+        "--width", Value("{4,8,16,32,64}"), "The size of a subgroup (default: the target's, or if unseen the cheapest)",
             |it, width| request(it, "--width").width = Some(number(width)?);
         "--spec", Value("ID=VALUE"), "Set a specialization constant or an override, by its id or name", |it, text| {
             let (key, value) = assignment(text)?;

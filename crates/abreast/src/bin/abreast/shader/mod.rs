@@ -11,7 +11,7 @@ mod selector;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use abreast::shader::{Kernel, Slot, Stage, Width};
+use abreast::shader::{Kernel, Overlap, Slot, Stage, Width};
 use abreast::{Interpretation, Options, Source, Target};
 
 use self::contents::{Contents, Memory};
@@ -59,10 +59,12 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
     }
     let mut inputs = Vec::new();
     for (selector, path) in &request.inputs {
-        let contents = Contents::read(path)?;
-        selector.describe(&contents, &mut options.shader.settings);
-        inputs.push((selector, contents));
+        inputs.push((selector, Contents::read(path)?));
     }
+    let settings = &mut options.shader.settings;
+    inputs.iter().for_each(|(selector, _)| selector.describe(&inputs, settings));
+    // Each file is read into memory of its own, and binding refuses to guess a format.
+    (settings.overlap, settings.host_checks_formats) = (Overlap::None, true);
     let kernel = match invocation.interpret {
         true => abreast::shader::load_interpreted(source, &options, &invocation.interpretation)?,
         false => abreast::shader::load(source, &options)?,
@@ -82,7 +84,7 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
             outputs.add(path, contents.encode(path)?);
         }
     }
-    let mut resources = Resources::bind(&kernel.interface, inputs, saves.iter().map(|(saved, _)| saved), request)?;
+    let mut resources = Resources::bind(&kernel.interface, inputs, saves.iter().copied(), request)?;
     resources.mismatches().for_each(|message| invocation.reporter.warning(&message));
 
     let time = match kernel.interface.stage {

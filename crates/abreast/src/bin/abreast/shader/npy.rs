@@ -23,6 +23,11 @@ pub fn decode(file: &[u8]) -> Result<Contents, String> {
     }
     // An array of records is taken as its bytes.
     let Some(description) = between("'descr':'", '\'') else {
+        // A type follows a name and a comma.
+        let mut types = header.split(",'").filter_map(|rest| Some(rest.split_once('\'')?.0));
+        if let Some(description) = types.find(|it| it.starts_with('>') || it.starts_with("|O")) {
+            return Err(format!("a field's type `{description}` is not a little-endian number"));
+        }
         return Ok(Contents { bytes: Memory::copy_of(data)?, ..Contents::default() });
     };
     let number =
@@ -33,7 +38,7 @@ pub fn decode(file: &[u8]) -> Result<Contents, String> {
     if lengths.iter().try_fold(number.bytes, |size, &length| size.checked_mul(length)) != Some(data.len()) {
         return Err(format!("its {} bytes of data do not fit the shape {lengths:?}", data.len()));
     }
-    Ok(Contents { bytes: Memory::copy_of(data)?, shape: Some(Shape { number, lengths }), is_whole: false })
+    Ok(Contents { bytes: Memory::copy_of(data)?, shape: Some(Shape { number, lengths }), ..Contents::default() })
 }
 
 fn number(description: &str) -> Option<Number> {

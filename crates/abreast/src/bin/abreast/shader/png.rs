@@ -26,7 +26,7 @@ pub fn decode(file: &[u8]) -> Result<Contents, String> {
         number: Number { bytes, ..Number::BYTE },
         lengths: vec![frame.height as usize, frame.width as usize, 4],
     };
-    Ok(Contents { bytes: rgba, shape: Some(shape), is_whole: false })
+    Ok(Contents { bytes: rgba, shape: Some(shape), is_whole: false, is_picture: true })
 }
 
 /// One channel is grey. Numbers other than unsigned ones of 16 bits become bytes.

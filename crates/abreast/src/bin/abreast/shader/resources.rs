@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use abreast::shader::{Descriptor, Encoding, Format, Interface, Resource, ResourceKind, Slot, Stage, level_sides};
 
 use super::Request;
-use super::contents::{Contents, Memory, Number, Shape, has_extension};
+use super::contents::{Contents, Memory, Number, Shape, has_extension, reorder_colours};
 use super::selector::Selector;
 
 /// A resource by its position in the interface, an element of it, and the offsets of the addresses that lead on.
@@ -38,6 +38,14 @@ fn find(interface: &Interface, name: &str) -> Result<usize, String> {
     }
 }
 
+fn require_format(image: &Resource) -> Result<(), String> {
+    if image.has_assumed_format && image.is_used {
+        let flag = format!("--format {}=FORMAT", image.slot);
+        return Err(format!("the shader declares no format for it, and its files do not tell one; give `{flag}`"));
+    }
+    Ok(())
+}
+
 /// Where the bytes of each of an image's levels lie.
 fn level_ranges(kind: &ResourceKind, format: Format, levels: u32, sides: [u32; 3]) -> Vec<Range<u128>> {
     let bytes = |level| {
@@ -54,7 +62,7 @@ impl<'a> Resources<'a> {
     pub fn bind(
         interface: &'a Interface,
         mut inputs: Vec<(&Selector, Contents)>,
-        saved: impl Iterator<Item = &'a Selector>,
+        saved: impl Iterator<Item = &'a (Selector, PathBuf)>,
         request: &Request,
     ) -> Result<Resources<'a>, String> {
         let mut resources = Resources { interface, size: request.size, memory: BTreeMap::new() };
@@ -62,9 +70,9 @@ impl<'a> Resources<'a> {
         for (selector, contents) in inputs {
             resources.add(selector, contents).map_err(|problem| format!("cannot bind {selector}: {problem}"))?;
         }
-        for selector in saved {
+        for (selector, path) in saved {
             resources
-                .prepare_output(selector, request)
+                .prepare_output(selector, path, request)
                 .map_err(|problem| format!("cannot save {selector}: {problem}"))?;
         }
         let is_needed = |resource: &&Resource| resource.is_used && resource.kind != ResourceKind::Sampler;
@@ -107,7 +115,10 @@ impl<'a> Resources<'a> {
             return Err("it is bound twice".into());
         }
         match (&resource.kind, key.2.split_last()) {
-            (ResourceKind::Image { .. }, _) => return self.add_level(key, &resource.kind, selector.level, &contents),
+            (ResourceKind::Image { .. }, _) => {
+                require_format(resource)?;
+                return self.add_level(key, &resource.kind, selector.level, &contents);
+            }
             (_, Some((&offset, path))) => {
                 let parent = self
                     .memory
@@ -170,7 +181,7 @@ impl<'a> Resources<'a> {
     }
 
     /// An image that is saved and not bound starts as zeros. Without `--size`, it has a texel for each invocation.
-    fn prepare_output(&mut self, selector: &Selector, request: &Request) -> Result<(), String> {
+    fn prepare_output(&mut self, selector: &Selector, path: &Path, request: &Request) -> Result<(), String> {
         let (key, resource) = self.key(selector)?;
         let of_dispatch = match (self.interface.stage, request.groups) {
             (Stage::Compute { workgroup_size }, Some(groups)) => {
@@ -180,7 +191,12 @@ impl<'a> Resources<'a> {
         };
         match (&resource.kind, self.size.or(of_dispatch)) {
             _ if self.memory.contains_key(&key) => Ok(()),
-            (kind @ ResourceKind::Image { .. }, Some(sides)) => self.add_blank_image(key, kind, sides),
+            (kind @ ResourceKind::Image { .. }, Some(sides)) => {
+                if !has_extension(path, "png") {
+                    require_format(resource)?;
+                }
+                self.add_blank_image(key, kind, sides)
+            }
             _ => {
                 let needed = Resource::listing(self.interface.resources.iter().filter(|it| it.is_used));
                 Err(format!("it has no size until `--bind` fills it; the shader needs{needed}"))
@@ -248,7 +264,10 @@ impl<'a> Resources<'a> {
             }
             ResourceKind::Image { format, dimensions, levels, .. } => {
                 let range = &level_ranges(&resource.kind, format, levels, *sides)[selector.level as usize];
-                let bytes = Memory::copy_of(&contents.bytes[range.start as usize..range.end as usize])?;
+                let mut bytes = Memory::copy_of(&contents.bytes[range.start as usize..range.end as usize])?;
+                if has_extension(path, "png") {
+                    reorder_colours(&mut bytes, format);
+                }
                 Contents::of_image(
                     bytes,
                     format,
@@ -258,7 +277,7 @@ impl<'a> Resources<'a> {
             _ if contents.shape.is_some() => return contents.encode(path),
             _ => {
                 let shape = self.buffer_shape(resource, contents.bytes.len(), selector.offsets.is_empty());
-                Contents { bytes: Memory::copy_of(&contents.bytes)?, shape: Some(shape), is_whole: false }
+                Contents { bytes: Memory::copy_of(&contents.bytes)?, shape: Some(shape), ..Contents::default() }
             }
         };
         saved.encode(path)

@@ -21,12 +21,16 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// Tells the compiler what follows from binding `contents` here.
-    pub fn describe(&self, contents: &Contents, settings: &mut Settings) {
+    /// Tells the compiler what follows from binding a file here. `inputs` are all that are bound.
+    pub fn describe(&self, inputs: &[(&Selector, Contents)], settings: &mut Settings) {
         let resource = settings.resources.entry(self.resource.clone()).or_default();
         resource.length = resource.length.max(Some(self.element.saturating_add(1)));
         resource.levels = resource.levels.max(Some(self.level.saturating_add(1)));
-        resource.file_formats = [1, 2, 3].map(|dimensions| contents.format(dimensions));
+        // The elements and levels of an image tell its format only if they agree.
+        resource.file_formats = [1, 2, 3].map(|dimensions| {
+            let parts = inputs.iter().filter(|(other, _)| other.resource == self.resource);
+            parts.map(|(_, contents)| contents.format(dimensions)).reduce(|a, b| a.filter(|_| a == b))?
+        });
     }
 }
 
