@@ -115,6 +115,8 @@ impl Build {
         if file.extension().is_some_and(|found| SHADER_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it))) {
             let stem = object.file_stem().unwrap_or_default().to_string_lossy();
             command.arg(format!("--function-name=shader_{}", unique(&stem)));
+            // The bindings borrow each resource.
+            command.arg("--distinct-descriptors");
         } else {
             command.arg(format!("--symbol-prefix=ispc_{}_", unique(library)));
         }

@@ -104,10 +104,10 @@ class Shaders(unittest.TestCase):
             #version 450
             layout(local_size_x = 8) in;
             layout(binding = 0) readonly buffer Old { int old[]; };
-            layout(binding = 1) buffer New { int new[]; };
-            void main() { uint i = gl_LocalInvocationIndex; new[i] = 3 * old[i]; new[i] += old[i]; }""")
+            layout(binding = 1) buffer Sum { int sum[]; };
+            void main() { uint i = gl_LocalInvocationIndex; sum[i] = 3 * old[i]; sum[i] += old[i]; }""")
         values = np.arange(8, dtype=np.int32)
-        shader.main(1, old=values, new=values)
+        shader.main(1, old=values, sum=values)
         self.assertEqual(values.tolist(), list(range(0, 48, 6)))
 
     def test_a_forked_child_has_threads_too(self) -> None:

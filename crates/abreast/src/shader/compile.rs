@@ -3,7 +3,7 @@
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::Module;
 use abreast_shader::{Choice, Prepared};
-use abreast_spirv::{Interface, MathRoutine, Spirv, Translation, wgsl};
+use abreast_spirv::{Interface, MathRoutine, Overlap, Spirv, Translation, wgsl};
 
 use super::Width;
 use super::bindings::rust_bindings;
@@ -96,7 +96,10 @@ impl Job<'_> {
     }
 
     fn read_shader(&mut self) -> Option<Translation> {
-        let (settings, spirv) = (&self.options.shader.settings, self.spirv()?);
+        let (settings, spirv) = (&mut self.options.shader.settings.clone(), self.spirv()?);
+        if self.options.no_overlap {
+            settings.overlap = Overlap::None;
+        }
         self.end_step("to-spirv");
         let translation = abreast_spirv::read(&spirv, settings, self.target.pointer_bytes(), &mut self.sources);
         let translation = translation.map_err(|error| self.diagnostics.push(error)).ok()?;

@@ -74,5 +74,24 @@ fn only_a_promise_keeps_resources_apart() {
         code.split_once("shader.invocation").unwrap().1.matches("constant").count()
     };
     assert_eq!(reads_of_constants("", ""), 0);
-    assert!(reads_of_constants("restrict", "") > 0);
+    for (qualifier, flag) in [("restrict", ""), ("", "--opt=no-overlap"), ("", "--distinct-descriptors")] {
+        assert!(reads_of_constants(qualifier, flag) > 0, "{qualifier}{flag}");
+    }
+}
+
+#[test]
+fn an_address_may_lead_into_a_resource() {
+    let shader = "layout(buffer_reference) buffer Cell { int value; };
+        layout(binding = 0) uniform Block { int head; Cell cell; };
+        layout(binding = 1) writeonly buffer Change { int change; };
+        void main() { int before = head; cell.value = 3 * before; change = head - before; }";
+    let host = r#"#include "a.h"
+        int main(void) {
+            int change = 0;
+            a_Block block = {.head = 5, .cell = (uintptr_t)&block};
+            a(&(a_bindings){.Block = {&block, sizeof block}, .change = {(void *)&change, 4}}, (uint32_t[]){1, 1, 1}, 0, 1);
+            return change != 10;
+        }"#;
+    let folder = Folder::with(&[("a.comp", &glsl_text(shader)), ("host.c", host)]);
+    folder.run("abreast a.comp --distinct-descriptors --pic -o a.o -h a.h && cc host.c a.o -o host && ./host");
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use abreast::shader::{ResourceSettings, Settings};
+use abreast::shader::{Overlap, ResourceSettings, Settings};
 
 use super::Request;
 use super::selector::Selector;
@@ -22,6 +22,8 @@ pub static COMPILING: Group = Group {
         };
         "--unchecked", Switch, "Leave out the tests that keep accesses in bounds",
             |it, _| settings(it, "--unchecked").unchecked = true;
+        "--distinct-descriptors", Switch, "Promise that resources do not overlap; addresses may still lead into them",
+            |it, _| settings(it, "--distinct-descriptors").overlap = Overlap::ByAddress;
         "--entry-point", Value("NAME"), "Compile this entry point (default: `main`, or the only one)",
             |it, name| settings(it, "--entry-point").entry = Some(name.into());
         "--function-name", Value("NAME"), "Name the C function (default: after the file)", |it, name| {
