@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// A workgroup keeps its variables on the stack. Only the pages that it touches cost memory.
+/// A task keeps its variables on the stack. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 64 << 20;
 
 /// Runs `work` on a thread of the rayon pool that the caller is in, or else of a pool with large stacks.

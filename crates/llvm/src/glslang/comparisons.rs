@@ -9,7 +9,8 @@ use std::ops::Range;
 
 use super::tokens::{self, Token, is_word};
 
-/// In the text whose tree is read, each `==` and `!=` is on the line of this number plus its position.
+/// In the text whose tree is read, each `==` and `!=` is on the line of this number plus twice its position.
+/// Old versions of GLSL add one to the number of a `#line`.
 const FIRST_MARK: usize = 1 << 28;
 /// Comparisons within the operands of others double in size at each level.
 const MOST_OPERAND_BYTES: usize = 1 << 20;
@@ -49,7 +50,7 @@ fn has_struct_with_bool(tokens: &[Token]) -> bool {
 
 fn marked(tokens: &[Token]) -> String {
     let piece = |(at, token): (usize, &Token)| match is_comparison(token) {
-        true => format!("\n#line {}\n{}\n#line 1\n", FIRST_MARK + at, token.text),
+        true => format!("\n#line {}\n{}\n#line 1\n", FIRST_MARK + 2 * at, token.text),
         false => tokens::join(std::slice::from_ref(token)),
     };
     tokens.iter().enumerate().map(piece).collect()
@@ -63,7 +64,7 @@ fn comparisons_of_such_structs(tree: &str) -> Vec<usize> {
     let position = |(at, &(line, depth, text)): (usize, &(&str, usize, &str))| {
         let position = line.parse::<usize>().ok()?.checked_sub(FIRST_MARK).filter(|_| text.starts_with("Compare"))?;
         let mut operands = nodes[at + 1..].iter().take_while(|it| it.1 > depth).filter(|it| it.1 == depth + 1);
-        operands.any(|(.., text)| text.contains("structure{") && text.contains("bool")).then_some(position)
+        operands.any(|(.., text)| text.contains("structure{") && text.contains("bool")).then_some(position / 2)
     };
     nodes.iter().enumerate().filter_map(position).collect()
 }
