@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use abreast_ir::{Form, Module};
+use abreast_ir::Module;
 
 use crate::load::for_one_target;
 use crate::pipeline::Job;
@@ -25,12 +25,8 @@ pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
 impl Job<'_> {
     fn explain_ispc(&mut self) -> Option<String> {
         let mut module = self.front_end()?.module;
-        let (mut divergence, mut accesses) = (Vec::new(), Vec::new());
-        self.lower_watching(&mut module, |pass, module| match module.form {
-            Form::Lane => divergence = survey::divergence(module),
-            Form::Gang if pass != Job::LEGALISE => accesses = survey::accesses(module),
-            Form::Gang => {}
-        })?;
+        let [lane_form, gang_form] = self.lower_keeping(&mut module, ["specialise", "tidy"])?;
+        let (divergence, accesses) = (survey::divergence(&lane_form), survey::accesses(&gang_form));
         let assembly = self.assembly_with_lines(&module)?;
 
         // Inlining and unrolling copy an access, and the source has it once.

@@ -2,10 +2,12 @@
 
 use abreast_base::{Diagnostics, FileId, Span};
 use abreast_ir::Module;
+use abreast_ir::pass::Watcher;
 use abreast_ispc::{Compiled, Interface};
 use abreast_preprocess::Preprocessed;
 
 use crate::FastMath;
+use crate::passes::FRONT_END;
 use crate::pipeline::Job;
 
 impl Job<'_> {
@@ -73,7 +75,7 @@ impl Job<'_> {
             let tokens = self.preprocess()?.tokens;
             abreast_ispc::compile(&tokens, &self.ispc_options(), &mut self.sources, &mut self.diagnostics)?
         };
-        self.end_pass(Job::FRONT_END, &compiled.module);
+        self.end_stage(&FRONT_END, &compiled.module);
         (!self.diagnostics.has_errors()).then_some(compiled)
     }
 

@@ -3,11 +3,8 @@
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use abreast_base::Span;
-use abreast_ir::Module;
-
 use crate::load::for_one_target;
-use crate::pipeline::Job;
+use crate::passes::FRONT_END;
 use crate::{Error, Options, Report, Source};
 
 /// How to interpret. Start from [`Interpretation::default`].
@@ -52,7 +49,7 @@ pub fn interpret(
     let output = Mutex::new(output);
     let (job, ()) = for_one_target(source, options, |job| {
         let module = job.front_end()?.module;
-        let module = job.module_after(module, how.after_pass.as_deref().unwrap_or(Job::FRONT_END))?;
+        let module = job.module_after(module, how.after_pass.as_deref().unwrap_or(FRONT_END.name))?;
         let options = abreast_interpret::Options { check: how.check, ..Default::default() };
         let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
         let result = abreast_interpret::run(&module, &how.entry, options, &mut *output, &mut std::io::stderr());
@@ -60,22 +57,4 @@ pub fn interpret(
         result.map_err(|fault| job.diagnostics.push(*fault.diagnostic)).ok()
     })?;
     Report::of([&job])
-}
-
-impl Job<'_> {
-    pub(crate) fn module_after(&mut self, mut module: Module, pass: &str) -> Option<Module> {
-        if pass == Job::FRONT_END {
-            return Some(module);
-        }
-        let mut kept = None;
-        self.lower_watching(&mut module, |finished, module| {
-            if finished == pass {
-                kept = Some(module.clone());
-            }
-        })?;
-        if kept.is_none() {
-            self.diagnostics.error(Span::NONE, format!("no pass `{pass}` ran; `--help` lists the passes"));
-        }
-        kept
-    }
 }

@@ -31,6 +31,7 @@ mod front_end;
 mod interpret;
 mod load;
 mod options;
+mod passes;
 mod pipeline;
 #[cfg(feature = "shaders")]
 pub mod shader;
@@ -49,5 +50,6 @@ pub use explain::explain;
 pub use interpret::{Interpretation, interpret};
 pub use load::{Program, load};
 pub use options::{Emit, Options, Warnings};
-pub use pipeline::{Report, pass_names};
+pub use passes::{pass_list, pass_names};
+pub use pipeline::Report;
 pub use source::Source;

@@ -66,8 +66,12 @@ pub struct Options {
     /// Puts terminal colours in [`Diagnostic::rendered`](crate::Diagnostic::rendered).
     pub colour: bool,
     /// The passes after which to keep the IR, in [`Report::dumps`](crate::Report::dumps).
-    /// See [`pass_names`](crate::pass_names); `all` stands for every one.
+    /// See [`pass_names`](crate::pass_names); `all` stands for every stage.
     pub dump_after: Vec<String>,
+    /// The passes to leave out.
+    pub skip_passes: Vec<String>,
+    /// If any, these run in place of the usual passes, in this order. Code then needs `widen` and `lower` too, which follow.
+    pub only_passes: Vec<String>,
 
     /// What only shaders have.
     #[cfg(feature = "shaders")]

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use abreast_base::{Diagnostics, SourceMap, limits};
-use abreast_ir::{Form, Module};
-use rustc_hash::FxHashSet;
+use abreast_ir::Module;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{CodeOptions, Diagnostic, Emit, Error, OptLevel, Options, Severity, Source, Target, Warnings};
+use crate::{CodeOptions, Diagnostic, Emit, Error, Options, Severity, Source, Target, Warnings};
 
 /// What a compilation has to say besides its outputs.
 #[derive(Clone, Debug, Default)]
@@ -42,15 +42,6 @@ impl Report {
     }
 }
 
-/// The names that [`Options::dump_after`] takes, in the order of their first runs.
-pub fn pass_names() -> Vec<&'static str> {
-    #[cfg(feature = "shaders")]
-    let of_shaders = abreast_shader::PASSES;
-    #[cfg(not(feature = "shaders"))]
-    let of_shaders = &[];
-    [&[Job::FRONT_END][..], of_shaders, abreast_passes::PASSES, &[Job::LEGALISE]].concat()
-}
-
 /// The compilation of one source for one target. A step that fails reports why, and returns `None`.
 pub(crate) struct Job<'a> {
     pub source: &'a Source,
@@ -63,14 +54,13 @@ pub(crate) struct Job<'a> {
     pub included: Vec<PathBuf>,
     /// The position in `sources` after all that the preprocessor of ISPC read.
     pub preprocessed_end: u32,
-    report: Report,
+    pub report: Report,
+    /// The passes after which the module is wanted, each with the module once it has run.
+    pub kept: FxHashMap<String, Option<Module>>,
     step_start: Instant,
 }
 
 impl<'a> Job<'a> {
-    pub const FRONT_END: &'static str = "front-end";
-    pub const LEGALISE: &'static str = "legalise";
-
     pub fn new(source: &'a Source, options: &'a Options, target: Target) -> Job<'a> {
         Job {
             source,
@@ -82,6 +72,7 @@ impl<'a> Job<'a> {
             included: Vec::new(),
             preprocessed_end: 0,
             report: Report::default(),
+            kept: FxHashMap::default(),
             step_start: Instant::now(),
         }
     }
@@ -92,58 +83,8 @@ impl<'a> Job<'a> {
         self.step_start = Instant::now();
     }
 
-    /// Ends a step that leaves IR.
-    pub fn end_pass(&mut self, pass: &'static str, module: &Module) {
-        self.end_step(pass);
-        if self.options.dump_after.iter().any(|name| name == pass || name == "all") {
-            self.report.dumps += &format!("// after {pass}, for {}\n{module}\n", self.target);
-        }
-        if cfg!(debug_assertions)
-            && let Err(problem) = abreast_ir::verify(module)
-        {
-            panic!("the IR is wrong after `{pass}`: {problem}");
-        }
+    pub fn restart_clock(&mut self) {
         self.step_start = Instant::now();
-    }
-
-    /// Takes a module of either form to legal gang form.
-    pub fn lower(&mut self, module: &mut Module) -> Option<()> {
-        self.lower_watching(module, |_, _| {})
-    }
-
-    /// As [`Job::lower`], showing `watch` the module after each pass.
-    pub fn lower_watching(&mut self, module: &mut Module, mut watch: impl FnMut(&str, &Module)) -> Option<()> {
-        let (target, options) = (self.target, self.pass_options());
-        if module.form == Form::Lane {
-            abreast_passes::compile(module, &target, &options, &mut |pass, module| {
-                watch(pass, module);
-                self.end_pass(pass, module);
-            });
-            self.warn_of_slow_accesses(module);
-        }
-        abreast_legalise::legalise(module, &target, &self.legalise_options());
-        watch(Job::LEGALISE, module);
-        self.end_pass(Job::LEGALISE, module);
-        Some(())
-    }
-
-    fn legalise_options(&self) -> abreast_legalise::Options {
-        abreast_legalise::Options {
-            optimise: self.options.code.opt_level != OptLevel::None,
-            disable_gathers: self.options.disable_gathers,
-            disable_scatters: self.options.disable_scatters,
-            exact_accesses: self.options.code.sanitize_address,
-        }
-    }
-
-    pub fn pass_options(&self) -> abreast_passes::Options {
-        let code = &self.options.code;
-        abreast_passes::Options {
-            optimise: code.opt_level != OptLevel::None,
-            small: code.opt_level == OptLevel::Size,
-            unroll: code.unroll_loops,
-            short_arrays: self.source.is_shader(),
-        }
     }
 
     pub fn unit<'m>(&'m self, module: &'m Module) -> abreast_llvm::Unit<'m> {
@@ -247,10 +188,7 @@ fn no_thread(error: &std::io::Error, options: &Options) -> Error {
 
 /// The targets to compile for, if the options make sense.
 fn checked_targets(options: &Options) -> Result<Vec<Target>, String> {
-    let passes = pass_names();
-    if let Some(name) = options.dump_after.iter().find(|&name| name != "all" && !passes.contains(&name.as_str())) {
-        return Err(format!("there is no pass `{name}`; choose from all, {}", passes.join(", ")));
-    }
+    crate::passes::check_names(options)?;
     let prefix = &options.symbol_prefix;
     if prefix.starts_with(|it: char| it.is_ascii_digit())
         || prefix.contains(|it: char| !it.is_ascii_alphanumeric() && it != '_')

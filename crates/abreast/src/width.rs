@@ -2,6 +2,7 @@
 
 use abreast_analysis::cost::{self, Cost};
 use abreast_base::{Diagnostic, Span};
+use abreast_ir::pass::Unwatched;
 use abreast_ir::{Function, InstKind, Linkage, Module, Signature};
 use abreast_ispc::{Compiled, Interface};
 use abreast_target::Target;
@@ -44,7 +45,11 @@ impl Job<'_> {
         let target = self.target.with_width(width);
         let compiled = Job::new(self.source, self.options, target).front_end_at_own_width()?;
         let mut module = compiled.module.clone();
-        abreast_passes::optimise(&mut module, &self.pass_options());
+        abreast_passes::optimise(
+            &mut module,
+            &abreast_passes::Options { target, ..self.pass_options() },
+            &mut Unwatched,
+        );
         Some(Candidate { target, compiled, cost: cost::estimate(&module, &target, 1.0) })
     }
 }

@@ -52,7 +52,7 @@ pub fn range(function: &Function, value: Value) -> Range {
 }
 
 /// The ranges found so far in one function.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ranges(FxHashMap<Value, Range>);
 
 impl Ranges {

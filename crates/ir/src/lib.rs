@@ -21,6 +21,7 @@ mod inst;
 mod memory;
 mod module;
 pub mod ops;
+pub mod pass;
 mod record;
 mod rewrite;
 pub mod scopes;

@@ -8,7 +8,6 @@ use abreast_ir::{
 };
 use abreast_target::{Feature, Target};
 use cranelift_entity::PrimaryMap;
-use rustc_hash::FxHashMap;
 
 use crate::Options;
 use abreast_analysis::{Range, Ranges};
@@ -21,12 +20,11 @@ pub struct Context<'m> {
     pub options: Options,
     pub layout: Layout,
     pub globals: &'m mut PrimaryMap<Global, GlobalData>,
-    tables: FxHashMap<String, Global>,
     pub frame: Frame,
 }
 
 /// What lasts while a function is legalised.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Frame {
     pub ranges: Ranges,
     /// The variable that holds the scratch memory, and the pointer to it.
@@ -44,7 +42,7 @@ impl<'m> Context<'m> {
         layout: Layout,
         globals: &'m mut PrimaryMap<Global, GlobalData>,
     ) -> Context<'m> {
-        Context { target, options, layout, globals, tables: FxHashMap::default(), frame: Frame::default() }
+        Context { target, options, layout, globals, frame: Frame::default() }
     }
 
     /// As [`abreast_ir::rewrite`].
@@ -235,10 +233,13 @@ impl Emitter<'_, '_, '_> {
 
     /// The address of constant bytes, which the module holds once under `name`.
     pub fn table(&mut self, name: &str, contents: impl FnOnce() -> Vec<u8>) -> Value {
-        let Context { globals, tables, .. } = &mut *self.context;
-        let global = *tables.entry(name.to_owned()).or_insert_with(|| {
+        let (globals, name) = (&mut *self.context.globals, format!("abreast.{name}"));
+        let is_table = |&(_, data): &(Global, &GlobalData)| data.name.starts_with("abreast.");
+        let known =
+            globals.iter().rev().take_while(is_table).find(|(_, data)| data.name == name).map(|(global, _)| global);
+        let global = known.unwrap_or_else(|| {
             let contents = contents();
-            let data = GlobalData::new(format!("abreast.{name}"), Mode::Constant, bytes(contents.len() as u64), 64);
+            let data = GlobalData::new(name, Mode::Constant, bytes(contents.len() as u64), 64);
             let initialiser = Some(Initialiser { bytes: contents, relocations: Vec::new() });
             globals.push(GlobalData { initialiser, ..data })
         });

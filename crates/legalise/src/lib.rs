@@ -1,6 +1,6 @@
 //! Turns gang form into what a target does well. Internal to abreast: no stable interface.
 //!
-//! [`legalise`] shows the order of the steps. `table.rs` says of each operation and type whether the target has it, has
+//! [`PASSES`] has the order of the steps. `table.rs` says of each operation and type whether the target has it, has
 //! a sequence of its own for it, or gets its expansion into simpler operations.
 
 mod arithmetic;
@@ -12,10 +12,12 @@ mod system;
 mod table;
 mod vectors;
 
-use abreast_ir::{Inst, InstKind, Module, Op, Values};
+use abreast_ir::pass::{Pass, Watcher};
+use abreast_ir::{Func, Function, Inst, InstKind, Module, Op, Values};
 use abreast_target::Target;
+use cranelift_entity::SecondaryMap;
 
-use crate::emit::{Context, Emitter, Operation};
+use crate::emit::{Context, Emitter, Frame, Operation};
 use crate::table::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,24 +38,64 @@ impl Default for Options {
     }
 }
 
-/// Leaves only instructions that the target has, or that LLVM translates well for it.
-pub fn legalise(module: &mut Module, target: &Target, options: &Options) {
-    let layout = module.layout();
-    let mut context = Context::new(*target, *options, layout, &mut module.globals);
-    let mut overruns = Vec::new();
-    for (func, function) in &mut module.functions {
-        while context.rewrite(function, memory::split_wide_access) {}
-        if options.optimise {
-            arithmetic::narrow(&mut context, function);
-            memory::combine(&mut context, function);
-            arithmetic::split_byte_pairs(&mut context, function);
-            memory::buffer_packed_stores(&mut context, function);
-        }
-        // A sequence may use operations that need lowering themselves.
-        while context.rewrite(function, lower) {}
-        overruns.extend(Some((func, context.finish(function))).filter(|&(_, bytes)| bytes > 0));
+abreast_ir::passes! {
+    /// Moves integer work on bytes and halves to 16-bit lanes
+    NARROW "narrow" Optional Gang;
+    /// Makes one sequence of the accesses to the members of the same records
+    COMBINE "combine" Optional Gang;
+    /// Keeps even and odd bytes in separate registers
+    BYTE_PAIRS "byte-pairs" Optional Gang;
+    /// Collects the packed stores of a loop in a buffer
+    BUFFER_STORES "buffer-stores" Optional Gang;
+    /// Replaces what the target has no good instruction for
+    LOWER "lower" Required Gang;
+    /// Leaves only instructions that the target has, or that LLVM translates well for it
+    LEGALISE "legalise" Stage Gang;
+}
+
+pub fn legalise(module: &mut Module, target: &Target, options: &Options, watcher: &mut dyn Watcher) {
+    run_alone(&LEGALISE, module, target, options, watcher);
+    watcher.end_stage(&LEGALISE, module);
+}
+
+/// Runs one of [`PASSES`] by itself. The watcher is not told of the end of a stage.
+pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Options, watcher: &mut dyn Watcher) {
+    let passes = match *pass {
+        LEGALISE if options.optimise => &[NARROW, COMBINE, BYTE_PAIRS, BUFFER_STORES, LOWER],
+        LEGALISE => &[LOWER][..],
+        _ => &[*pass],
+    };
+    let (layout, mut frames) = (module.layout(), SecondaryMap::<Func, Frame>::new());
+    for (position, pass) in passes.iter().enumerate() {
+        // Variables get their sizes last, since a later pass takes one that has grown for a larger table.
+        let is_seen = position + 1 == passes.len() || watcher.watches(pass);
+        watcher.run(pass, module, &mut |module| {
+            let mut context = Context::new(*target, *options, layout, &mut module.globals);
+            let (mut overruns, mut changed) = (Vec::new(), false);
+            for (func, function) in &mut module.functions {
+                context.frame = std::mem::take(&mut frames[func]);
+                while (position == 0 || *pass == LOWER) && context.rewrite(function, memory::split_wide_access) {}
+                changed |= run_on(pass, &mut context, function);
+                overruns.extend(is_seen.then(|| (func, context.finish(function))).filter(|&(_, bytes)| bytes > 0));
+                frames[func] = std::mem::take(&mut context.frame);
+            }
+            memory::pad_variables(module, &overruns);
+            changed
+        });
     }
-    memory::pad_variables(module, &overruns);
+}
+
+fn run_on(pass: &Pass, context: &mut Context, function: &mut Function) -> bool {
+    let before = function.inst_count();
+    match *pass {
+        NARROW => arithmetic::narrow(context, function),
+        COMBINE => memory::combine(context, function),
+        BYTE_PAIRS => arithmetic::split_byte_pairs(context, function),
+        BUFFER_STORES => memory::buffer_packed_stores(context, function),
+        // A sequence may use operations that need lowering themselves.
+        _ => while context.rewrite(function, lower) {},
+    }
+    function.inst_count() != before
 }
 
 fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {

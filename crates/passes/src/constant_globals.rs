@@ -28,13 +28,14 @@ pub fn run(module: &mut Module, live: &[Func]) -> bool {
             (data.mode, changed) = (Mode::Constant, true);
         }
     }
-    // The other derefs take their mode from these when they are simplified.
     for function in module.functions.values_mut().filter(|_| changed) {
         for inst in function.all_insts() {
-            if let InstKind::Deref(deref) = &mut function[inst].kind
-                && let Step::Global(global) = deref.step
+            let root = function[inst].results.first().and_then(|&result| function.as_deref(function.root(result)));
+            if let Some(&Step::Global(global)) = root.map(|(deref, _)| &deref.step)
+                && module.globals[global].mode == Mode::Constant
+                && let InstKind::Deref(deref) = &mut function[inst].kind
             {
-                deref.mode = module.globals[global].mode;
+                deref.mode = Mode::Constant;
             }
         }
     }

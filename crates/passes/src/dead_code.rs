@@ -6,9 +6,9 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 
 use abreast_analysis::Joins;
 
-/// With `keep_named`, the variables that a debugger shows stay.
-pub fn run(function: &mut Function, keep_named: bool) {
-    let Some(body) = function.body else { return };
+/// With `keep_named`, the variables that a debugger shows stay. Always says that it has changed something.
+pub fn run(function: &mut Function, keep_named: bool) -> bool {
+    let Some(body) = function.body else { return false };
     let joins = Joins::of(function);
     let mut marker = Marker {
         function,
@@ -24,6 +24,7 @@ pub fn run(function: &mut Function, keep_named: bool) {
     marker.spread();
     let live = marker.live;
     sweep(function, body, &joins, &live);
+    true
 }
 
 #[derive(Default)]

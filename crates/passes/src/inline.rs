@@ -4,16 +4,18 @@
 //! %y = call @twice(%x)    =>    %y = block { %t = add %x, %x; exit(%t) }
 //! ```
 
-use abreast_ir::{Builder, Func, Function, Inst, InstKind, Module, Type, Values, rewrite};
+use abreast_ir::{Builder, Function, Inst, InstKind, Module, Type, Values, rewrite};
 
 use crate::clone::Cloner;
+use crate::inline_policy::InlinePolicy;
 
-/// Inlines the calls for which `choose` says so. `function` is out of the module meanwhile.
-pub fn run(function: &mut Function, module: &Module, mut choose: impl FnMut(&Function, Inst, Func) -> bool) -> bool {
+/// `function` is out of the module meanwhile.
+pub fn run(function: &mut Function, module: &Module, policy: &InlinePolicy) -> bool {
+    let mut grown = 0;
     rewrite(function, |builder, call| {
         let InstKind::Call(func) = builder.function[call].kind else { return None };
         let callee = &module.functions[func];
-        (callee.body.is_some() && choose(builder.function, call, func)).then(|| splice(builder, call, callee))?
+        policy.accepts(builder.function, call, func, callee, &mut grown).then(|| splice(builder, call, callee))?
     })
 }
 

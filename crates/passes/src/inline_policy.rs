@@ -15,9 +15,8 @@ const BY_REFERENCE_SIZE: usize = 240;
 /// How much a function may grow, which keeps chains of inlining from growing exponentially.
 const GROWTH: usize = 12_000;
 
+#[derive(Default)]
 pub struct InlinePolicy {
-    /// Inline whatever can be.
-    everything: bool,
     small: bool,
     /// Of the functions that are finished and can be inlined.
     sizes: SecondaryMap<Func, Option<usize>>,
@@ -26,18 +25,12 @@ pub struct InlinePolicy {
 }
 
 impl InlinePolicy {
-    pub fn new(module: &Module, live: &[Func], options: &Options, everything: bool) -> InlinePolicy {
+    pub fn new(module: &Module, live: &[Func], options: &Options) -> InlinePolicy {
         let mut mentions = SecondaryMap::new();
         for callee in live.iter().flat_map(|&func| referenced_functions(&module.functions[func])) {
             mentions[callee] += 1;
         }
-        InlinePolicy {
-            everything,
-            small: options.small,
-            sizes: SecondaryMap::new(),
-            mentions,
-            has_foreach: EntitySet::new(),
-        }
+        InlinePolicy { small: options.small, sizes: SecondaryMap::new(), mentions, has_foreach: EntitySet::new() }
     }
 
     pub fn finished(&mut self, func: Func, function: &Function) {
@@ -69,9 +62,7 @@ impl InlinePolicy {
         let mut pointers = caller[call].args.iter().zip(&callee.signature.params).filter(|(_, param)| param.no_alias);
         let loses_facts =
             self.has_foreach.contains(func) && pointers.any(|(&arg, _)| !is_object(caller, caller.root(arg)));
-        let accepted = self.everything
-            || size <= TINY_SIZE
-            || (!loses_facts && *grown + size <= GROWTH && (is_moved || size <= limit));
+        let accepted = size <= TINY_SIZE || (!loses_facts && *grown + size <= GROWTH && (is_moved || size <= limit));
         if accepted {
             *grown += size;
         }

@@ -26,15 +26,17 @@ const LONG_CHAIN: u32 = 100;
 /// The same for one turn of a loop, of which several are in the window.
 const LONG_TURN: u32 = 32;
 
-pub fn run(function: &mut Function, shapes: &Shapes, target: &Target, layout: Layout) {
-    let objects = Objects::of(function);
+pub fn run(function: &mut Function, shapes: &Shapes, target: &Target, layout: Layout) -> bool {
+    let (objects, mut changed) = (Objects::of(function), false);
     for inst in function.all_insts() {
         if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = function[inst].kind {
             let are_apart = |a, b| objects.are_apart(function, a, b);
             let interleaved = choose(function, shapes, target, layout, inst, &are_apart);
             function[inst].kind = InstKind::Foreach(Gangs { interleaved, ..gangs });
+            changed |= interleaved != gangs.interleaved;
         }
     }
+    changed
 }
 
 /// Says of the address of a store and of another access whether different lanes can meet there.

@@ -1,6 +1,6 @@
 //! The optimiser, and widening from lane form to gang form. Internal to abreast: no stable interface.
 //!
-//! One file is one pass, and `pipeline.rs` shows their order. Nothing here knows a source language or LLVM.
+//! One file is one pass, and `registry.rs` names them and gives their order. Nothing here knows a source language or LLVM.
 
 pub mod clone;
 mod common_arguments;
@@ -15,21 +15,27 @@ mod merge_stores;
 mod needless_unmasked;
 mod pipeline;
 mod promote;
+mod registry;
 mod relax_masks;
 mod reuse_loads;
 mod simplify;
 mod skip_further;
 mod speculate;
 mod split_aggregates;
+mod unit;
 mod unroll;
 mod version;
 mod widen;
 
 pub use abreast_analysis::{Shape, Shapes};
-pub use pipeline::{Observer, PASSES, compile, inline_all, optimise, tidy};
+use abreast_target::Target;
+pub use pipeline::{compile, optimise, run_alone};
+pub use registry::PASSES;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    /// Its width counts only once the module has one.
+    pub target: Target,
     /// False for `-O0`, which keeps variables where a debugger can see them.
     pub optimise: bool,
     /// Spend no size on speed, as `-O1` asks.
@@ -37,10 +43,4 @@ pub struct Options {
     pub unroll: bool,
     /// No array has 2³¹ elements, as in a shader.
     pub short_arrays: bool,
-}
-
-impl Default for Options {
-    fn default() -> Options {
-        Options { optimise: true, small: false, unroll: true, short_arrays: false }
-    }
 }

@@ -11,10 +11,10 @@ use cranelift_entity::SecondaryMap;
 use abreast_analysis::{IdleLanes, Joins, Shapes};
 
 /// `idle_lanes` analyses the function as it would be afterwards.
-pub fn run(function: &mut Function, shapes: &Shapes, idle_lanes: impl Fn(&Function) -> IdleLanes) {
+pub fn run(function: &mut Function, shapes: &Shapes, idle_lanes: impl Fn(&Function) -> IdleLanes) -> bool {
     let insts = function.all_insts();
     if !insts.iter().any(|&inst| function[inst].kind == InstKind::Unmasked) {
-        return;
+        return false;
     }
     let uses = Uses::of(function, &insts);
     let joins = Joins::of(function);
@@ -30,13 +30,15 @@ pub fn run(function: &mut Function, shapes: &Shapes, idle_lanes: impl Fn(&Functi
         }
     }
     if needless.is_empty() {
-        return;
+        return false;
     }
     needless.iter().for_each(|&inst| function[inst].kind = InstKind::Block);
     let idle = idle_lanes(function);
-    if stored.iter().any(|&local| idle.reads_local(local, false)) {
+    let is_seen = stored.iter().any(|&local| idle.reads_local(local, false));
+    if is_seen {
         needless.iter().for_each(|&inst| function[inst].kind = InstKind::Unmasked);
     }
+    !is_seen
 }
 
 /// The lane variables that a region stores to, if it is straight arithmetic on variables.

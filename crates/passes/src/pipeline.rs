@@ -1,220 +1,139 @@
-//! The order of the passes.
+//! Runs the steps of the registry on the functions of a module.
 
+use std::borrow::Cow;
 use std::mem;
 
-use abreast_ir::{Form, Func, Function, Module};
-use abreast_target::Target;
-use cranelift_entity::EntitySet;
+use abreast_analysis::callees_first;
+use abreast_ir::pass::{Pass, Watcher};
+use abreast_ir::{Func, Module};
 
 use crate::common_arguments::CommonArguments;
 use crate::inline_policy::InlinePolicy;
-use crate::speculate::Speculation;
-use crate::{
-    Options, constant_globals, counted_checks, dead_code, inline, interleave, linear_indices, merge_stores,
-    needless_unmasked, promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll, version,
-    widen,
-};
-use abreast_analysis::{IdleLanes, Shapes, callees_first};
-
-/// Told of each stage of [`compile`] when it is done, by its name in [`PASSES`].
-pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
-
-pub const PASSES: &[&str] = &["optimise", "specialise", "widen", "tidy"];
-
-/// How deep a nest of loops is unrolled.
-const UNROLL_ROUNDS: usize = 4;
-/// How deep the copies for common gangs nest.
-const SPECULATION_ROUNDS: usize = 3;
+use crate::registry::*;
+use crate::unit::{Callees, Unit};
+use crate::{Options, constant_globals, widen};
 
 /// Takes a module in lane form, with its width fixed, to gang form.
-pub fn compile(module: &mut Module, target: &Target, options: &Options, observe: Observer) {
-    let mut optimiser = Optimiser { options, blind_to_idle_lanes: EntitySet::new() };
-    if options.optimise {
-        optimiser.module(module, false);
-    }
-    observe("optimise", module);
-    if options.optimise {
-        for func in callees_first(module) {
-            with_function(module, func, |function, module| optimiser.specialise(function, module, target));
+pub fn compile(module: &mut Module, options: &Options, watcher: &mut dyn Watcher) {
+    let mut pipeline = Pipeline { options, watcher, callees: Callees::default() };
+    for stage in [OPTIMISE, SPECIALISE, WIDEN, TIDY] {
+        if options.optimise || matches!(stage, WIDEN | TIDY) {
+            pipeline.run(&stage, module);
         }
+        pipeline.watcher.end_stage(&stage, module);
     }
-    observe("specialise", module);
-    widen::run(module, target, options);
-    observe("widen", module);
-    tidy(module, options);
-    observe("tidy", module);
 }
 
 /// Inlines, splits aggregates, promotes and simplifies a module in lane form, whose width may still be a symbol.
-pub fn optimise(module: &mut Module, options: &Options) {
-    Optimiser { options, blind_to_idle_lanes: EntitySet::new() }.module(module, false);
+pub fn optimise(module: &mut Module, options: &Options, watcher: &mut dyn Watcher) {
+    run_alone(&OPTIMISE, module, options, watcher);
 }
 
-/// [`optimise`], inlining every call that is not recursive or marked against it.
-pub fn inline_all(module: &mut Module, options: &Options) {
-    Optimiser { options, blind_to_idle_lanes: EntitySet::new() }.module(module, true);
+/// Runs one of [`PASSES`] by itself, on a module of its form. The watcher is not told of the end of a stage.
+pub fn run_alone(pass: &Pass, module: &mut Module, options: &Options, watcher: &mut dyn Watcher) {
+    Pipeline { options, watcher, callees: Callees::default() }.run(pass, module);
 }
 
-/// Promotes and simplifies a module in gang form.
-pub fn tidy(module: &mut Module, options: &Options) {
-    debug_assert_eq!(module.form, Form::Gang);
-    let keep_named = !options.optimise;
-    for func in module.functions.keys() {
-        with_function(module, func, |function, module| {
-            // Simplifying first exposes the locals behind offsets of zero.
-            simplify::run(function, module);
-            promote::run(function, &Shapes::uniform(), &IdleLanes::default(), keep_named);
-            simplify::run(function, module);
-            dead_code::run(function, keep_named);
-            if options.optimise && skip_further::run(function) {
-                simplify::run(function, module);
-                dead_code::run(function, keep_named);
-            }
-        });
-    }
-}
-
-/// Lends a function apart from its module, which keeps the declaration meanwhile.
-fn with_function(module: &mut Module, func: Func, work: impl FnOnce(&mut Function, &Module)) {
-    if module.functions[func].body.is_some() {
-        let declaration = module.functions[func].declaration();
-        let mut function = mem::replace(&mut module.functions[func], declaration);
-        work(&mut function, module);
-        module.functions[func] = function;
-    }
-}
-
-struct Optimiser<'a> {
+struct Pipeline<'a> {
     options: &'a Options,
-    /// The functions that are known not to look at their callers' idle lanes.
-    blind_to_idle_lanes: EntitySet<Func>,
+    watcher: &'a mut dyn Watcher,
+    callees: Callees,
 }
 
-impl Optimiser<'_> {
-    fn module(&mut self, module: &mut Module, inline_everything: bool) {
-        let order = callees_first(module);
-        let mut policy = InlinePolicy::new(module, &order, self.options, inline_everything);
-        for func in order {
-            with_function(module, func, |function, module| {
-                self.function(function, module, &policy);
-                policy.finished(func, function);
-                if !self.idle_lanes(function, &Shapes::in_module(function, module)).reaches_caller() {
-                    self.blind_to_idle_lanes.insert(func);
+impl Pipeline<'_> {
+    fn run(&mut self, pass: &Pass, module: &mut Module) {
+        match *pass {
+            OPTIMISE => {
+                self.callees_first(module, OPTIMISE_FUNCTION);
+                if self.constant_globals(module) {
+                    module.functions.keys().for_each(|func| self.function(module, func, CLEAN, |_| ()));
                 }
-            });
-        }
-        let live = callees_first(module);
-        if constant_globals::run(module, &live) {
-            for func in module.functions.keys() {
-                with_function(module, func, |function, module| _ = self.clean(function, module));
+                self.common_arguments(module, AFTER_COMMON_ARGUMENTS);
             }
+            CONSTANT_GLOBALS => _ = self.constant_globals(module),
+            COMMON_ARGUMENTS => self.common_arguments(module, &[]),
+            SPECIALISE => {
+                callees_first(module)
+                    .into_iter()
+                    .for_each(|func| self.function(module, func, SPECIALISE_FUNCTION, |_| ()));
+            }
+            WIDEN => widen::run(module, self.options),
+            TIDY => module.functions.keys().for_each(|func| self.function(module, func, TIDY_FUNCTION, |_| ())),
+            _ => self.callees_first(module, &[Step::Run(*pass)]),
         }
-        self.pass_arguments_down(module);
     }
 
-    fn pass_arguments_down(&self, module: &mut Module) {
+    fn callees_first(&mut self, module: &mut Module, steps: &[Step]) {
+        let order = callees_first(module);
+        self.callees.inline_policy = InlinePolicy::new(module, &order, self.options);
+        for func in order {
+            let mut is_blind = false;
+            self.function(module, func, steps, |unit| is_blind = !unit.idle_lanes().reaches_caller());
+            self.callees.blind_to_idle_lanes.extend(is_blind.then_some(func));
+            self.callees.inline_policy.finished(func, &module.functions[func]);
+        }
+    }
+
+    fn constant_globals(&mut self, module: &mut Module) -> bool {
+        self.watcher.run(&CONSTANT_GLOBALS, module, &mut |module| constant_globals::run(module, &callees_first(module)))
+    }
+
+    /// Callers first. A function that changes then takes the steps.
+    fn common_arguments(&mut self, module: &mut Module, steps: &[Step]) {
         let live = callees_first(module);
         let mut common = CommonArguments::new(module, &live);
         for &func in live.iter().rev() {
-            let changed = common.apply(func, &mut module.functions[func]);
-            with_function(module, func, |function, module| {
-                common.note_calls(function, &Shapes::in_module(function, module));
-                if changed {
-                    simplify::run(function, module);
-                    self.scalarise_and_unroll(function, module);
-                }
-            });
+            let apply = &mut |module: &mut Module| common.apply(func, &mut module.functions[func]);
+            let changed = self.watcher.run(&COMMON_ARGUMENTS, module, apply);
+            self.function(module, func, &[], |unit| common.note_calls(&unit.function, unit.shapes()));
+            self.function(module, func, if changed { steps } else { &[] }, |_| ());
         }
     }
 
-    fn idle_lanes(&self, function: &Function, shapes: &Shapes) -> IdleLanes {
-        IdleLanes::of(function, shapes, &|callee| !self.blind_to_idle_lanes.contains(callee))
-    }
-
-    fn function(&self, function: &mut Function, module: &Module, policy: &InlinePolicy) {
-        simplify::run(function, module);
-        let shapes = Shapes::in_module(function, module);
-        needless_unmasked::run(function, &shapes, |function| self.idle_lanes(function, &shapes));
-        // Each round frees the pointers and conditions that the next one needs.
-        self.scalarise(function, module);
-        let mut grown = 0;
-        let accepts = |caller: &Function, call, callee| {
-            policy.accepts(caller, call, callee, &module.functions[callee], &mut grown)
-        };
-        if inline::run(function, module, accepts) {
-            simplify::run(function, module);
-            self.scalarise(function, module);
-        }
-        self.scalarise_and_unroll(function, module);
-    }
-
-    fn scalarise_and_unroll(&self, function: &mut Function, module: &Module) {
-        self.scalarise(function, module);
-        if counted_checks::run(function) {
-            simplify::run(function, module);
-            self.scalarise(function, module);
-        }
-        for _ in 0..UNROLL_ROUNDS {
-            if self.options.small || !self.options.unroll || !unroll::run(function) {
-                break;
-            }
-            simplify::run(function, module);
-            self.scalarise(function, module);
-        }
-    }
-
-    fn scalarise(&self, function: &mut Function, module: &Module) {
-        let mut changed = split_aggregates::run(function, module.layout());
-        let shapes = Shapes::in_module(function, module);
-        changed |= relax_masks::drop_known_masks(function, &shapes);
-        let idle = self.idle_lanes(function, &shapes);
-        changed |= promote::run(function, &shapes, &idle, false);
-        dead_code::run(function, false);
-        if changed {
-            simplify::run(function, module);
-            dead_code::run(function, false);
-        }
-    }
-
-    /// What is done once nothing more will be inlined.
-    fn specialise(&self, function: &mut Function, module: &Module, target: &Target) {
-        let (short_arrays, layout) = (self.options.short_arrays, module.layout());
-        let mut shapes = self.tidy_accesses(function, module, Shapes::in_module(function, module));
-        if self.options.small {
+    /// Takes a definition through some steps, and then shows it to `inspect`.
+    fn function(&mut self, module: &mut Module, func: Func, steps: &[Step], inspect: impl FnOnce(&Unit)) {
+        if module.functions[func].body.is_none() {
             return;
         }
-        if version::run(function, &shapes, target, layout) {
-            shapes = self.clean(function, module);
-            shapes = self.tidy_accesses(function, module, shapes);
-        }
-        interleave::run(function, &shapes, target, layout);
-        let mut speculation = Speculation::default();
-        for round in 0..=SPECULATION_ROUNDS {
-            if short_arrays && linear_indices::run(function, &shapes) {
-                shapes = self.clean(function, module);
+        let declaration = module.functions[func].declaration();
+        let function = mem::replace(&mut module.functions[func], declaration);
+        let mut unit = Unit::new(function, module, &self.callees);
+        follow(steps, &mut |pass| {
+            if self.watcher.skips(pass) {
+                return false;
             }
-            if round == SPECULATION_ROUNDS || !speculation.run(function, &shapes, target.width, short_arrays) {
-                break;
-            }
-            shapes = self.clean(function, module);
-        }
+            let changed = unit.run(pass, self.options);
+            self.watcher.end_pass(pass, changed, &|| {
+                let mut whole = module.clone();
+                whole.functions[func] = unit.function.clone();
+                Cow::Owned(whole)
+            });
+            changed
+        });
+        inspect(&unit);
+        module.functions[func] = unit.function;
     }
+}
 
-    fn tidy_accesses(&self, function: &mut Function, module: &Module, mut shapes: Shapes) -> Shapes {
-        let mut idle = self.idle_lanes(function, &shapes);
-        for pass in [reuse_loads::run, merge_stores::run] {
-            if pass(function, &shapes, &idle, module.layout()) {
-                shapes = self.clean(function, module);
-                idle = self.idle_lanes(function, &shapes);
+/// `run` gives whether a pass changed anything.
+fn follow(steps: &[Step], run: &mut impl FnMut(&Pass) -> bool) {
+    for step in steps {
+        match step {
+            Step::Run(pass) => _ = run(pass),
+            Step::Do(steps) => follow(steps, run),
+            Step::If(passes, steps) => {
+                if passes.iter().filter(|pass| run(pass)).count() > 0 {
+                    follow(steps, run);
+                }
+            }
+            Step::While(most, pass, steps) => {
+                for _ in 0..*most {
+                    if !run(pass) {
+                        break;
+                    }
+                    follow(steps, run);
+                }
             }
         }
-        relax_masks::unmask_private_stores(function, &shapes, &idle);
-        shapes
-    }
-
-    fn clean(&self, function: &mut Function, module: &Module) -> Shapes {
-        simplify::run(function, module);
-        dead_code::run(function, false);
-        Shapes::in_module(function, module)
     }
 }

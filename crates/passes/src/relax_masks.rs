@@ -41,10 +41,10 @@ fn drop_in(
     changed
 }
 
-pub fn unmask_private_stores(function: &mut Function, shapes: &Shapes, idle: &IdleLanes) {
-    let Some(body) = function.body else { return };
+pub fn unmask_private_stores(function: &mut Function, shapes: &Shapes, idle: &IdleLanes) -> bool {
+    let Some(body) = function.body else { return false };
     let objects = Objects::of(function);
-    Unmasker { function, shapes, idle, objects, declared_at: SecondaryMap::new() }.region(body, 0);
+    Unmasker { function, shapes, idle, objects, declared_at: SecondaryMap::new() }.region(body, 0)
 }
 
 struct Unmasker<'a> {
@@ -57,7 +57,8 @@ struct Unmasker<'a> {
 }
 
 impl Unmasker<'_> {
-    fn region(&mut self, region: Region, level: u32) {
+    fn region(&mut self, region: Region, level: u32) -> bool {
+        let mut changed = false;
         for inst in self.function[region].insts.clone() {
             let data = &self.function[inst];
             match data.kind {
@@ -65,18 +66,19 @@ impl Unmasker<'_> {
                     self.declared_at[data.results[0]] = Some(level);
                 }
                 InstKind::Store(mut access) if self.may_write_idle_lanes(data.args[0], level) => {
-                    access.all_lanes = true;
+                    changed |= !std::mem::replace(&mut access.all_lanes, true);
                     self.function[inst].kind = InstKind::Store(access);
                 }
                 ref kind => {
                     let parts =
                         self.shapes.is_divergent(inst) || matches!(kind, InstKind::Unmasked | InstKind::Foreach(_));
                     for inner in data.regions.clone() {
-                        self.region(inner, level + u32::from(parts));
+                        changed |= self.region(inner, level + u32::from(parts));
                     }
                 }
             }
         }
+        changed
     }
 
     fn may_write_idle_lanes(&self, address: Value, level: u32) -> bool {

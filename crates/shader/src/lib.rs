@@ -19,7 +19,7 @@ mod width;
 
 pub use heap::move_to_heap;
 pub use link::link;
-pub use pipeline::{Observer, PASSES, Prepared, for_interpreter};
+pub use pipeline::{PASSES, Prepared, for_interpreter};
 pub use width::{Candidate, Choice, choose};
 
 /// Bytes of shared memory and of variables that live across barriers, in one workgroup.

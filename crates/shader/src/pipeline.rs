@@ -1,5 +1,6 @@
 //! The order of the passes.
 
+use abreast_ir::pass::Watcher;
 use abreast_ir::shader::{Shader, Stage};
 use abreast_ir::{Func, Mode, Module};
 use abreast_passes::Options;
@@ -9,10 +10,14 @@ use crate::schedule::{self, Schedule};
 use crate::surgery::{uses_other_lanes, with_function};
 use crate::{atomics, barriers, bounds, entry, variables};
 
-/// Told of each stage when it is done, by its name in [`PASSES`].
-pub type Observer<'a> = &'a mut dyn FnMut(&'static str, &Module);
-
-pub const PASSES: &[&str] = &["prepare", "barriers", "workgroups"];
+abreast_ir::passes! {
+    /// Optimises an invocation while the width is a symbol
+    PREPARE "prepare" Stage Lane;
+    /// Splits the code into phases between barriers
+    BARRIERS "barriers" Stage Lane;
+    /// Adds the loops over workgroups, and the exported function
+    WORKGROUPS "workgroups" Stage Lane;
+}
 
 /// A shader as it was read, with its barriers and its shared variables, for an interpreter that runs a gang at a time.
 ///
@@ -50,15 +55,15 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    pub fn new(Shader { mut module, stage }: Shader, options: &Options, observe: Observer) -> Prepared {
+    pub fn new(Shader { mut module, stage }: Shader, options: &Options, watcher: &mut dyn Watcher) -> Prepared {
         let (invocation, screen) = find_invocation(&mut module, stage);
-        abreast_passes::optimise(&mut module, options);
+        abreast_passes::optimise(&mut module, options, watcher);
         if let Stage::Compute { workgroup_size } = stage
             && with_function(&mut module, invocation, |function, module| bounds::run(function, module, workgroup_size))
         {
-            abreast_passes::optimise(&mut module, options);
+            abreast_passes::optimise(&mut module, options, watcher);
         }
-        observe("prepare", &module);
+        watcher.end_stage(&PREPARE, &module);
         let is_cooperative = uses_other_lanes(&module.functions[invocation], &module);
         Prepared { module, invocation, stage, screen, is_cooperative, options: *options }
     }
@@ -68,12 +73,12 @@ impl Prepared {
     }
 
     /// A module in lane form that exports the function `name`. Its math routines are still to be linked.
-    pub fn at_width(&self, width: u32, name: &str, observe: Observer) -> Result<Module, String> {
+    pub fn at_width(&self, width: u32, name: &str, watcher: &mut dyn Watcher) -> Result<Module, String> {
         let (mut module, schedule) = (Module { width: Some(width), ..self.module.clone() }, self.schedule(width));
         with_function(&mut module, self.invocation, |function, module| {
             barriers::run(function, module, schedule.invocations());
         });
-        observe("barriers", &module);
+        watcher.end_stage(&BARRIERS, &module);
         with_function(&mut module, self.invocation, |function, module| {
             schedule::run(function, module, &schedule)?;
             atomics::run(function, module);
@@ -81,8 +86,12 @@ impl Prepared {
         })?;
         variables::drop_unused_globals(&mut module);
         entry::define(&mut module, self.invocation, self.stage, name);
-        abreast_passes::optimise(&mut module, &self.options);
-        observe("workgroups", &module);
+        abreast_passes::optimise(
+            &mut module,
+            &Options { target: self.options.target.with_width(width), ..self.options },
+            watcher,
+        );
+        watcher.end_stage(&WORKGROUPS, &module);
         Ok(module)
     }
 }

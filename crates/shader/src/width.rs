@@ -4,9 +4,10 @@ use std::fmt;
 
 use abreast_analysis::cost::{self, Cost};
 use abreast_ir::Module;
+use abreast_ir::pass::Watcher;
 use abreast_target::{Target, WIDTHS};
 
-use crate::{Observer, Prepared};
+use crate::Prepared;
 
 pub struct Candidate {
     pub target: Target,
@@ -21,12 +22,17 @@ pub struct Choice {
 }
 
 /// Weighs gangs from half a register of 32-bit lanes to four registers. Gives the winner's module too.
-pub fn choose(shader: &Prepared, target: &Target, name: &str, observe: Observer) -> Result<(Choice, Module), String> {
+pub fn choose(
+    shader: &Prepared,
+    target: &Target,
+    name: &str,
+    watcher: &mut dyn Watcher,
+) -> Result<(Choice, Module), String> {
     let native = target.with_width(WIDTHS[WIDTHS.len() - 1]).register_bytes() / 4;
     let (mut candidates, mut best) = (Vec::new(), None);
     for width in WIDTHS.into_iter().filter(|width| (native / 2..=native * 4).contains(width)) {
         let (target, occupancy) = (target.with_width(width), shader.schedule(width).occupancy(width));
-        let cost = shader.at_width(width, name, observe).map(|module| {
+        let cost = shader.at_width(width, name, watcher).map(|module| {
             let cost = cost::estimate(&module, &target, occupancy);
             if best.as_ref().is_none_or(|&(_, least, _)| cost.per_invocation < least) {
                 best = Some((candidates.len(), cost.per_invocation, module));

@@ -2,6 +2,7 @@
 
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::Module;
+use abreast_ir::pass::Watcher;
 use abreast_shader::{Choice, Prepared};
 use abreast_spirv::{Interface, MathRoutine, Overlap, Spirv, Translation, wgsl};
 
@@ -9,6 +10,7 @@ use super::Width;
 use super::bindings::rust_bindings;
 use crate::compile::dispatcher;
 use crate::load::for_one_target;
+use crate::passes::FRONT_END;
 use crate::pipeline::{Job, for_each_target, on_large_stack};
 use crate::source::has_extension;
 use crate::{Compilation, Error, MathLib, Options, Source, Target, Variant};
@@ -67,12 +69,12 @@ impl Job<'_> {
         let options = &self.options.shader;
         let Translation { shader, interface, routines } = self.read_shader()?;
         let (name, target, pass_options) = (self.function_name()?, self.target, self.pass_options());
-        let observe = &mut |pass, module: &Module| self.end_pass(pass, module);
-        let prepared = Prepared::new(shader, &pass_options, observe);
+        let prepared = Prepared::new(shader, &pass_options, self);
         let result = match options.width {
-            Width::Cheapest if !interface.sees_subgroups => abreast_shader::choose(&prepared, &target, &name, observe)
-                .map(|(choice, module)| (Some(choice), module)),
-            _ => prepared.at_width(target.width, &name, observe).map(|module| (None, module)),
+            Width::Cheapest if !interface.sees_subgroups => {
+                abreast_shader::choose(&prepared, &target, &name, self).map(|(choice, module)| (Some(choice), module))
+            }
+            _ => prepared.at_width(target.width, &name, self).map(|module| (None, module)),
         };
         let (choice, mut module) = self.or_report(result)?;
         self.target = choice.as_ref().map_or(target, Choice::target);
@@ -103,7 +105,7 @@ impl Job<'_> {
         self.end_step("to-spirv");
         let translation = abreast_spirv::read(&spirv, settings, self.target.pointer_bytes(), &mut self.sources);
         let translation = translation.map_err(|error| self.diagnostics.push(error)).ok()?;
-        self.end_pass(Job::FRONT_END, &translation.shader.module);
+        self.end_stage(&FRONT_END, &translation.shader.module);
         if !settings.host_checks_formats {
             self.warn_of_assumed_formats(&translation.interface);
         }

@@ -23,11 +23,12 @@ pub(super) struct Interpreter {
 
 impl Job<'_> {
     pub(super) fn interpreter(&mut self, how: &Interpretation) -> Option<(Interpreter, Interface)> {
-        let (module, interface) = match how.after_pass.as_deref().filter(|&pass| pass != Job::FRONT_END) {
+        let (module, interface) = match how.after_pass.as_deref().filter(|&pass| pass != crate::passes::FRONT_END.name)
+        {
             None => self.shader_for_interpreter()?,
             Some(pass) => {
                 let compiled = self.shader()?;
-                let is_ready = abreast_shader::PASSES.last() == Some(&pass);
+                let is_ready = abreast_shader::PASSES.last().is_some_and(|last| last.name == pass);
                 (if is_ready { compiled.module } else { self.module_after(compiled.module, pass)? }, compiled.interface)
             }
         };

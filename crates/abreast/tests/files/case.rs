@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use abreast::Target;
+use libtest_mimic::Completion;
 
 use crate::diagnostics::{self, Diagnostic};
 use crate::patterns::{self, Pattern};
@@ -27,6 +28,8 @@ enum Action {
     Run,
     Link,
     Compile,
+    /// Prints the IR after only the passes that the flags name.
+    Passes,
 }
 
 struct Command {
@@ -69,7 +72,7 @@ impl Case {
         let mut first = 0;
         for (keyword, text) in source.lines().filter_map(|line| line.trim().strip_prefix("// ")?.split_once(':')) {
             if self.commands.last().is_some_and(|last| !last.patterns.is_empty())
-                && matches!(keyword, "RUN" | "LINK" | "COMPILE")
+                && matches!(keyword, "RUN" | "LINK" | "COMPILE" | "PASSES")
             {
                 first = self.commands.len();
             }
@@ -77,6 +80,7 @@ impl Case {
                 "RUN" => self.add(Action::Run, text),
                 "LINK" => self.add(Action::Link, text),
                 "COMPILE" => self.add(Action::Compile, text),
+                "PASSES" => self.add(Action::Passes, &format!("--passes={}", text.replace(' ', ""))),
                 "FLAGS" => self.flags += text,
                 _ if keyword.starts_with("CHECK") => {
                     let pattern = Pattern::new(keyword, text).filter(|_| !self.commands.is_empty());
@@ -89,14 +93,18 @@ impl Case {
         Ok(())
     }
 
-    pub fn run(&self) -> Result<(), String> {
-        self.commands.iter().try_for_each(|command| {
-            self.run_command(command)
-                .map_err(|cause| format!("{:?} with {}: {cause}", command.action, command.flags.trim()))
-        })
+    /// A name for each command, from its flags.
+    pub fn command_names(&self) -> impl Iterator<Item = String> {
+        self.commands.iter().map(|command| format!("{:?} {}", command.action, command.flags.trim()))
     }
 
-    fn run_command(&self, command: &Command) -> Result<(), String> {
+    pub fn run(&self, command: usize) -> Result<Completion, String> {
+        let ran = self.run_command(&self.commands[command])?;
+        Ok(if ran { Completion::Completed } else { Completion::ignored_with("this CPU cannot run its target") })
+    }
+
+    /// Gives false if nothing here can run it.
+    fn run_command(&self, command: &Command) -> Result<bool, String> {
         let file = self.path.file_name().unwrap().to_str().unwrap();
         let args: Vec<&str> =
             [file].into_iter().chain(command.flags.split_whitespace()).chain(self.flags.split_whitespace()).collect();
@@ -104,20 +112,27 @@ impl Case {
         let named = args.iter().find_map(|arg| Target::from_name(arg.strip_prefix("--target=")?).ok());
         let target = named.unwrap_or_else(Target::host);
         let outcome = match command.action {
-            Action::Run if !(target.runs_on_host() || has("--interpret") || has("--check")) => return Ok(()),
+            Action::Run if !(target.runs_on_host() || has("--interpret") || has("--check")) => return Ok(false),
             Action::Run => self.abreast(&[&["run"], &args])?,
             Action::Link => match self.link_and_run(&args, target)? {
                 Some(outcome) => outcome,
-                None => return Ok(()),
+                None => return Ok(false),
             },
+            Action::Passes => {
+                let args = [&args[..], named.is_none().then_some(DEFAULT_COMPILE).as_slice()].concat();
+                if let Some(expected) = &self.output {
+                    same_lines(expected, &self.abreast(&[&["run", "--interpret"], &args])?.stdout)?;
+                }
+                self.abreast(&[&args, &["--no-internal-export-functions", "--emit-ir", "-o", "-"]])?
+            }
             Action::Compile if has("--dump-after") => self.abreast(&[&args, &["--emit-ir", "-o", "/dev/null"]])?,
             Action::Compile if has("--emit-") || has("-E") => self.abreast(&[&args, &["-o", "-"]])?,
             Action::Compile => self.abreast(&[&args, &["--emit-asm", "-o", "-"]])?,
         };
-        if let Some(expected) = self.output.as_ref().filter(|_| command.action != Action::Compile) {
+        if let Some(expected) = self.output.as_ref().filter(|_| matches!(command.action, Action::Run | Action::Link)) {
             same_lines(expected, &outcome.stdout)?;
         }
-        patterns::check(&command.patterns, &(outcome.stdout + &outcome.stderr))
+        patterns::check(&command.patterns, &(outcome.stdout + &outcome.stderr)).map(|()| true)
     }
 
     fn abreast(&self, args: &[&[&str]]) -> Result<Outcome, String> {

@@ -9,6 +9,7 @@ mod table;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use abreast_fuzz::{Kind, Verdict};
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -18,7 +19,13 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     for path in test_files(&root) {
         let name = path.strip_prefix(&root).unwrap().display().to_string();
-        trials.push(Trial::test(name, move || Ok(case::Case::read(&path)?.run()?)));
+        match case::Case::read(&path).map(Arc::new) {
+            Ok(case) => trials.extend(case.command_names().enumerate().map(|(index, command)| {
+                let case = case.clone();
+                Trial::ignorable_test(format!("{name}: {command}"), move || Ok(case.run(index)?))
+            })),
+            Err(cause) => trials.push(Trial::test(name, move || Err(cause.into()))),
+        }
     }
     trials.extend(table::trials());
     for (kind, seeds) in [(Kind::Ispc, 0..24), (Kind::Shader, 0..8)] {
@@ -40,7 +47,7 @@ fn generated(kind: Kind, seed: u64) -> Trial {
 fn test_files(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    let is_test = |path: &PathBuf| path.extension().is_some_and(|it| it == "ispc" || it == "ir");
+    let is_test = |path: &PathBuf| path.extension().is_some_and(|it| it == "ispc" || it == "ir" || it == "comp");
     paths
         .into_iter()
         .flat_map(|path| if path.is_dir() { test_files(&path) } else { vec![path] })

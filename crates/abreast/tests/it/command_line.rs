@@ -205,3 +205,21 @@ fn the_width_is_chosen_unless_it_shows_outside_the_file() {
         );
     }
 }
+
+#[test]
+fn a_pass_can_be_skipped_if_it_is_optional() {
+    let folder = Folder::with(&[("k.ispc", "export uniform int f() { uniform int x = 20; return x + 22; }")]);
+    assert!(folder.run("abreast k.ispc --emit-ir -o -").contains("return 42"));
+    assert!(!folder.run("abreast k.ispc --skip-pass=promote --emit-ir -o -").contains("return 42"));
+    folder.fails("abreast k.ispc --skip-pass=widen", "`widen` cannot be skipped");
+    folder.fails("abreast k.ispc --passes=narrow -o k.o", "`narrow` can only run after `widen`");
+}
+
+#[test]
+fn every_pass_has_a_test_file() {
+    let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
+    let lines = Folder::with(&[]).run(&format!("grep -rhE '^(//|;) PASSES:' '{tests}'"));
+    let tested: Vec<&str> = lines.lines().filter_map(|line| line.rsplit([' ', ',']).next()).collect();
+    let untested: Vec<_> = abreast::pass_names().into_iter().skip(1).filter(|name| !tested.contains(name)).collect();
+    assert!(untested.is_empty(), "no `PASSES:` line ends in {untested:?}");
+}

@@ -20,8 +20,9 @@ use abreast_analysis::Joins;
 /// The last part tells apart the divisions that are computed for different lanes.
 type Key = (InstKind, Values, Type, u32);
 
-pub fn run(function: &mut Function, module: &Module) {
-    let Some(body) = function.body else { return };
+/// It keeps no account of what it changes, and so says that it has.
+pub fn run(function: &mut Function, module: &Module) -> bool {
+    let Some(body) = function.body else { return false };
     let mut simplifier = Simplifier {
         joins: Joins::of(function),
         function,
@@ -35,6 +36,7 @@ pub fn run(function: &mut Function, module: &Module) {
         span: Span::NONE,
     };
     simplifier.region(body);
+    true
 }
 
 struct Simplifier<'a> {

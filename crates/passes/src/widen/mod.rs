@@ -29,7 +29,8 @@ use crate::Options;
 use abreast_analysis::{Joins, Shapes};
 
 /// Widens what the outside can reach, and drops the rest.
-pub fn run(module: &mut Module, target: &Target, options: &Options) {
+pub fn run(module: &mut Module, options: &Options) {
+    let target = &options.target;
     let mut versions = Versions { sizes: cost::sizes_with_callees(module), ..Versions::default() };
     versions
         .gains_from_all_on

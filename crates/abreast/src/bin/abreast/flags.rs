@@ -229,8 +229,12 @@ static DIAGNOSTICS: Group = Group {
         "--error-format", Value("{human,json}"), "With json, each diagnostic is an object on one line",
             |it, word| it.reporter.is_json = choose(word, &[("human", false), ("json", true)])?;
         "--colored-output", Switch, "Use colour off a terminal too", |it, _| it.reporter.forces_colour = true;
-        "--dump-after", Value("PASS[,PASS...]"), "Print the IR after these passes, or after `all`",
+        "--dump-after", Value("PASS[,PASS...]"), "Print the IR after these passes, or after `all` stages",
             |it, names| it.options.dump_after.extend(names.split(',').map(String::from));
+        "--skip-pass", Value("PASS[,PASS...]"), "Leave out these passes",
+            |it, names| it.options.skip_passes.extend(names.split(',').map(String::from));
+        "--passes", Value("PASS[,PASS...]"), "Run only these passes, in this order",
+            |it, names| it.options.only_passes.extend(names.split(',').map(String::from));
         "--time-passes", Switch, "Print the time that each step took", |it, _| it.time_passes = true;
     },
 };
@@ -257,6 +261,7 @@ static INFORMATION: Group = Group {
         "--version" "-v", Switch, "Print the version", |it, _| it.command = Command::Print(help::version());
         "--support-matrix", Switch, "Print the architectures of each target and operating system",
             |it, _| it.command = Command::Print(help::support_matrix());
+        "--list-passes", Switch, "Print the passes in their order", |it, _| it.command = Command::Print(abreast::pass_list());
         "--completions", Value("{bash,fish,zsh}"), "Print completions for a shell", |it, shell| {
             let shells = [("bash", help::bash as fn() -> String), ("fish", help::fish), ("zsh", help::zsh)];
             it.command = Command::Print(choose(shell, &shells)?())

@@ -1,5 +1,5 @@
 // A loop whose pointers may overlap gets a copy behind a test, where that gains something.
-// COMPILE: --target=avx2-i32x8 --no-internal-export-functions --dump-after=specialise
+// PASSES: optimise, version
 
 // CHECK: fn @interleaved
 // CHECK-COUNT-2: restrict
@@ -13,7 +13,7 @@ export void interleaved(uniform int n, const uniform uint8 from[], uniform uint8
 struct Job { float gain; uniform float *uniform samples; };
 
 // CHECK: fn @hoisted
-// CHECK-COUNT-2: = load
+// CHECK: = load
 // CHECK: foreach whole
 // CHECK-COUNT-1: = load
 // CHECK: foreach remainder

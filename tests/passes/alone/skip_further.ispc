@@ -1,5 +1,5 @@
 // A gang in which no lane hits does not compare or blend either.
-// COMPILE: --target=avx2-i32x8 --dump-after=tidy
+// PASSES: optimise, widen, simplify, promote, simplify, dead-code, skip-further
 // CHECK: sqrt
 // CHECK-NOT: yield
 // CHECK: select
