@@ -6,24 +6,19 @@
 mod binary;
 mod capabilities;
 mod format;
-
 mod header;
 pub mod host;
 mod index;
-mod interface;
 pub mod limits;
 mod lines;
-mod settings;
 mod translate;
 mod types;
 mod usage;
 pub mod wgsl;
 
+pub use abreast_interface::shader::*;
 pub use binary::Spirv;
-pub use format::{Encoding, Format};
 pub use header::{function_name, header, identifier};
-pub use interface::{DataType, Field, Interface, Resource, ResourceKind, Slot};
-pub use settings::{Filter, Overlap, ResourceSettings, Sampler, Settings, Wrap};
 pub use translate::{MathRoutine, Translation, read};
 
 /// A failure is a message. Its place is that of the instruction being read.

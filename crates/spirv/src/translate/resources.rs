@@ -88,7 +88,8 @@ impl Translator<'_> {
             ),
             Kind::Image(image) => {
                 let in_source = self.input.formats.iter().find(|(it, _)| *it == slot).map(|&(_, format)| format);
-                let format = Format::declared(image.format).or(in_source).or_else(|| given_format(image, &settings));
+                let format =
+                    crate::format::declared(image.format).or(in_source).or_else(|| given_format(image, &settings));
                 has_assumed_format = format.is_none();
                 (image_kind(image, format, &settings)?, image.is_storage && !has(Decoration::NonWritable))
             }

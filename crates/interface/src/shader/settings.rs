@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use crate::Format;
+use super::Format;
 
 /// The choices that are compiled into a shader.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +56,7 @@ pub struct ResourceSettings {
 
 impl ResourceSettings {
     /// `self`, with the gaps filled from `other`.
-    pub(crate) fn or(self, other: &ResourceSettings) -> ResourceSettings {
+    pub fn or(self, other: &ResourceSettings) -> ResourceSettings {
         ResourceSettings {
             format: self.format.or(other.format),
             file_formats: [0, 1, 2].map(|at| self.file_formats[at].or(other.file_formats[at])),

@@ -8,7 +8,7 @@ use std::fmt;
 use abreast_ir::Scalar;
 use abreast_ir::shader::Stage;
 
-use crate::Format;
+use super::Format;
 
 #[derive(Clone, Debug)]
 pub struct Interface {
@@ -88,7 +88,7 @@ impl DataType {
     /// The bytes up to the end of the last scalar. A runtime array has none.
     pub fn extent(&self) -> u64 {
         match self {
-            DataType::Scalar { scalar, .. } => crate::types::bytes(*scalar),
+            DataType::Scalar { scalar, .. } => scalar.bits().div_ceil(8).into(),
             DataType::Array { length: 0, .. } => 0,
             DataType::Array { element, length, stride } => {
                 (length - 1).saturating_mul(*stride).saturating_add(element.extent())
