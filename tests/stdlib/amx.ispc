@@ -1,3 +1,4 @@
+// FLAGS: --enable-llvm-intrinsics
 // COMPILE: --target=avx512gnr-x16
 // COMPILE: --target=avx10.2dmr-x8 -O0
 // CHECK: ldtilecfg
@@ -11,6 +12,7 @@
 // CHECK: tdpbf16ps.*%tmm7, %tmm1, %tmm5
 // CHECK: tdpfp16ps.*%tmm7, %tmm1, %tmm6
 // CHECK: tilestored.*%tmm0,
+// CHECK: tilestored.*%tmm3,
 // CHECK: sttilecfg
 // CHECK: tilerelease
 #include <amx.isph>
@@ -29,6 +31,7 @@ export void multiply(uniform int8 config[], uniform int8 a[], uniform int8 b[], 
     amx_dpbf16ps(5, 1, LAST);
     amx_dpfp16ps(6, 1, LAST);
     amx_tile_store(0, c, stride);
+    @llvm.x86.tilestored64(3, c, stride);
     amx_tile_storeconfig(config);
     amx_tile_release();
 }

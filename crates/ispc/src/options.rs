@@ -3,8 +3,9 @@
 use abreast_ir as ir;
 use abreast_target::{Feature, Os, Target};
 
-/// From an intrinsic's name and operands to its full name and result, or to why it cannot be called so.
-pub type IntrinsicResolver = fn(&str, &[ir::Type], &Target) -> Result<(String, Option<ir::Type>), String>;
+/// From an intrinsic's name and operands to its full name, parameters and result, or to why it cannot be called so.
+pub type IntrinsicResolver =
+    fn(&str, &[ir::Type], &Target) -> Result<(String, Vec<ir::Type>, Option<ir::Type>), String>;
 
 #[derive(Clone, Debug)]
 pub struct Options {

@@ -108,7 +108,8 @@ pub fn tuning(target: &Target) -> &'static str {
 
 pub fn feature_list(target: &Target) -> String {
     if !target.isa.is_x86() {
-        return "+neon".to_owned();
+        // LLVM uses the others only for their intrinsics.
+        return "+neon,+crc,+aes,+sha2".to_owned();
     }
     let names = features::flags(target.isa).map(|(name, ..)| name).filter(|name| !name.is_empty());
     // Legalisation leaves a gather only where it wants the instruction.

@@ -58,6 +58,22 @@ class Calls(unittest.TestCase):
         KERNELS.fill(rows, 4)
         self.assertEqual(rows[:, 1].tolist(), [0, 1, 2, 3])
 
+    def test_a_forked_child_compiles_and_launches(self) -> None:
+        def launch() -> None:
+            tasks = abreast.compile(
+                "task void mark(uniform int seen[]) { seen[taskIndex] = 1; }"
+                "export void mark_all(uniform int seen[]) { launch[8] mark(seen); }"
+            )
+            seen = np.zeros(8, np.int32)
+            tasks.mark_all(seen)
+            self.assertEqual(seen.sum(), 8)
+
+        launch()
+        child = multiprocessing.get_context("fork").Process(target=launch, daemon=True)
+        child.start()
+        child.join(30)
+        self.assertEqual(child.exitcode, 0)
+
     def test_a_call_releases_the_gil(self) -> None:
         flags = np.zeros(2, np.int32)
         thread = threading.Thread(target=KERNELS.hand_over, args=(flags,))

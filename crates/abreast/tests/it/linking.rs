@@ -99,7 +99,7 @@ fn a_prefix_keeps_functions_of_one_name_apart() {
 fn link_joins_bitcode_and_text() {
     let folder = with_templates("");
     folder.run(&compile_all("--target=sse2 --emit-llvm").replace("-o b.o", "--emit-llvm-text -o b.o"));
-    folder.run("abreast link a.o b.o c.o -o all.bc && abreast link all.bc --emit-llvm-text -o all.ll");
+    folder.run("abreast link a.o b.o c.o -o all.bc && abreast link - < all.bc --emit-llvm-text -o all.ll");
     assert_eq!(folder.run("clang-22 -w main.c all.ll && ./a.out"), "1050216 1100416 6");
 
     folder.run("abreast c.ispc --target=neon --emit-llvm -o neon.bc && head -c 100 a.o > short.bc");
@@ -116,4 +116,18 @@ fn link_joins_bitcode_and_text() {
     }
     folder.fails("abreast link a.o -o a.o", "would overwrite an input");
     assert!(!folder.path("out.bc").exists());
+}
+
+#[test]
+fn targets_that_pass_vectors_in_different_registers_fail_to_link() {
+    let caller = "T twice(T x); export uniform int f() { return extract(twice((T)programIndex), programCount - 1); }";
+    let main = "int f(void); int main(void) { return f() != 6; }";
+    let folder = Folder::with(&[("a.ispc", caller), ("b.ispc", "T twice(T x) { return x + x; }"), ("main.c", main)]);
+    let build = |ty, gang| {
+        let compile = |file, isa| format!("abreast {file}.ispc -DT={ty} --target={isa}-{gang} -o {file}.o");
+        format!("{} && {} && gcc main.c a.o b.o", compile("a", "sse2"), compile("b", "avx2"))
+    };
+    folder.run(&format!("{} && qemu-x86_64 -cpu Haswell ./a.out", build("float", "i32x4")));
+    folder.fails(&build("double", "i32x4"), "twice__ab");
+    folder.fails(&build("int8", "i32x8"), "twice__ab");
 }

@@ -143,8 +143,13 @@ impl Checker<'_> {
             None => self.error(*span, format!("an intrinsic takes numbers and pointers, not `{ty}`")),
         });
         let operands = operands.collect::<Result<Vec<_>>>()?;
-        let (full_name, result) = (self.options.resolve_intrinsic)(name, &operands, &self.options.target)
+        let (full_name, parameters, result) = (self.options.resolve_intrinsic)(name, &operands, &self.options.target)
             .or_else(|cause| self.error(span, cause))?;
+        let convert = |(argument, to): (Expr, ir::Type)| {
+            let ty = result_like(to.scalar, std::slice::from_ref(&argument), Rate::varying_if(to.is_vector()));
+            coerce(argument, &ty)
+        };
+        let arguments: Vec<_> = arguments.into_iter().zip(parameters).map(convert).collect();
         let ty = match result {
             None => Type::VOID,
             Some(ty) if ty.lanes == 1 || ty.lanes == width => {

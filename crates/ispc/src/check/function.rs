@@ -9,8 +9,8 @@ use super::names::{Callee, Entity};
 use super::{Checker, Context, Definition, goto};
 use crate::syntax::ast::{self, Declarator, ExprKind, Name, Qualifier, Specifiers};
 use crate::tree::{Function, FunctionId, Parameter, Traits, Variable};
-use crate::types::{Convention, Kind, Rate, Signature, Type};
-use crate::{Reported, Result};
+use crate::types::{Convention, Kind, Rate, Scalar, Signature, Type};
+use crate::{Options, Reported, Result};
 
 /// The library declares a function of the C library under its name with this before it.
 const C_LIBRARY_PREFIX: &str = "__libc_";
@@ -142,7 +142,7 @@ impl Checker<'_> {
         })
     }
 
-    /// Unlike ispc's names, so that objects which pass the mask in different ways fail to link.
+    /// Unlike ispc's names, so that objects which pass the mask or a vector in different ways fail to link.
     fn symbol(&self, name: Symbol, variant: &str, signature: &Signature, traits: &Traits) -> String {
         let name = name.as_str();
         if traits.is_extern_c || traits.is_unmangled {
@@ -157,10 +157,28 @@ impl Checker<'_> {
         for parameter in &signature.parameters {
             _ = parameter.mangle(&mut symbol);
         }
-        format!(
-            "{}{symbol}_x{}m{}",
-            self.options.symbol_prefix, self.options.target.width, self.options.target.mask_bits
-        )
+        let Options { target, symbol_prefix, .. } = self.options;
+        let mut symbol = format!("{symbol_prefix}{symbol}_x{}m{}", target.width, target.mask_bits);
+        if self.widest_vector(signature) > target.register_bytes() {
+            symbol += &format!("r{}", target.register_bytes());
+        }
+        symbol
+    }
+
+    /// The bytes of the largest value that a call passes in vector registers. Targets split one that fills several in
+    /// different ways.
+    fn widest_vector(&self, signature: &Signature) -> u32 {
+        let target = self.options.target;
+        let is_vector = |ty: &&Type| ty.is_varying() && !ty.is_aggregate() && !ty.is_reference();
+        let bits = |ty: &Type| match ty.component() {
+            Some(Scalar::Bool) => target.mask_bits,
+            Some(scalar) => 8 * scalar.bytes(),
+            None if matches!(ty.kind, Kind::Enum(_)) => 32,
+            None => target.pointer_bits(),
+        };
+        let values = signature.parameters.iter().chain([&signature.result]).filter(is_vector).map(bits);
+        let mask = (signature.convention == Convention::Masked).then_some(target.mask_bits);
+        values.chain(mask).max().unwrap_or(0) * target.width / 8
     }
 
     pub(super) fn traits(&mut self, specifiers: &Specifiers) -> Result<Traits> {

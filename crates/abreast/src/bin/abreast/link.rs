@@ -1,6 +1,8 @@
 //! `abreast link FILE...`.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use abreast::Emit;
 use abreast_llvm::Output;
@@ -13,12 +15,15 @@ use crate::report::Failure;
 pub const FLAGS: [&str; 8] =
     ["-o", "--emit-llvm", "--emit-llvm-text", "--help", "--version", "--quiet", "--nowrap", "--error-format"];
 
+/// Stops an endless input, such as a device.
+const MOST_BYTES: u64 = 1 << 30;
+
 pub fn execute(invocation: &Invocation, paths: &[PathBuf]) -> Result<(), Failure> {
-    let read = |path: &PathBuf| match std::fs::read(path) {
+    let named = |path: &PathBuf| match read(path) {
         Ok(bytes) => Ok((path.display().to_string(), bytes)),
         Err(error) => Err(format!("cannot read `{}`: {error}", path.display())),
     };
-    let inputs = paths.iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let inputs = paths.iter().map(named).collect::<Result<Vec<_>, _>>()?;
     let form = if invocation.options.emit == Emit::LlvmText { Output::LlvmText } else { Output::Bitcode };
     let joined = abreast_llvm::link(&inputs, form).map_err(|error| error.message)?;
     let mut outputs = Outputs::default();
@@ -28,4 +33,13 @@ pub fn execute(invocation: &Invocation, paths: &[PathBuf]) -> Result<(), Failure
     }
     outputs.check_apart_from(paths)?;
     Ok(outputs.commit()?)
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let input: Box<dyn Read> = if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    if input.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
+        return Err(io::Error::other(format!("it passes the limit of {} GiB", MOST_BYTES >> 30)));
+    }
+    Ok(bytes)
 }

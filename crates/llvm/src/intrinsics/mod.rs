@@ -2,41 +2,50 @@
 //!
 //! LLVM's own ways to derive an intrinsic's type crash on types that do not fit, so its verifier is asked instead.
 
+mod limits;
+
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::{self as ir, InstKind, Scalar};
-use abreast_target::{Isa, Target};
+use abreast_target::Target;
 use inkwell::attributes::{Attribute, AttributeLoc};
 use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::types::FunctionType;
 use inkwell::values::CallSiteValue;
 
-use crate::builder::{Builder, Type, Value, element, element_bits, lanes};
-use crate::features;
+use crate::builder::{Builder, Type, Value, element, lanes};
 use crate::guard::FAILURE;
 
 const MOST_SUSPECTS: usize = 10;
 
-/// The full name of the intrinsic that a call to `name`, such as `llvm.sqrt`, stands for, and the type of its result.
+/// The full name of the intrinsic that a call to `name`, such as `llvm.sqrt`, stands for, and the types of its
+/// parameters and its result. Numbers are to be converted for an intrinsic that has one signature.
 pub fn resolve_intrinsic(
     name: &str,
     arguments: &[ir::Type],
     target: &Target,
-) -> Result<(String, Option<ir::Type>), String> {
+) -> Result<(String, Vec<ir::Type>, Option<ir::Type>), String> {
     let intrinsic = find(name)?;
-    if !is_available(name, target) {
+    if limits::is_internal(name) {
+        return Err(format!("`{name}` is for compilers and their runtimes, and cannot be called"));
+    }
+    if !limits::is_available(name, target) {
         return Err(format!("the target `{target}` does not have the instruction for `{name}`"));
     }
     let context = Context::create();
     let module = context.create_module("");
     let builder = Builder::new(&context, &module);
-    let parameters: Vec<_> = arguments.iter().map(|&ty| builder.value_type(ty)).collect();
-    let results = if intrinsic.is_overloaded() {
-        likely_results(name, arguments)
+    let (converted, results) = if intrinsic.is_overloaded() {
+        (
+            arguments.to_vec(),
+            if limits::has_meaning(name, arguments) { likely_results(name, arguments) } else { Vec::new() },
+        )
     } else {
-        let declared = intrinsic.get_declaration(&module, &[]).and_then(|it| ir_results(&builder, it.get_type()));
-        Vec::from_iter(declared)
+        let declared = intrinsic.get_declaration(&module, &[]).and_then(|it| ir_signature(&builder, it.get_type()));
+        let declared = declared.filter(|(parameters, _)| can_convert(arguments, parameters, target));
+        declared.map(|(parameters, results)| (parameters, vec![results])).unwrap_or_default()
     };
+    let parameters: Vec<_> = converted.iter().map(|&ty| builder.value_type(ty)).collect();
     let fitting = results.into_iter().find_map(|results| {
         let types: Vec<_> = results.iter().map(|&ty| builder.value_type(ty)).collect();
         Some((full_name(&context, name, builder.function_type(&parameters, builder.return_type(&types)))?, results))
@@ -46,54 +55,16 @@ pub fn resolve_intrinsic(
         return Err(format!("`{name}` does not take arguments of the types ({})", types.join(", ")));
     };
     match results[..] {
-        [] | [_] => Ok((full_name, results.first().copied())),
+        [] | [_] => Ok((full_name, converted, results.first().copied())),
         _ => Err(format!("`{name}` has several results, which is not supported")),
     }
 }
 
-fn is_amx(name: &str) -> bool {
-    name.starts_with("llvm.x86.") && ["tile", ".tdp", ".tcmm", ".tcvt", ".tmmul"].iter().any(|part| name.contains(part))
-}
-
-/// Whether the family in the name of an intrinsic is one that the target has. LLVM crashes on some that it lacks.
-fn is_available(name: &str, target: &Target) -> bool {
-    const OTHER_ARCHITECTURES: [&str; 14] = [
-        "amdgcn",
-        "arm",
-        "bpf",
-        "dx",
-        "hexagon",
-        "loongarch",
-        "mips",
-        "nvvm",
-        "ppc",
-        "r600",
-        "riscv",
-        "s390",
-        "spv",
-        "wasm",
-    ];
-    if is_amx(name) {
-        return features::has_amx(target.isa) && (!name.contains("fp16") || target.isa.includes(Isa::Avx512Gnr));
-    }
-    let mut parts = name.split('.').skip(1);
-    match (parts.next().unwrap_or_default(), parts.next().unwrap_or_default()) {
-        ("x86", family) => target.isa.includes(match family {
-            "sse3" | "ssse3" | "sse41" => Isa::Sse41,
-            "sse42" => Isa::Sse42,
-            "avx" => Isa::Avx,
-            "avx2" | "fma" | "bmi" => Isa::Avx2,
-            "avx512" if name.contains(".vpdp") && target.isa == Isa::Avx2Vnni && !name.ends_with("512") => {
-                Isa::Avx2Vnni
-            }
-            "avx512" => Isa::Avx512Skx,
-            "avx512fp16" | "avx512bf16" => Isa::Avx512Spr,
-            "avx10" => Isa::Avx10Nvl,
-            _ => Isa::Sse2,
-        }),
-        ("aarch64", _) => target.isa == Isa::Neon,
-        (prefix, _) => !OTHER_ARCHITECTURES.contains(&prefix),
-    }
+fn can_convert(arguments: &[ir::Type], parameters: &[ir::Type], target: &Target) -> bool {
+    let fits = |(from, to): (&ir::Type, &ir::Type)| {
+        (from.scalar == Scalar::Ptr) == (to.scalar == Scalar::Ptr) && [from.lanes, target.width].contains(&to.lanes)
+    };
+    arguments.len() == parameters.len() && arguments.iter().zip(parameters).all(fits)
 }
 
 /// Calls the intrinsic whose full name is `name`, or says why not.
@@ -118,24 +89,10 @@ pub fn checked_call<'c>(
             return Err(format!("argument {} of `{name}` must be a constant", index + 1));
         }
     }
-    if is_amx(name) {
-        check_tiles(name, arguments)?;
+    if limits::is_amx(name) {
+        limits::check_tiles(name, arguments)?;
     }
     Ok(builder.call(function, arguments))
-}
-
-/// LLVM takes any byte for the number of a tile, and the processor traps if an instruction names one twice.
-fn check_tiles(name: &str, arguments: &[Value]) -> Result<(), String> {
-    let bytes = arguments.iter().filter(|argument| element_bits(argument.get_type()) == Some(8));
-    let tiles: Vec<_> = bytes.filter_map(|byte| byte.into_int_value().get_zero_extended_constant()).collect();
-    for (index, tile) in tiles.iter().enumerate() {
-        if *tile > 7 {
-            return Err(format!("`{name}` is given the tile {tile}, but tiles are numbered from 0 to 7"));
-        } else if tiles[..index].contains(tile) {
-            return Err(format!("`{name}` is given the tile {tile} twice"));
-        }
-    }
-    Ok(())
 }
 
 /// Puts a failure of LLVM at the call of an intrinsic, since the rest of the IR is known to translate.
@@ -187,6 +144,14 @@ fn full_name<'c>(context: &'c Context, name: &str, ty: FunctionType<'c>) -> Opti
 /// What an intrinsic with several variants may give: a type in its name, or one like an argument's.
 fn likely_results(name: &str, arguments: &[ir::Type]) -> Vec<Vec<ir::Type>> {
     let named = name.split('.').filter_map(parse_suffix);
+    if let (true, [vector]) = (limits::is_across_lanes(name), arguments) {
+        let whole = if vector.scalar.is_float() || vector.scalar.bits() > 32 { vector.scalar } else { Scalar::I32 };
+        return named
+            .chain([whole.into()])
+            .filter(|ty| vector.is_vector() && !ty.is_vector())
+            .map(|ty| vec![ty])
+            .collect();
+    }
     let alike = arguments.iter().flat_map(|&ty| [ty, ty.scalar.into(), ty.with_scalar(Scalar::Bool)]);
     let pairs = arguments.first().into_iter().flat_map(|&ty| {
         let half = ty.with_lanes(ty.lanes.div_ceil(2));
@@ -203,8 +168,8 @@ fn parse_suffix(suffix: &str) -> Option<ir::Type> {
     })
 }
 
-/// The results of a function in the IR's types, if it has them all.
-fn ir_results<'c>(builder: &Builder<'c, '_>, function: FunctionType<'c>) -> Option<Vec<ir::Type>> {
+/// The parameters and the results of a function in the IR's types, if it has them all.
+fn ir_signature<'c>(builder: &Builder<'c, '_>, function: FunctionType<'c>) -> Option<(Vec<ir::Type>, Vec<ir::Type>)> {
     // `inkwell` panics on tokens and on AMX tiles.
     let text = function.print_to_string().to_string();
     if text.contains("token") || text.contains("x86_amx") {
@@ -218,16 +183,19 @@ fn ir_results<'c>(builder: &Builder<'c, '_>, function: FunctionType<'c>) -> Opti
         let scalar = Scalar::ALL.into_iter().find(|&scalar| builder.value_type(scalar.into()) == element(ty))?;
         Some(ir::Type::vector(scalar, lanes(ty).unwrap_or(1)))
     };
-    results.into_iter().map(ir_type).collect()
+    let parameters = function.get_param_types().into_iter().map(|ty| ir_type(ty.try_into().ok()?));
+    Some((parameters.collect::<Option<_>>()?, results.into_iter().map(ir_type).collect::<Option<_>>()?))
 }
 
 #[cfg(test)]
 mod tests {
+    use abreast_target::Isa;
+
     use super::*;
 
     fn signature(name: &str, arguments: &[ir::Type]) -> String {
         match resolve_intrinsic(name, arguments, &Target::native(Isa::Avx2)) {
-            Ok((name, result)) => result.iter().fold(name, |name, result| format!("{name} {result}")),
+            Ok((name, _, result)) => result.iter().fold(name, |name, result| format!("{name} {result}")),
             Err(message) => message,
         }
     }
