@@ -1,7 +1,7 @@
 //! Chooses the width of an ISPC file, for targets such as `avx2-auto`.
 
-use abreast_analysis::cost::{self, Cost};
 use abreast_base::{Diagnostic, Span};
+use abreast_cost::{Estimate, estimate};
 use abreast_ir::pass::Unwatched;
 use abreast_ir::{Function, InstKind, Linkage, Module, Signature};
 use abreast_ispc::{Compiled, Interface};
@@ -16,7 +16,7 @@ const MARGIN: f64 = 1.25;
 struct Candidate {
     target: Target,
     compiled: Compiled,
-    cost: Cost,
+    cost: Estimate,
 }
 
 impl Job<'_> {
@@ -50,13 +50,13 @@ impl Job<'_> {
             &abreast_passes::Options { target, ..self.pass_options() },
             &mut Unwatched,
         );
-        Some(Candidate { target, compiled, cost: cost::estimate(&module, &target, 1.0) })
+        Some(Candidate { target, compiled, cost: estimate(&module, &target, 1.0) })
     }
 }
 
 /// Hidden latency is the one gain of a wider gang that measurements bear out: what it saves on uniform work, it loses
 /// on masks of two registers.
-fn pays_to_widen(narrow: &Cost, wide: &Cost) -> bool {
+fn pays_to_widen(narrow: &Estimate, wide: &Estimate) -> bool {
     narrow.waiting_loops > 0 && wide.per_invocation * MARGIN < narrow.per_invocation
 }
 

@@ -66,6 +66,13 @@ impl Machine<'_> {
                 let (to, from, size) = (bits(0)?, bits(1)?, bits(2)?);
                 self.memory.copy(to, from, size)
             }
+            Op::CompressStore => {
+                let (to, count) = (bits(0)?, self.width.max(cell_count(args)));
+                self.observe(&args[2], Scalar::Bool, all_on(count), "chooses the lanes to store")?;
+                let places = (to..).step_by(crate::memory::bytes_of(types[1]) as usize);
+                let mut chosen = (0..count).filter(|&lane| args[2].at(lane).bits != 0).zip(places);
+                chosen.try_for_each(|(lane, place)| self.memory.write(place, types[1], args[1].at(lane)))
+            }
             Op::FillBytes => {
                 let (to, size) = (bits(0)?, bits(2)?);
                 self.memory.fill(to, args[1].at(lane), size)

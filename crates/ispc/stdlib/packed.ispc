@@ -3,13 +3,8 @@
 // for each T: int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float double
 
 inline uniform int __store_packed(bool chosen, uniform T a[], T value) {
-    uniform int count = (uniform int)__builtin_popcount(__builtin_ballot(chosen));
-    unmasked {
-        T packed = __builtin_compress(value, chosen);
-        if (programIndex < count)
-            a[programIndex] = packed;
-    }
-    return count;
+    __builtin_compress_store(a, value, chosen);
+    return (uniform int)__builtin_popcount(__builtin_ballot(chosen));
 }
 
 /// Stores the values of the active lanes side by side, and gives their number. Neither writes beyond them.

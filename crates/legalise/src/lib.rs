@@ -8,6 +8,7 @@ mod emit;
 mod facts;
 mod lanes;
 mod memory;
+mod sequence;
 mod system;
 mod table;
 mod vectors;
@@ -18,6 +19,7 @@ use abreast_target::Target;
 use cranelift_entity::SecondaryMap;
 
 use crate::emit::{Context, Emitter, Frame, Operation};
+pub use crate::sequence::{Sample, sequence};
 use crate::table::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +104,10 @@ fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {
     match emit.function[inst].kind {
         InstKind::Op(Op::FlushSubnormals, _) => {
             system::flush_subnormals(emit);
+            Some(Values::new())
+        }
+        InstKind::Op(Op::CompressStore, _) => {
+            memory::store_packed(emit, inst);
             Some(Values::new())
         }
         InstKind::Op(Op::GangFence | Op::CheckIndex, _) => Some(Values::new()),

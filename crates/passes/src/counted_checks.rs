@@ -1,4 +1,4 @@
-//! Removes the bounds checks that hold in every round of a loop with a constant trip count.
+//! Removes the bounds checks that hold in every iteration of a loop with a constant trip count.
 //!
 //! ```text
 //! loop (%i = 0) { if %i >= 5 { exit }; if likely %i < 8 { A }; yield %i + 1 }    =>    loop ... { ...; A; ... }
@@ -8,7 +8,7 @@ use abreast_ir::{BranchHint, Function, Inst, InstKind, Scalar};
 use rustc_hash::FxHashMap;
 
 use abreast_analysis::loops::count_iterations;
-use abreast_analysis::size;
+use abreast_cost::size;
 
 /// The instructions that may be run for one loop.
 const MOST_STEPS: usize = 20_000;
@@ -29,7 +29,7 @@ fn checks_that_hold(function: &Function, looping: Inst) -> Vec<Inst> {
     let most = if has_check { MOST_STEPS / size(function, body).max(1) } else { 0 };
 
     let mut holds = FxHashMap::default();
-    let rounds = count_iterations(function, looping, most, |outer, known| {
+    let iterations = count_iterations(function, looping, most, |outer, known| {
         let mut visit = |inst: Inst| {
             known.fold(inst);
             if is_check(inst) {
@@ -39,5 +39,5 @@ fn checks_that_hold(function: &Function, looping: Inst) -> Vec<Inst> {
         visit(outer);
         function[outer].regions.iter().for_each(|&region| function.walk(region, &mut visit));
     });
-    holds.into_iter().filter_map(|(check, holds)| (holds && rounds.is_some()).then_some(check)).collect()
+    holds.into_iter().filter_map(|(check, holds)| (holds && iterations.is_some()).then_some(check)).collect()
 }

@@ -4,20 +4,21 @@ use abreast_ir::{Func, Function, Inlining, Inst, InstKind, Linkage, Module, Op};
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::Options;
-use abreast_analysis::{is_object, referenced_functions, size};
+use abreast_analysis::{is_object, referenced_functions};
+use abreast_cost::{Model, size};
 
-/// The largest callee that is copied to each of its callers: in any case, unasked, and when marked `inline`.
-const TINY_SIZE: usize = 12;
-const AUTO_SIZE: usize = 120;
-const PREFERRED_SIZE: usize = 1200;
+/// The largest callee that is copied to each of its callers, in sizes of a call: unasked, and when marked `inline`.
+const AUTO_CALLS: usize = 10;
+const PREFERRED_CALLS: usize = 100;
 /// The same where the caller passes its own variables, which can then live in registers.
-const BY_REFERENCE_SIZE: usize = 240;
+const BY_REFERENCE_CALLS: usize = 20;
 /// How much a function may grow, which keeps chains of inlining from growing exponentially.
 const GROWTH: usize = 12_000;
 
 #[derive(Default)]
 pub struct InlinePolicy {
     small: bool,
+    call_size: usize,
     /// Of the functions that are finished and can be inlined.
     sizes: SecondaryMap<Func, Option<usize>>,
     mentions: SecondaryMap<Func, usize>,
@@ -25,12 +26,18 @@ pub struct InlinePolicy {
 }
 
 impl InlinePolicy {
-    pub fn new(module: &Module, live: &[Func], options: &Options) -> InlinePolicy {
+    pub fn new(module: &Module, live: &[Func], options: &Options, model: &Model) -> InlinePolicy {
         let mut mentions = SecondaryMap::new();
         for callee in live.iter().flat_map(|&func| referenced_functions(&module.functions[func])) {
             mentions[callee] += 1;
         }
-        InlinePolicy { small: options.small, sizes: SecondaryMap::new(), mentions, has_foreach: EntitySet::new() }
+        InlinePolicy {
+            small: options.small,
+            call_size: model.call_size(),
+            sizes: SecondaryMap::new(),
+            mentions,
+            has_foreach: EntitySet::new(),
+        }
     }
 
     pub fn finished(&mut self, func: Func, function: &Function) {
@@ -53,16 +60,17 @@ impl InlinePolicy {
         let is_moved = self.mentions[func] == 1 && callee.linkage == Linkage::Internal;
         let limit = match callee.inlining {
             // An entry point is where the work is: a copy of it would save one call.
-            _ if self.small || callee.linkage == Linkage::Exported => TINY_SIZE,
-            Inlining::Preferred => PREFERRED_SIZE,
-            _ if caller[call].args.iter().any(|&arg| caller.is_local(caller.root(arg))) => BY_REFERENCE_SIZE,
-            _ => AUTO_SIZE,
+            _ if self.small || callee.linkage == Linkage::Exported => 1,
+            Inlining::Preferred => PREFERRED_CALLS,
+            _ if caller[call].args.iter().any(|&arg| caller.is_local(caller.root(arg))) => BY_REFERENCE_CALLS,
+            _ => AUTO_CALLS,
         };
         // Beside a `foreach` a call costs nothing, and its parameters say what does not alias.
         let mut pointers = caller[call].args.iter().zip(&callee.signature.params).filter(|(_, param)| param.no_alias);
         let loses_facts =
             self.has_foreach.contains(func) && pointers.any(|(&arg, _)| !is_object(caller, caller.root(arg)));
-        let accepted = size <= TINY_SIZE || (!loses_facts && *grown + size <= GROWTH && (is_moved || size <= limit));
+        let accepted = size <= self.call_size
+            || (!loses_facts && *grown + size <= GROWTH && (is_moved || size <= limit * self.call_size));
         if accepted {
             *grown += size;
         }

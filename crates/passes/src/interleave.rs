@@ -5,33 +5,31 @@
 //! that no other reads.
 
 use abreast_ir::{Fill, Function, Gangs, Inst, InstKind, Layout, Region, Scalar, Step, Value};
-use abreast_target::{Feature, Target};
+use abreast_target::Feature;
 use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
-use abreast_analysis::chain::{Chain, THROUGHPUT, timing};
 use abreast_analysis::loops::constant_length;
-use abreast_analysis::{Objects, Shape, Shapes, lanes_are_apart, size};
+use abreast_analysis::{Objects, Shape, Shapes, lanes_are_apart};
+use abreast_cost::{Chain, Model, size};
 
 const MOST_GANGS: u32 = 4;
-/// So many sums keep two multipliers with a latency of four cycles busy.
-const MOST_CHAINS: u32 = 8;
+/// The multipliers of a core, each of which needs a sum for every cycle of its latency.
+const MULTIPLIERS: u32 = 2;
 /// A ballot has 64 bits.
 const MOST_LANES: u32 = 64;
 /// In a loop that lanes leave one by one, more would only wait for the slowest.
 const MOST_DIVERGING_LANES: u32 = 32;
 const MOST_SIZE: usize = 320;
-/// A chain of so many cycles fills the window in which a core could find the next gang's work by itself.
-const LONG_CHAIN: u32 = 100;
-/// The same for one turn of a loop, of which several are in the window.
-const LONG_TURN: u32 = 32;
+/// How many iterations of a loop are in the window in which a core finds work by itself.
+const ITERATIONS_IN_WINDOW: u32 = 3;
 
-pub fn run(function: &mut Function, shapes: &Shapes, target: &Target, layout: Layout) -> bool {
+pub fn run(function: &mut Function, shapes: &Shapes, model: &Model, layout: Layout) -> bool {
     let (objects, mut changed) = (Objects::of(function), false);
     for inst in function.all_insts() {
         if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = function[inst].kind {
             let are_apart = |a, b| objects.are_apart(function, a, b);
-            let interleaved = choose(function, shapes, target, layout, inst, &are_apart);
+            let interleaved = choose(function, shapes, model, layout, inst, &are_apart);
             function[inst].kind = InstKind::Foreach(Gangs { interleaved, ..gangs });
             changed |= interleaved != gangs.interleaved;
         }
@@ -46,7 +44,7 @@ pub type AreApart<'a> = &'a dyn Fn(Value, Value) -> bool;
 pub fn choose(
     function: &Function,
     shapes: &Shapes,
-    target: &Target,
+    model: &Model,
     layout: Layout,
     foreach: Inst,
     are_apart: AreApart,
@@ -56,7 +54,7 @@ pub fn choose(
         return 1;
     }
     let most_lanes = constant_length(function, foreach).map_or(MOST_LANES, |it| it.clamp(0, MOST_LANES.into()) as u32);
-    let gangs = gangs_worth_running(function, shapes, body, target).min(most_lanes / target.width);
+    let gangs = gangs_worth_running(function, shapes, body, model).min(most_lanes / model.target.width);
     1 << gangs.max(1).ilog2()
 }
 
@@ -112,23 +110,23 @@ fn element_of(function: &Function, mut address: Value) -> Value {
 }
 
 /// The fewest that any inner loop wants.
-fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
+fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, model: &Model) -> u32 {
     let mut wanted = Vec::new();
     function.walk(body, &mut |inst| {
         if matches!(function[inst].kind, InstKind::Loop(_)) {
-            wanted.extend(gangs_for_loop(function, shapes, function[inst].regions[0], target));
+            wanted.extend(gangs_for_loop(function, shapes, function[inst].regions[0], model));
         }
     });
     let without_loops =
-        || gangs_to_fill_registers(function, shapes, body, target).max(gangs_for_chain(function, shapes, body, target));
+        || gangs_to_fill_registers(function, shapes, body, model).max(gangs_for_chain(function, shapes, body, model));
     wanted.into_iter().min().unwrap_or_else(without_loops)
 }
 
 /// Four registers' worth for a body that is one long chain, as math functions make. They are spilled, but in its shade.
-fn gangs_for_chain(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
-    let chain = Chain::of(function, shapes, target, body);
-    let fitting = (target.register_bytes() / target.width).clamp(1, MOST_GANGS);
-    match chain.waits(LONG_CHAIN) {
+fn gangs_for_chain(function: &Function, shapes: &Shapes, body: Region, model: &Model) -> u32 {
+    let chain = Chain::of(function, shapes, model, body);
+    let fitting = (model.target.register_bytes() / model.target.width).clamp(1, MOST_GANGS);
+    match chain.waits(model.timings.window) {
         // The wider the gang, the less often it skips a branch.
         true if chain.diverges => fitting.min(2),
         true => fitting,
@@ -137,10 +135,10 @@ fn gangs_for_chain(function: &Function, shapes: &Shapes, body: Region, target: &
 }
 
 /// Work on 8- and 16-bit data is narrowed later, and then leaves part of each register empty.
-fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> u32 {
+fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, model: &Model) -> u32 {
     let (mut widest_access, mut widest_value) = (0, 8);
     // In wide registers, the legaliser splits one of bytes into two of halves with no shuffle.
-    let mut splits_bytes = target.has(Feature::Avx2);
+    let mut splits_bytes = model.target.has(Feature::Avx2);
     function.walk(body, &mut |inst| {
         let data = &function[inst];
         if matches!(data.kind, InstKind::Load(_) | InstKind::Store(_)) {
@@ -157,14 +155,15 @@ fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, t
         }
     });
     let lane_bits = if splits_bytes { widest_access.max(8) } else { widest_value };
-    let fits = target.register_bytes() * 8 / (target.width * lane_bits.min(16));
+    let fits = model.target.register_bytes() * 8 / (model.target.width * lane_bits.min(16));
     if (1..=16).contains(&widest_access) { fits.min(MOST_GANGS) } else { 1 }
 }
 
 /// `None` for a loop with another inside.
-fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &Target) -> Option<u32> {
-    let registers =
-        |value: Value| (function.ty(value).scalar.bits().max(32) / 8 * target.width).div_ceil(target.register_bytes());
+fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, model: &Model) -> Option<u32> {
+    let registers = |value: Value| {
+        (function.ty(value).scalar.bits().max(32) / 8 * model.target.width).div_ceil(model.target.register_bytes())
+    };
     let is_varying = |value: &Value| shapes.get(*value) == Shape::Varying;
     let mut ready_at: FxHashMap<Value, u32> = function[body].params.iter().map(|&param| (param, 0)).collect();
     let mut live: Vec<Value> = function[body].params.iter().copied().filter(is_varying).collect();
@@ -173,14 +172,14 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
     // More lanes of a gather only need more registers for their addresses.
     let gathers =
         insts.iter().any(|&it| matches!(function[it].kind, InstKind::Load(_)) && is_varying(&function[it].args[0]));
-    let (mut work, mut latency, mut waiting) = (0, 0, 0);
+    let (mut work, mut latency, mut waiting) = (0.0, 0, 0);
     for inst in insts {
         let data = &function[inst];
         live.extend(data.args.iter().filter(|&it| is_varying(it) && !defined.contains(*it)));
         defined.extend(data.results.iter().copied());
         let start = data.args.iter().filter_map(|arg| ready_at.get(arg)).copied().max();
         let result = data.results.first().copied().filter(is_varying);
-        let (cost, cycles) = match data.kind {
+        let timing = match data.kind {
             InstKind::Loop(_) => return None,
             InstKind::Yield => {
                 latency = latency.max(start.unwrap_or(0));
@@ -188,26 +187,30 @@ fn gangs_for_loop(function: &Function, shapes: &Shapes, body: Region, target: &T
             }
             // Lanes that leave keep a mask and their results in registers.
             InstKind::If(_) if shapes.loses_lanes(inst) => {
-                (work, waiting) = (work + 4, 2);
+                (work, waiting) = (work + 4.0, 2);
                 continue;
             }
-            _ => timing(function, shapes, inst, target),
+            _ => model.of(function, shapes, inst, model.whole_gang()),
         };
         if let Some(result) = result.filter(|&it| function.ty(it).scalar != Scalar::Ptr) {
-            work += cost * registers(result);
-            ready_at.extend(start.map(|start| (result, start + cycles)));
+            work += timing.work;
+            ready_at.extend(start.map(|start| (result, start + timing.latency)));
         }
     }
+    let work = work as u32;
     live.sort();
     live.dedup();
     let held: u32 = live.into_iter().map(registers).sum();
-    let one = target.width.div_ceil(target.register_bytes() / 4);
+    let one = model.target.width.div_ceil(model.target.register_bytes() / 4);
     // An operation takes its operand straight from memory on x86.
-    let temporaries = u32::from(work > 2 * one || !target.isa.is_x86());
-    let by_registers = (target.register_count() - 2) / (held + (temporaries + waiting) * one).max(1);
-    let has_long_turns =
-        waiting == 0 && one == 1 && !gathers && Chain::of(function, shapes, target, body).waits(LONG_TURN);
-    let by_latency = (latency * THROUGHPUT).div_ceil(work.max(1)).max(1 + u32::from(has_long_turns));
-    let most = if waiting > 0 { MOST_DIVERGING_LANES / target.width } else { MOST_CHAINS };
+    let temporaries = u32::from(work > 2 * one || !model.target.isa.is_x86());
+    let by_registers = (model.target.register_count() - 2) / (held + (temporaries + waiting) * one).max(1);
+    let has_long_iterations = waiting == 0
+        && one == 1
+        && !gathers
+        && Chain::of(function, shapes, model, body).waits(model.timings.window / ITERATIONS_IN_WINDOW);
+    let by_latency = (latency * model.timings.pipes).div_ceil(work.max(1)).max(1 + u32::from(has_long_iterations));
+    let most =
+        if waiting > 0 { MOST_DIVERGING_LANES / model.target.width } else { MULTIPLIERS * model.timings.float.latency };
     Some(by_latency.next_power_of_two().min(by_registers).min(most))
 }

@@ -9,19 +9,10 @@
 
 use abreast_ir::{Builder, Flags, Function, InstKind, Op, Scalar, Step, Type, Value, rewrite};
 
-use abreast_analysis::{Shape, Shapes};
+use abreast_analysis::{Shape, Shapes, short_index};
 
 /// `K`: room for the lanes' span and for a constant that is moved out of the index.
 const MARGIN: i64 = 1 << 20;
-
-/// The 32-bit value that an index is or extends, and whether it is read as signed.
-pub fn short_index(function: &Function, index: Value) -> Option<(Value, bool)> {
-    let (value, signed) = match function.as_op(index) {
-        Some((op @ (Op::SExt | Op::ZExt), &[value])) if function.ty(index) == Type::I64 => (value, op == Op::SExt),
-        _ => (index, true),
-    };
-    (function.ty(value) == Type::I32).then_some((value, signed))
-}
 
 /// `base + stride * lane`, which the caller knows not to overflow.
 pub fn linear(out: &mut Builder, base: Value, stride: i64) -> Value {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::mem;
 
 use abreast_analysis::callees_first;
+use abreast_cost::Model;
 use abreast_ir::pass::{Pass, Watcher};
 use abreast_ir::{Func, Module};
 
@@ -15,7 +16,7 @@ use crate::{Options, constant_globals, widen};
 
 /// Takes a module in lane form, with its width fixed, to gang form.
 pub fn compile(module: &mut Module, options: &Options, watcher: &mut dyn Watcher) {
-    let mut pipeline = Pipeline { options, watcher, callees: Callees::default() };
+    let mut pipeline = Pipeline { options, model: Model::new(options.target), watcher, callees: Callees::default() };
     for stage in [OPTIMISE, SPECIALISE, WIDEN, TIDY] {
         if options.optimise || matches!(stage, WIDEN | TIDY) {
             pipeline.run(&stage, module);
@@ -31,11 +32,12 @@ pub fn optimise(module: &mut Module, options: &Options, watcher: &mut dyn Watche
 
 /// Runs one of [`PASSES`] by itself, on a module of its form. The watcher is not told of the end of a stage.
 pub fn run_alone(pass: &Pass, module: &mut Module, options: &Options, watcher: &mut dyn Watcher) {
-    Pipeline { options, watcher, callees: Callees::default() }.run(pass, module);
+    Pipeline { options, model: Model::new(options.target), watcher, callees: Callees::default() }.run(pass, module);
 }
 
 struct Pipeline<'a> {
     options: &'a Options,
+    model: Model,
     watcher: &'a mut dyn Watcher,
     callees: Callees,
 }
@@ -57,7 +59,7 @@ impl Pipeline<'_> {
                     .into_iter()
                     .for_each(|func| self.function(module, func, SPECIALISE_FUNCTION, |_| ()));
             }
-            WIDEN => widen::run(module, self.options),
+            WIDEN => widen::run(module, self.options, &self.model),
             TIDY => module.functions.keys().for_each(|func| self.function(module, func, TIDY_FUNCTION, |_| ())),
             _ => self.callees_first(module, &[Step::Run(*pass)]),
         }
@@ -65,7 +67,7 @@ impl Pipeline<'_> {
 
     fn callees_first(&mut self, module: &mut Module, steps: &[Step]) {
         let order = callees_first(module);
-        self.callees.inline_policy = InlinePolicy::new(module, &order, self.options);
+        self.callees.inline_policy = InlinePolicy::new(module, &order, self.options, &self.model);
         for func in order {
             let mut is_blind = false;
             self.function(module, func, steps, |unit| is_blind = !unit.idle_lanes().reaches_caller());
@@ -102,7 +104,7 @@ impl Pipeline<'_> {
             if self.watcher.skips(pass) {
                 return false;
             }
-            let changed = unit.run(pass, self.options);
+            let changed = unit.run(pass, self.options, &self.model);
             self.watcher.end_pass(pass, changed, &|| {
                 let mut whole = module.clone();
                 whole.functions[func] = unit.function.clone();

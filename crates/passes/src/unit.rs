@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use abreast_analysis::{IdleLanes, Shapes};
+use abreast_cost::Model;
 use abreast_ir::pass::Pass;
 use abreast_ir::{Form, Func, Function, Module};
 use cranelift_entity::EntitySet;
@@ -53,9 +54,9 @@ impl<'a> Unit<'a> {
     }
 
     /// Gives whether the pass changed anything.
-    pub fn run(&mut self, pass: &Pass, options: &Options) -> bool {
+    pub fn run(&mut self, pass: &Pass, options: &Options, model: &Model) -> bool {
         let Unit { function: f, facts, speculation } = self;
-        let (module, target) = (facts.module, &options.target);
+        let module = facts.module;
         let keep_named = !options.optimise && module.form == Form::Gang;
         let changed = match *pass {
             VERSION | INTERLEAVE | LINEAR_INDICES | SPECULATE | UNROLL if options.small => false,
@@ -67,12 +68,12 @@ impl<'a> Unit<'a> {
             DEAD_CODE => dead_code::run(f, keep_named),
             INLINE => inline::run(f, module, &facts.callees.inline_policy),
             COUNTED_CHECKS => counted_checks::run(f),
-            UNROLL => options.unroll && unroll::run(f),
+            UNROLL => options.unroll && unroll::run(f, model),
             REUSE_LOADS => reuse_loads::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             MERGE_STORES => merge_stores::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             UNMASK_STORES => relax_masks::unmask_private_stores(f, facts.shapes(f), facts.idle(f)),
-            VERSION => version::run(f, facts.shapes(f), target, module.layout()),
-            INTERLEAVE => interleave::run(f, facts.shapes(f), target, module.layout()),
+            VERSION => version::run(f, facts.shapes(f), model, module.layout()),
+            INTERLEAVE => interleave::run(f, facts.shapes(f), model, module.layout()),
             LINEAR_INDICES => options.short_arrays && linear_indices::run(f, facts.shapes(f)),
             SPECULATE => speculation.run(f, facts.shapes(f), module.layout().width, options.short_arrays),
             SKIP_FURTHER => options.optimise && skip_further::run(f),

@@ -8,44 +8,43 @@ use abreast_ir::{Builder, Function, Inst, InstKind, Region, Unroll};
 
 use crate::clone::Cloner;
 use abreast_analysis::loops::count_iterations;
-use abreast_analysis::size;
+use abreast_cost::{Model, size};
 
-/// The size that a loop may grow to, unasked and when a pragma asks.
-const UNROLLED_SIZE: usize = 320;
+/// The size that a loop may grow to when a pragma asks.
 const REQUESTED_SIZE: usize = 16_000;
 
 /// Takes innermost loops only: the size of an outer one is known once those inside are unrolled and simplified.
-pub fn run(function: &mut Function) -> bool {
+pub fn run(function: &mut Function, model: &Model) -> bool {
     let mut changed = false;
     for inst in function.all_insts() {
         if let (&InstKind::Loop(hint), &[body]) = (&function[inst].kind, &function[inst].regions[..])
-            && let Some(rounds) =
-                most_rounds(function, body, hint).and_then(|most| count_iterations(function, inst, most, |_, _| {}))
+            && let Some(iterations) = most_iterations(function, body, hint, model)
+                .and_then(|most| count_iterations(function, inst, most, |_, _| {}))
         {
-            unroll(function, inst, rounds);
+            unroll(function, inst, iterations);
             changed = true;
         }
     }
     changed
 }
 
-fn most_rounds(function: &Function, body: Region, hint: Unroll) -> Option<usize> {
+fn most_iterations(function: &Function, body: Region, hint: Unroll, model: &Model) -> Option<usize> {
     let mut has_loop = false;
     function.walk(body, &mut |it| has_loop |= matches!(function[it].kind, InstKind::Loop(_) | InstKind::Foreach(_)));
     let size = size(function, body).saturating_sub(3).max(1);
     match hint {
-        Unroll::Auto if !has_loop => Some(1 + UNROLLED_SIZE / size),
+        Unroll::Auto if !has_loop => Some(1 + model.loop_size() / size),
         Unroll::Fully => Some(1 + REQUESTED_SIZE / size),
         _ => None,
     }
 }
 
 /// The loop becomes the block, so that its exits and results stay as they are.
-fn unroll(function: &mut Function, looping: Inst, rounds: usize) {
+fn unroll(function: &mut Function, looping: Inst, iterations: usize) {
     let (body, mut carried) = (function[looping].regions[0], std::mem::take(&mut function[looping].args));
     let unrolled = function.new_region(&[]);
     let mut builder = Builder::at_end(function, unrolled);
-    for _ in 0..rounds {
+    for _ in 0..iterations {
         let mut cloner = Cloner::default();
         cloner.bind(&builder.function[body].params, &carried);
         let Some(next) = cloner.splice(&mut builder, body) else { break };

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use abreast_analysis::cost::{self, Cost};
+use abreast_cost::{Estimate, estimate};
 use abreast_ir::Module;
 use abreast_ir::pass::Watcher;
 use abreast_target::{Target, WIDTHS};
@@ -12,7 +12,7 @@ use crate::Prepared;
 pub struct Candidate {
     pub target: Target,
     /// Or why it cannot be compiled.
-    pub cost: Result<Cost, String>,
+    pub cost: Result<Estimate, String>,
 }
 
 /// The candidates, narrowest first. Its text gives the reasons.
@@ -33,7 +33,7 @@ pub fn choose(
     for width in WIDTHS.into_iter().filter(|width| (native / 2..=native * 4).contains(width)) {
         let (target, occupancy) = (target.with_width(width), shader.schedule(width).occupancy(width));
         let cost = shader.at_width(width, name, watcher).map(|module| {
-            let cost = cost::estimate(&module, &target, occupancy);
+            let cost = estimate(&module, &target, occupancy);
             if best.as_ref().is_none_or(|&(_, least, _)| cost.per_invocation < least) {
                 best = Some((candidates.len(), cost.per_invocation, module));
             }
@@ -53,7 +53,7 @@ impl Choice {
     }
 
     /// What a candidate does worse than the winner.
-    fn reasons(&self, target: &Target, cost: &Cost, best: &Cost) -> Vec<String> {
+    fn reasons(&self, target: &Target, cost: &Estimate, best: &Estimate) -> Vec<String> {
         let mut reasons = Vec::new();
         if cost.occupancy < best.occupancy {
             reasons.push(format!("the workgroup fills only {:.0}% of the lanes", 100.0 * cost.occupancy));
@@ -97,7 +97,7 @@ impl fmt::Display for Choice {
                 true => "chosen: the least cost for each invocation".to_owned(),
                 false => format!("lost: {}", self.reasons(target, cost, &best).join("; ")),
             };
-            let Cost { per_invocation, registers, scattered_accesses, .. } = cost;
+            let Estimate { per_invocation, registers, scattered_accesses, .. } = cost;
             writeln!(out, "{:5} {per_invocation:6.2} {registers:10} {scattered_accesses:10}  {verdict}", target.width)?;
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::{Error, Isa};
+use crate::{Error, Family, Isa};
 
 /// A CPU model: what code is tuned for, and the best instruction set that it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,10 +11,11 @@ pub struct Cpu {
     /// The name that LLVM knows, then its synonyms.
     names: &'static [&'static str],
     isa: Isa,
+    family: Option<Family>,
 }
 
 const fn cpu(names: &'static [&'static str], isa: Isa) -> Cpu {
-    Cpu { names, isa }
+    Cpu { names, isa, family: None }
 }
 
 impl Cpu {
@@ -28,43 +29,55 @@ impl Cpu {
         cpu(&["btver2", "ps4"], Isa::Avx),
         cpu(&["corei7-avx", "sandybridge"], Isa::Avx),
         cpu(&["core-avx-i", "ivybridge"], Isa::Avx),
-        cpu(&["core-avx2", "haswell"], Isa::Avx2),
-        cpu(&["broadwell"], Isa::Avx2),
-        cpu(&["skylake"], Isa::Avx2),
-        cpu(&["alderlake", "adl"], Isa::Avx2Vnni),
-        cpu(&["meteorlake", "mtl"], Isa::Avx2Vnni),
-        cpu(&["arrowlake", "arl"], Isa::Avx2Vnni),
-        cpu(&["lunarlake", "lnl"], Isa::Avx2Vnni),
-        cpu(&["skx", "skylake-avx512"], Isa::Avx512Skx),
-        cpu(&["icelake-client", "icl"], Isa::Avx512Icl),
-        cpu(&["icelake-server", "icx"], Isa::Avx512Icl),
-        cpu(&["tigerlake", "tgl"], Isa::Avx512Icl),
-        cpu(&["sapphirerapids", "spr"], Isa::Avx512Spr),
-        cpu(&["graniterapids", "gnr"], Isa::Avx512Gnr),
-        cpu(&["novalake", "nvl"], Isa::Avx10Nvl),
-        cpu(&["diamondrapids", "dmr"], Isa::Avx10Dmr),
-        cpu(&["znver1"], Isa::Avx2),
-        cpu(&["znver2", "ps5"], Isa::Avx2),
-        cpu(&["znver3"], Isa::Avx2),
-        cpu(&["znver4"], Isa::Avx512Icl),
-        cpu(&["znver5"], Isa::Avx512Icl),
+        cpu(&["core-avx2", "haswell"], Isa::Avx2).like(Family::Skylake),
+        cpu(&["broadwell"], Isa::Avx2).like(Family::Skylake),
+        cpu(&["skylake"], Isa::Avx2).like(Family::Skylake),
+        cpu(&["alderlake", "adl"], Isa::Avx2Vnni).like(Family::IceLake),
+        cpu(&["meteorlake", "mtl"], Isa::Avx2Vnni).like(Family::IceLake),
+        cpu(&["arrowlake", "arl"], Isa::Avx2Vnni).like(Family::IceLake),
+        cpu(&["lunarlake", "lnl"], Isa::Avx2Vnni).like(Family::IceLake),
+        cpu(&["skx", "skylake-avx512"], Isa::Avx512Skx).like(Family::Skylake),
+        cpu(&["icelake-client", "icl"], Isa::Avx512Icl).like(Family::IceLake),
+        cpu(&["icelake-server", "icx"], Isa::Avx512Icl).like(Family::IceLake),
+        cpu(&["tigerlake", "tgl"], Isa::Avx512Icl).like(Family::IceLake),
+        cpu(&["sapphirerapids", "spr"], Isa::Avx512Spr).like(Family::IceLake),
+        cpu(&["graniterapids", "gnr"], Isa::Avx512Gnr).like(Family::IceLake),
+        cpu(&["novalake", "nvl"], Isa::Avx10Nvl).like(Family::IceLake),
+        cpu(&["diamondrapids", "dmr"], Isa::Avx10Dmr).like(Family::IceLake),
+        cpu(&["znver1"], Isa::Avx2).like(Family::Zen2),
+        cpu(&["znver2", "ps5"], Isa::Avx2).like(Family::Zen2),
+        cpu(&["znver3"], Isa::Avx2).like(Family::Zen2),
+        cpu(&["znver4"], Isa::Avx512Icl).like(Family::Zen4),
+        cpu(&["znver5"], Isa::Avx512Icl).like(Family::Zen4),
         cpu(&["cortex-a35"], Isa::Neon),
         cpu(&["cortex-a53"], Isa::Neon),
         cpu(&["cortex-a55"], Isa::Neon),
         cpu(&["cortex-a57"], Isa::Neon),
-        cpu(&["cortex-a78"], Isa::Neon),
+        cpu(&["cortex-a78"], Isa::Neon).like(Family::Neoverse),
         cpu(&["cortex-a510"], Isa::Neon),
         cpu(&["cortex-a520"], Isa::Neon),
-        cpu(&["apple-a7"], Isa::Neon),
-        cpu(&["apple-a10"], Isa::Neon),
-        cpu(&["apple-a11"], Isa::Neon),
-        cpu(&["apple-a12"], Isa::Neon),
-        cpu(&["apple-a13"], Isa::Neon),
-        cpu(&["apple-a14"], Isa::Neon),
-        cpu(&["apple-a15"], Isa::Neon),
-        cpu(&["apple-a16"], Isa::Neon),
-        cpu(&["apple-a17"], Isa::Neon),
+        cpu(&["neoverse-n1"], Isa::Neon).like(Family::Neoverse),
+        cpu(&["neoverse-n2"], Isa::Neon).like(Family::Neoverse),
+        cpu(&["neoverse-v1"], Isa::Neon).like(Family::Neoverse),
+        cpu(&["neoverse-v2"], Isa::Neon).like(Family::Neoverse),
+        cpu(&["apple-a7"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a10"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a11"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a12"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a13"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a14"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a15"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a16"], Isa::Neon).like(Family::Apple),
+        cpu(&["apple-a17"], Isa::Neon).like(Family::Apple),
     ];
+
+    const fn like(self, family: Family) -> Cpu {
+        Cpu { family: Some(family), ..self }
+    }
+
+    pub fn family(self) -> Option<Family> {
+        self.family
+    }
 
     pub fn name(self) -> &'static str {
         self.names[0]

@@ -1,6 +1,6 @@
 //! What this machine runs.
 
-use crate::Isa;
+use crate::{Family, Isa};
 
 impl Isa {
     /// The best instruction set that both this CPU and its operating system support.
@@ -36,5 +36,26 @@ impl Isa {
     #[cfg(target_arch = "aarch64")]
     pub fn runs_on_host(self) -> bool {
         self == Isa::Neon
+    }
+}
+
+impl Family {
+    #[cfg(target_arch = "x86_64")]
+    pub fn host() -> Option<Family> {
+        let is_recent = Isa::Avx512Icl.runs_on_host() || Isa::Avx2Vnni.runs_on_host();
+        let vendor = std::arch::x86_64::__cpuid(0).ebx.to_le_bytes();
+        match (&vendor, is_recent) {
+            _ if !Isa::Avx2.runs_on_host() => None,
+            (b"Genu", false) => Some(Family::Skylake),
+            (b"Genu", true) => Some(Family::IceLake),
+            (b"Auth", false) => Some(Family::Zen2),
+            (b"Auth", true) => Some(Family::Zen4),
+            _ => None,
+        }
+    }
+
+    #[cfg(not(target_arch = "x86_64"))]
+    pub fn host() -> Option<Family> {
+        cfg!(target_vendor = "apple").then_some(Family::Apple)
     }
 }

@@ -8,6 +8,7 @@ mod host;
 mod isa;
 mod names;
 mod platform;
+mod timings;
 
 use std::fmt;
 
@@ -16,6 +17,7 @@ pub use error::Error;
 pub use isa::{Feature, Isa};
 pub use names::target_names;
 pub use platform::{Arch, ObjectFormat, Os};
+pub use timings::{Family, Timing, Timings};
 
 /// The gang widths that every instruction set supports.
 pub const WIDTHS: [u32; 5] = [4, 8, 16, 32, 64];
@@ -32,6 +34,8 @@ pub struct Target {
     pub os: Os,
     /// The CPU to tune for, if the user named one.
     pub cpu: Option<Cpu>,
+    /// Whose timings decide between sequences: those of `cpu`, or of this machine if no target was named.
+    pub family: Option<Family>,
     /// Keeps to 256-bit registers on an instruction set that has wider ones.
     pub avoid_zmm: bool,
     /// The suffix that an old target name gives its object in place of the instruction set's.
@@ -63,6 +67,7 @@ impl Target {
             arch: isa.default_arch(),
             os: Os::HOST,
             cpu: None,
+            family: None,
             avoid_zmm: false,
             old_suffix: None,
         }
@@ -70,7 +75,7 @@ impl Target {
 
     /// The best target that this machine runs.
     pub fn host() -> Target {
-        Target::native(Isa::host_best())
+        Target { family: Family::host(), ..Target::native(Isa::host_best()) }
     }
 
     /// Whether the name of a target gives a width, as `avx2-i32x8` does and `avx2` does not.
@@ -92,6 +97,8 @@ impl Target {
         target.arch = request.arch.unwrap_or(target.arch);
         target.os = request.os.unwrap_or(target.os);
         target.cpu = request.cpu;
+        let is_for_host = matches!(request.name, None | Some("host")) && target.arch.is_x86() == Arch::HOST.is_x86();
+        target.family = request.cpu.map_or(Family::host().filter(|_| is_for_host), Cpu::family);
         if target.arch.is_x86() != target.isa.is_x86() {
             return Err(Error::ArchLacksIsa(target.arch, target.isa));
         }

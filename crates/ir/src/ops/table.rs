@@ -276,6 +276,8 @@ table! {
     /// The greatest of all lanes, by `fmax`.
     ReduceFMax "reduce_fmax" FLOATS (T) -> GangT, shape: Uniform => Across(|x| x.reduce(Op::FMax));
 
+    /// Stores side by side the values of the lanes where the third operand is true. It takes vectors in gang form.
+    CompressStore "compress_store" NUMBERS (Gang(Ptr), T, Is(Bool)) => Effect;
     /// Copies bytes to the first pointer from the second. The ranges are the same or apart.
     CopyBytes "copy_bytes" FIXED (Gang(Ptr), Gang(Ptr), Gang(I64)) => Effect;
     /// The same for ranges that may overlap.

@@ -188,7 +188,11 @@ fn operation(op: Op, args: &[Type], results: &[Type]) -> Check {
         && row.accepts(&scalars, results.first().map(|ty| ty.scalar))
         && result_lanes == Some(results.first().map_or(1, |ty| ty.lanes));
     ensure!(fits, "`{}` has no signature {} -> {}", row.name, type_list(args), type_list(results));
-    ensure!(!row.has_effect() || !args.iter().any(|ty| ty.is_vector()), "`{}` takes scalars", row.name);
+    ensure!(
+        !row.has_effect() || op == Op::CompressStore || !args.iter().any(|ty| ty.is_vector()),
+        "`{}` takes scalars",
+        row.name
+    );
     Ok(())
 }
 

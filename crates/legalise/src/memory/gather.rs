@@ -47,13 +47,14 @@ fn suits_instruction(emit: &Emitter, access: &LaneAccess) -> bool {
     emit.bytes_of(access.ty.scalar) >= 4 && access.ty.lanes >= 8 && !(is_fixed && emit.is_all_on(access.mask))
 }
 
-/// The instruction pays from Alder Lake and Sapphire Rapids on. It is a little slower than scalar loads on Zen 5, and
-/// several times slower on Intel's older processors with the microcode against Downfall.
 fn gathers_natively(emit: &Emitter, access: &LaneAccess) -> bool {
     let Context { target, options, .. } = &*emit.context;
-    !options.disable_gathers && target.isa.includes(Isa::Avx2Vnni) && suits_instruction(emit, access)
+    // Ice Lake and Tiger Lake, which lack AVX-VNNI, have the microcode against Downfall.
+    let pays = target.timings().gather_lane.is_some() && target.isa.includes(Isa::Avx2Vnni);
+    !options.disable_gathers && pays && suits_instruction(emit, access)
 }
 
 fn scatters_natively(emit: &Emitter, access: &LaneAccess) -> bool {
-    !emit.context.options.disable_scatters && emit.has(Feature::Avx512) && suits_instruction(emit, access)
+    let pays = emit.context.target.timings().scatter_lane.is_some() && emit.has(Feature::Avx512);
+    !emit.context.options.disable_scatters && pays && suits_instruction(emit, access)
 }

@@ -8,14 +8,13 @@
 //!                                                     %y = permute 1 3 5 7 %low, %high
 //! ```
 
-use abreast_analysis::Objects;
+use abreast_analysis::{Lattice, Objects};
 use abreast_ir::{Function, Inst, InstKind, Layout, Region, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
 use super::{records, strided};
 use crate::emit::{Context, Emitter};
-use crate::facts::Lattice;
 
 /// Bounds on the groups that may still grow and on their members, which keep the search linear.
 const MOST_OPEN: usize = 16;

@@ -15,7 +15,7 @@ mod tables;
 
 use abreast_ir::{Inst, Values};
 pub use group::combine;
-pub use packed::buffer_packed_stores;
+pub use packed::{buffer_packed_stores, store_packed};
 pub use padding::pad_variables;
 
 use self::access::{LaneAccess, Spread};

@@ -1,7 +1,7 @@
 //! Collects the packed stores of a loop in a buffer, where they need no mask, and writes that out in whole registers.
 //!
 //! ```text
-//! loop { store %p, (compress %x, %on), lanes below %count }
+//! loop { compress_store %p, %x, %on }
 //!     =>    loop { if %p does not follow what the buffer holds, or it is full { flush }
 //!                  store %buffer + %held, (compress %x, %on); %held += %count }
 //!           flush
@@ -20,7 +20,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::skips::needless_tests;
 use crate::emit::{Context, Emitter, UNALIGNED};
-use crate::facts::prefix_length;
 use crate::lanes::compress::{compress_slice, table_lanes};
 
 /// The buffer is flushed once it holds more than this.
@@ -99,19 +98,29 @@ fn drop_needless_tests(context: &mut Context, function: &mut Function, is_cheap:
     context.rewrite(function, |_, inst| tests.contains(&inst).then(Values::new));
 }
 
-/// The operands of the `compress`, if an instruction stores just the lanes that one gives.
+/// The value and the mask, if an instruction is a packed store.
 pub fn packed(function: &Function, inst: Inst) -> Option<[Value; 2]> {
-    let (InstKind::Store(_), &[_, stored, prefix]) = (&function[inst].kind, &function[inst].args[..]) else {
+    let (InstKind::Op(Op::CompressStore, _), &[_, value, mask]) = (&function[inst].kind, &function[inst].args[..])
+    else {
         return None;
     };
-    let (Op::Compress, &[value, mask]) = function.as_op(stored)? else { return None };
-    is_count_of(function, prefix_length(function, prefix)?, mask).then_some([value, mask])
+    Some([value, mask])
 }
 
-/// Whether an `i32` is the number of lanes that are on in a mask.
-pub fn is_count_of(function: &Function, count: Value, mask: Value) -> bool {
-    let operand = |value, wanted| function.as_op(value).filter(|&(op, _)| op == wanted).map(|(_, args)| args[0]);
-    [Op::Trunc, Op::PopCount, Op::Ballot].into_iter().try_fold(count, operand) == Some(mask)
+/// One that has no buffer.
+pub fn store_packed(emit: &mut Emitter, inst: Inst) {
+    let [address, value, mask] = [0, 1, 2].map(|index| emit.function[inst].args[index]);
+    let (compressed, bits) = (emit.op(Op::Compress, &[value, mask]), emit.op(Op::Ballot, &[mask]));
+    let count = emit.op(Op::PopCount, &[bits]);
+    store_prefix(emit, address, compressed, count);
+}
+
+/// Stores the lanes below an `i64`.
+fn store_prefix(emit: &mut Emitter, address: Value, vector: Value, count: Value) {
+    let (count, ty) = (emit.convert(Op::Trunc, count, Scalar::I32), emit.ty(vector).with_scalar(Scalar::I32));
+    let bounds = [emit.constant(ty, i64::from), emit.splat(count, ty.lanes)];
+    let prefix = emit.op(Op::SLt, &bounds);
+    emit.inst(InstKind::Store(UNALIGNED), &[address, vector, prefix], &[]);
 }
 
 /// Finds for each store the outermost construct at whose end it may take place.
@@ -150,11 +159,12 @@ fn is_in_loop(function: &Function, inside: &FxHashSet<Inst>, store: Inst) -> boo
 /// left other than by its end.
 fn rivals(function: &Function, objects: &Objects, inside: &FxHashSet<Inst>, store: Inst) -> Option<Vec<Inst>> {
     let is_apart = |pointer| objects.overlap(function, function[store].args[0], pointer) == Overlap::Never;
+    let is_access = |inst: Inst| function[inst].kind.is_access() || packed(function, inst).is_some();
     let mut rivals = Vec::new();
     let is_harmless = |&inst: &Inst| match &function[inst].kind {
-        kind if kind.is_access() && (inst == store || is_apart(function[inst].args[0])) => true,
+        _ if is_access(inst) && (inst == store || is_apart(function[inst].args[0])) => true,
         InstKind::Gather { .. } | InstKind::Scatter { .. } => false,
-        kind if kind.is_access() => {
+        _ if is_access(inst) => {
             rivals.push(inst);
             true
         }
@@ -208,7 +218,7 @@ impl Buffer {
     /// Empties the buffer if it holds any of the bytes that an access may reach.
     fn make_way(self, emit: &mut Emitter, access: Inst) {
         let data = emit.function[access].clone();
-        let ty = emit.ty(if data.kind.is_store() { data.args[1] } else { data.results[0] });
+        let ty = emit.ty(data.results.first().copied().unwrap_or_else(|| data.args[1]));
         let element = i64::from(emit.bytes_of(ty.scalar));
         let (offset, stride) = match data.kind {
             InstKind::StridedLoad { offset, stride } | InstKind::StridedStore { offset, stride } => (offset, stride),
@@ -251,12 +261,10 @@ impl Buffer {
         emit.open_else();
         let has_lanes = emit.op(Op::Ne, &[held, zero]);
         emit.when(has_lanes, BranchHint::None, |emit| {
-            let (bytes, size) = (emit.convert(Op::Trunc, held, Scalar::I32), emit.bytes_of(self.ty.scalar));
-            let count = emit.op_int(Op::LShr, bytes, size.ilog2().into());
-            let lanes = emit.constant(self.ty.with_scalar(Scalar::I32), i64::from);
-            let count = emit.splat(count, self.ty.lanes);
-            let (vector, prefix) = (emit.load_at(self.bytes, 0, self.ty), emit.op(Op::SLt, &[lanes, count]));
-            emit.inst(InstKind::Store(UNALIGNED), &[start, vector, prefix], &[]);
+            let size = emit.bytes_of(self.ty.scalar);
+            let (vector, count) =
+                (emit.load_at(self.bytes, 0, self.ty), emit.op_int(Op::LShr, held, size.ilog2().into()));
+            store_prefix(emit, start, vector, count);
         });
         emit.close();
     }

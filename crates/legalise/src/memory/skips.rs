@@ -1,15 +1,15 @@
 //! Finds the tests that skip nothing but a packed store and its count.
 //!
 //! ```text
-//! block { if none %on { exit %n }; store %p, (compress %x, %on), …; yield add %n, (popcount %on) }
+//! block { if none %on { exit %n }; compress_store %p, %x, %on; yield add %n, (popcount %on) }
 //! ```
 //!
 //! With no lane on, such a block changes nothing. Where the store is cheap, the test is worse than useless: whether a
 //! filter keeps any lane of a gang is hard to predict.
 
-use abreast_ir::{BranchHint, Function, Inst, InstKind, Op, Value};
+use abreast_ir::{BranchHint, Function, Inst, InstKind, Op, Scalar, Value};
 
-use super::packed::{is_count_of, packed};
+use super::packed::packed;
 
 /// The instructions that are run rather than skipped.
 const MOST_SIZE: usize = 32;
@@ -35,7 +35,9 @@ fn needless_test(function: &Function, block: Inst, is_cheap: impl Fn(Inst) -> bo
         ref kind => kind.is_pure(),
     };
     let is_unchanged = |(&done, &skipped): (&Value, &Value)| match function.as_op(done) {
-        Some((Op::Add, &[count, old] | &[old, count])) if old == skipped => is_count_of(function, count, mask),
+        Some((Op::Add, &[added, old] | &[old, added])) if old == skipped => {
+            with_none_on(function, added, mask) == Some(0)
+        }
         _ => done == skipped,
     };
     (kinds == [&InstKind::Yield, &InstKind::Exit(block), &InstKind::Yield]
@@ -45,4 +47,18 @@ fn needless_test(function: &Function, block: Inst, is_cheap: impl Fn(Inst) -> bo
         && skipped.iter().all(|inst| is_store(inst) || is_harmless(inst))
         && function[end].args.iter().zip(&function[leave].args).all(is_unchanged))
     .then_some(insts[position])
+}
+
+/// The bits of a scalar that depends on nothing but a mask, when no lane of that is on.
+fn with_none_on(function: &Function, value: Value, mask: Value) -> Option<u64> {
+    match function.as_op(value) {
+        Some((Op::Ballot | Op::Any, &[operand])) => (operand == mask).then_some(0),
+        Some((op, &[first, ref rest @ ..])) => {
+            let types: Vec<Scalar> = [first].iter().chain(rest).map(|&it| function.ty(it).scalar).collect();
+            let bits =
+                [with_none_on(function, first, mask)].into_iter().chain(rest.iter().map(|&it| function.as_bits(it)));
+            op.fold(&types, &bits.collect::<Option<Vec<u64>>>()?, function.ty(value).scalar)
+        }
+        _ => None,
+    }
 }

@@ -3,11 +3,11 @@
 
 use std::ops::RangeInclusive;
 
+use abreast_analysis::Lattice;
 use abreast_ir::{Op, Step, Type, Value};
 
 use super::access::{LaneAccess, Spread};
 use crate::emit::Emitter;
-use crate::facts::Lattice;
 use crate::lanes::shuffle::{Plan, SCALAR_LANE_COST, select_by_bits};
 
 /// A table's index must fit its smallest element.

@@ -12,14 +12,15 @@ use abreast_ir::{BranchHint, Builder, Fill, Function, Inst, InstKind, Op, Region
 use cranelift_entity::EntitySet;
 
 use crate::clone::Cloner;
-use abreast_analysis::{Shape, Shapes, size};
+use abreast_analysis::{Guarded, Shape, Shapes};
+use abreast_cost::size;
 use guards::Guards;
 
 /// The most code that one test may cover, and that a function may grow by.
 const COPIED_SIZE: usize = 1500;
 const GROWTH: usize = 4000;
 
-/// What lasts from one round to the next. A round exposes the shapes that the next one builds on.
+/// What lasts from one run to the next. A run exposes the shapes that the next one builds on.
 #[derive(Default)]
 pub struct Speculation {
     /// The originals, which now serve the rare gangs.
@@ -37,7 +38,7 @@ struct Context {
 }
 
 #[derive(Clone, Copy)]
-enum Hope {
+enum Assumption {
     Contiguous(Value),
     Decided(Value, bool),
     /// For a condition that says nothing of itself: the test looks at all its lanes.
@@ -66,11 +67,11 @@ impl<'a> Speculator<'a> {
         let insts = std::mem::take(&mut self.function[region].insts);
         for (position, &inst) in insts.iter().enumerate() {
             let loses_lanes = self.shapes.loses_lanes(inst);
-            let is_hopeful = self.hope(inst, &mut self.guards_before(&[], context), context).is_some();
-            if is_hopeful && self.copy_rest(region, &insts[position..], context) {
+            let can_assume = self.assumption(inst, &mut self.guarded_before(&[], context), context).is_some();
+            if can_assume && self.copy_rest(region, &insts[position..], context) {
                 return;
             }
-            if !(is_hopeful && self.copy_one(region, inst, context) || self.peel_loop(region, inst, context)) {
+            if !(can_assume && self.copy_one(region, inst, context) || self.peel_loop(region, inst, context)) {
                 let mut inner = context;
                 inner.all_on = self.shapes.all_on_inside(self.function, inst, context.all_on);
                 match self.function[inst].kind {
@@ -104,24 +105,26 @@ impl<'a> Speculator<'a> {
         Some(all)
     }
 
-    fn guards_before(&self, all: &[Inst], context: Context) -> Guards<'a> {
+    fn guarded_before(&self, all: &[Inst], context: Context) -> Guarded<'a> {
         let defined = |&inst: &Inst| {
             let data = &self.function[inst];
             data.results.iter().chain(data.regions.iter().flat_map(|&inner| &self.function[inner].params))
         };
         let mut later = EntitySet::new();
         later.extend(all.iter().flat_map(defined).copied());
-        Guards::new(self.shapes, later, context.lanes, self.short_arrays)
+        Guarded::new(self.shapes, later, context.lanes, self.short_arrays)
     }
 
     /// What would make an instruction faster.
-    fn hope(&self, inst: Inst, guards: &mut Guards, context: Context) -> Option<Hope> {
+    fn assumption(&self, inst: Inst, guards: &mut Guarded, context: Context) -> Option<Assumption> {
         let function = &*self.function;
         let data = &function[inst];
         let &first = data.args.first().filter(|_| !self.state.settled.contains(inst))?;
         match data.kind {
             _ if self.shapes.get(first) != Shape::Varying => None,
-            InstKind::Load(_) | InstKind::Store(_) => guards.stride(function, first).map(|_| Hope::Contiguous(first)),
+            InstKind::Load(_) | InstKind::Store(_) => {
+                guards.stride(function, first).map(|_| Assumption::Contiguous(first))
+            }
             InstKind::If(hint) if context.all_on => {
                 let [then, other] = [0, 1].map(|arm| data.regions[arm]);
                 let stays = |arm| function[function.terminator(arm)].kind == InstKind::Yield;
@@ -132,9 +135,9 @@ impl<'a> Speculator<'a> {
                 };
                 let gains = !(stays(then) && stays(other)) || self.pays_for_masks(if usual { then } else { other });
                 if gains && guards.can_decide(function, first, usual) {
-                    Some(Hope::Decided(first, usual))
+                    Some(Assumption::Decided(first, usual))
                 } else {
-                    (hint == BranchHint::Coherent && self.pays_for_masks(then)).then_some(Hope::Coherent(first))
+                    (hint == BranchHint::Coherent && self.pays_for_masks(then)).then_some(Assumption::Coherent(first))
                 }
             }
             _ => None,
@@ -155,21 +158,25 @@ impl<'a> Speculator<'a> {
         })
     }
 
-    /// Builds the guards for every hope in `all`, and gives their conjunction with a cloner that relies on it.
+    /// Builds the guards for every assumption in `all`, and gives their conjunction with a cloner that relies on it.
     fn guard(&mut self, region: Region, all: &[Inst], context: Context) -> (Value, Cloner<'static>) {
-        let mut guards = self.guards_before(all, context);
-        let is_testable = |inst, hope: &Hope| inst == all[0] || !matches!(hope, Hope::Coherent(_));
-        let hope = |&inst: &Inst| self.hope(inst, &mut guards, context).filter(|hope| is_testable(inst, hope));
-        let hopes: Vec<Hope> = all.iter().filter_map(hope).collect();
+        let mut guards = self.guarded_before(all, context);
+        let is_testable =
+            |inst, assumption: &Assumption| inst == all[0] || !matches!(assumption, Assumption::Coherent(_));
+        let assumption = |&inst: &Inst| {
+            self.assumption(inst, &mut guards, context).filter(|assumption| is_testable(inst, assumption))
+        };
+        let assumptions: Vec<Assumption> = all.iter().filter_map(assumption).collect();
+        let mut guards = Guards::new(guards);
         let mut out = Builder::at_end(self.function, region);
         out.span = out.function[all[0]].span;
-        for hope in hopes {
-            match hope {
-                Hope::Contiguous(address) => _ = guards.build(&mut out, address),
-                Hope::Decided(condition, wanted) => guards.decide(&mut out, condition, wanted),
-                Hope::Coherent(condition) => {
+        for assumption in assumptions {
+            match assumption {
+                Assumption::Contiguous(address) => _ = guards.build(&mut out, address),
+                Assumption::Decided(condition, wanted) => guards.decide(&mut out, condition, wanted),
+                Assumption::Coherent(condition) => {
                     guards.tests.push(out.op(Op::All, &[condition]));
-                    guards.hoped.insert(condition, out.bool(true));
+                    guards.stand_ins.insert(condition, out.bool(true));
                 }
             }
         }
@@ -181,7 +188,7 @@ impl<'a> Speculator<'a> {
         let always = out.bool(true);
         let test = guards.tests.iter().fold(always, |all, &test| out.op(Op::And, &[all, test]));
         self.state.grown += all.len();
-        (test, Cloner::substituting(guards.hoped))
+        (test, Cloner::substituting(guards.stand_ins))
     }
 
     /// Ends a region with a test and two copies of the `rest` of it, unless that is too much.
@@ -229,7 +236,7 @@ impl<'a> Speculator<'a> {
         true
     }
 
-    /// Before a loop that begins with an exit at a linear index, places a copy for the rounds in which no lane takes it.
+    /// Before a loop that begins with an exit at a linear index, places a copy for the iterations in which no lane takes it.
     fn peel_loop(&mut self, region: Region, looping: Inst, context: Context) -> bool {
         let data = self.function[looping].clone();
         let InstKind::Loop(unroll) = data.kind else { return false };
@@ -242,10 +249,10 @@ impl<'a> Speculator<'a> {
         let is_bare = |&arm: &Region| self.function[arm].insts.len() == 1;
         let leaves = |&inst: &Inst| self.function[inst].kind == InstKind::Exit(looping);
         let own_exits = self.flatten(&[exit]).into_iter().flatten().filter(leaves).count();
-        let mut guards = self.guards_before(&all, context);
+        let mut guards = self.guarded_before(&all, context);
         if !self.function[exit].regions.iter().all(is_bare)
             || all.iter().copied().filter(leaves).count() > own_exits
-            || !matches!(self.hope(exit, &mut guards, context), Some(Hope::Decided(..)))
+            || !matches!(self.assumption(exit, &mut guards, context), Some(Assumption::Decided(..)))
         {
             return false;
         }

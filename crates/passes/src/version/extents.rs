@@ -30,6 +30,8 @@ pub struct Extents<'a> {
     varies: EntitySet<Value>,
     /// The values that the body defines, and the loop of each that is a parameter of one.
     inside: FxHashMap<Value, Option<Inst>>,
+    /// Whether any bounds are only those that an index could have by its bits.
+    pub are_loose: bool,
     copies: FxHashMap<Value, Value>,
     made: FxHashMap<(Op, [Value; 2]), Value>,
     intervals: FxHashMap<(Value, bool), Option<Interval>>,
@@ -56,11 +58,15 @@ impl<'a> Extents<'a> {
             }
         });
         let (copies, made, intervals) = Default::default();
-        Extents { shapes, foreach, varies, inside, copies, made, intervals }
+        Extents { shapes, foreach, varies, inside, are_loose: false, copies, made, intervals }
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
         !self.varies.contains(value) && self.shapes.is_uniform(value)
+    }
+
+    pub fn is_inside(&self, value: Value) -> bool {
+        self.inside.contains_key(&value)
     }
 
     /// An invariant value, computed before the loop.
@@ -121,7 +127,9 @@ impl<'a> Extents<'a> {
             let (known, bits) = (range(out.function, value), out.ty(value).scalar.bits());
             let known = if signed { known } else { known.as_unsigned(bits) };
             let computed = (depth > 0 && bits >= 32).then(|| self.computed(out, value, signed, depth - 1)).flatten();
-            computed.or_else(|| known.within(Range::signed(KNOWN_BITS)).then(|| constant(out, known)))
+            let is_known = computed.is_none() && known.within(Range::signed(KNOWN_BITS));
+            self.are_loose |= is_known;
+            computed.or_else(|| is_known.then(|| constant(out, known)))
         };
         self.intervals.insert((value, signed), interval);
         interval

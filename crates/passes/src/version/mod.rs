@@ -18,37 +18,39 @@ mod checks;
 mod extents;
 
 use abreast_analysis::loops::constant_length;
-use abreast_analysis::{Objects, Shapes, range, size};
+use abreast_analysis::{Objects, Shapes, range};
+use abreast_cost::{Model, size};
 use abreast_ir::{
     BranchHint, Builder, Fill, Function, Gangs, Inst, InstKind, Layout, Op, Region, Type, Value, Values, rewrite,
 };
-use abreast_target::Target;
 use rustc_hash::FxHashMap;
 
 use self::accesses::Accesses;
 use self::checks::Checks;
 use self::extents::Extents;
 use crate::clone::Cloner;
-use crate::interleave;
+use crate::{interleave, widen};
 
 /// The largest body that is copied.
 const MOST_SIZE: usize = 1500;
 /// Fewer gangs than this do not repay a test that only moves loads.
 const LEAST_GANGS: i64 = 4;
 
-pub fn run(function: &mut Function, shapes: &Shapes, target: &Target, layout: Layout) -> bool {
+pub fn run(function: &mut Function, shapes: &Shapes, model: &Model, layout: Layout) -> bool {
     let objects = Objects::of(function);
     let mut changed = false;
     rewrite(function, |out, foreach| {
         if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = out.function[foreach].kind
             && size(out.function, out.function[foreach].regions[0]) <= MOST_SIZE
-            && constant_length(out.function, foreach).is_none_or(|length| length >= target.width.into())
+            && constant_length(out.function, foreach).is_none_or(|length| length >= model.target.width.into())
             && let Some(accesses) = Accesses::of(out.function, shapes, &objects, layout, foreach)
-            && let Some(plan) = Plan::make(out.function, &accesses, target)
+            && let Some(plan) = Plan::make(out.function, &accesses, model)
         {
-            let rest = plan.build(out, &accesses, gangs, target.width);
+            // A test that takes a table to be as long as its index allows fails whenever an array follows the table.
+            let fill = if plan.may_fail_needlessly { Fill::Any } else { Fill::Remainder };
+            let rest = plan.build(out, &accesses, gangs, model.target.width);
             let data = &mut out.function[foreach];
-            (data.kind, data.args[0]) = (InstKind::Foreach(Gangs { fill: Fill::Remainder, ..gangs }), rest);
+            (data.kind, data.args[0]) = (InstKind::Foreach(Gangs { fill, ..gangs }), rest);
             changed = true;
         }
         None
@@ -62,15 +64,16 @@ struct Plan {
     preheader: Region,
     holds: Value,
     interleaved: u32,
-    /// Where accesses are combined, the copy takes the last gang too.
+    /// The copy takes the last gang too, if it would do that better than the loop itself.
     fill: Fill,
+    may_fail_needlessly: bool,
     /// What stands in the copy for those loads, and for the roots that get a `restrict`.
     substitutes: FxHashMap<Value, Value>,
     hoisted: Vec<Inst>,
 }
 
 impl Plan {
-    fn make(function: &mut Function, accesses: &Accesses, target: &Target) -> Option<Plan> {
+    fn make(function: &mut Function, accesses: &Accesses, model: &Model) -> Option<Plan> {
         let (foreach, mut hoisted) = (accesses.foreach, accesses.invariant_loads(function));
         // A load that cannot leave makes what depends on it vary, and so may hold back others.
         let (preheader, mut checks) = loop {
@@ -94,10 +97,11 @@ impl Plan {
             let [a, b] = [a, b].map(|pointer| function.root(pointer));
             a != b && roots.contains(&a) && roots.contains(&b)
         };
-        let plain = interleave::choose(function, shapes, target, layout, foreach, &known);
+        let plain = interleave::choose(function, shapes, model, layout, foreach, &known);
         let interleaved =
-            interleave::choose(function, shapes, target, layout, foreach, &|a, b| known(a, b) || tested(a, b));
-        let is_long = constant_length(function, foreach).is_none_or(|it| it >= LEAST_GANGS * i64::from(target.width));
+            interleave::choose(function, shapes, model, layout, foreach, &|a, b| known(a, b) || tested(a, b));
+        let is_long =
+            constant_length(function, foreach).is_none_or(|it| it >= LEAST_GANGS * i64::from(model.target.width));
         let combines = accesses.would_combine(function, |a, b| !known(a, b) && tested(a, b));
         if interleaved == plain && !combines {
             roots.clear();
@@ -115,8 +119,23 @@ impl Plan {
             }
             substitutes.insert(root, restricted);
         }
-        let fill = if combines { Fill::Any } else { Fill::Whole };
-        Some(Plan { preheader, holds, interleaved, fill, substitutes, hoisted })
+        for access in &accesses.all {
+            rebase(&mut out, access.address, &checks.extents, &mut substitutes);
+        }
+        let fill = if combines || widen::has_wide_tail(out.function, foreach, interleaved, model) {
+            Fill::Any
+        } else {
+            Fill::Whole
+        };
+        Some(Plan {
+            preheader,
+            holds,
+            interleaved,
+            fill,
+            may_fail_needlessly: checks.extents.are_loose,
+            substitutes,
+            hoisted,
+        })
     }
 
     /// Gives the first index that is left.
@@ -153,4 +172,22 @@ impl Plan {
         // This tells the shapes that an unsigned index does not wrap.
         if range(out.function, start).is_natural() { out.op(Op::SMax, &[rest[0], start]) } else { rest[0] }
     }
+}
+
+/// Makes again, from the substitute for its root, the part of a chain of derefs that comes before the loop.
+fn rebase(
+    out: &mut Builder,
+    pointer: Value,
+    extents: &Extents,
+    substitutes: &mut FxHashMap<Value, Value>,
+) -> Option<Value> {
+    if let Some(&substitute) = substitutes.get(&pointer) {
+        return Some(substitute);
+    }
+    let mut data =
+        out.function[out.function.def_inst(pointer).filter(|_| out.function.root(pointer) != pointer)?].clone();
+    data.args[0] = rebase(out, data.args[0], extents, substitutes).filter(|_| !extents.is_inside(pointer))?;
+    let copy = out.value(data.kind, &data.args, Type::PTR);
+    substitutes.insert(pointer, copy);
+    Some(copy)
 }

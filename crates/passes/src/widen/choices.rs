@@ -1,20 +1,26 @@
 //! Lane memory at an index with few possible values: one masked vector access for each, and no gather or scatter.
 
-use abreast_ir::{Access, InstKind, Op, Scalar, Type, Value};
+use abreast_ir::{Access, Flags, InstKind, Op, Scalar, Type, Value};
 
 use super::Widener;
-use abreast_analysis::range;
+use abreast_analysis::{Shape, range};
+use abreast_cost::Lanes;
+
+/// Each choice needs a comparison, a conjunction and a merge.
+const MASK_WORK: f32 = 3.0;
 
 impl Widener<'_> {
     /// The address and the mask of each vector that an access may touch, if they are few.
-    pub(super) fn choices(&mut self, deref: Value, ty: Type) -> Option<Vec<(Value, Value)>> {
+    pub(super) fn choices(&mut self, deref: Value, ty: Type, is_store: bool) -> Option<Vec<(Value, Value)>> {
         let is_per_lane = self.source.as_deref(deref)?.0.ty.is_per_lane();
         let bytes = self.layout.bytes(ty.scalar);
         let (index, factor, lane_stride) =
             self.varying_term(deref).filter(|_| is_per_lane && self.has_masked_access(ty))?;
         let range = range(self.source, index);
-        // Each choice costs about as much as two lanes of a gather.
-        let most = i64::from(self.target.register_bytes()) / bytes.max(4) as i64 / 2;
+        let lanes = Lanes { count: self.lanes, are_all_on: false };
+        let [masked, scattered] = [Shape::Linear { stride: bytes as i64, exact: Flags::NONE }, Shape::Varying]
+            .map(|shape| self.model.access(Some(shape), ty, is_store, lanes).work);
+        let most = (scattered / (masked + MASK_WORK * self.model.registers(ty.scalar) as f32)) as i64;
         if range.most - range.least >= most.into() || lane_stride != bytes as i64 {
             return None;
         }

@@ -1,14 +1,22 @@
 //! `foreach`: whole gangs with all lanes on, interleaved where that pays, then a masked one for the rest.
 
 use abreast_analysis::loops::constant_length;
-use abreast_ir::{BranchHint, Fill, Flags, Gangs, Inst, Op, Scalar, Type, Unroll, Value};
+use abreast_cost::{Model, size};
+use abreast_ir::{BranchHint, Fill, Flags, Function, Gangs, Inst, Op, Scalar, Type, Unroll, Value};
 
 use super::Widener;
-use super::cost::size_with_callees;
+use super::versions::size_with_callees;
 
 /// A body above this size gets one masked copy: its masks cost little beside its work, and a second copy much.
 const COPIED_SIZE: usize = 4000;
 const WIDE_TAIL_SIZE: usize = 300;
+
+/// Whether the gangs that are left over by an interleaved `foreach` run at once. That takes as long as one gang would,
+/// given instructions that load under a mask, but is more code.
+pub fn has_wide_tail(function: &Function, foreach: Inst, interleaved: u32, model: &Model) -> bool {
+    let size = size(function, function[foreach].regions[0]) * interleaved as usize;
+    interleaved > 1 && size <= WIDE_TAIL_SIZE && model.target.has_masked_access(4)
+}
 
 impl Widener<'_> {
     pub(super) fn foreach(&mut self, inst: Inst, Gangs { unroll, interleaved, fill }: Gangs) {
@@ -24,9 +32,7 @@ impl Widener<'_> {
             self.masked_gangs(inst, start, end);
         } else {
             let rest = self.whole_gangs(inst, start, end, unroll);
-            // A wide tail takes as long as one gang would, given instructions that load under a mask, but is more code.
-            let is_long = size * (self.lanes / width) as usize > WIDE_TAIL_SIZE;
-            if has_tail && self.lanes > width && (is_long || !self.has_masked_access(Type::I32)) {
+            if has_tail && interleaved > 1 && !has_wide_tail(self.source, inst, interleaved, self.model) {
                 self.lanes = width;
                 self.masked_gangs(inst, rest, end);
             } else if has_tail {

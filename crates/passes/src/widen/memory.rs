@@ -61,7 +61,7 @@ impl Widener<'_> {
             self.access_wrapping(deref, index, ty, None)[0]
         } else if self.reads_a_window(deref, ty) {
             self.load_window(base, offsets, scale, ty)
-        } else if let Some(choices) = self.choices(deref, ty) {
+        } else if let Some(choices) = self.choices(deref, ty, false) {
             self.load_choices(choices, ty)
         } else {
             self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], ty)
@@ -74,7 +74,7 @@ impl Widener<'_> {
             self.store_runs(address, length, value);
         } else if let Some(index) = self.wrapping_index(deref, ty) {
             self.access_wrapping(deref, index, ty, Some(value));
-        } else if let Some(choices) = self.choices(deref, ty) {
+        } else if let Some(choices) = self.choices(deref, ty, true) {
             for (pointer, mask) in choices {
                 self.out.inst(InstKind::Store(Access::default()), &[pointer, value, mask], &[]);
             }

@@ -9,32 +9,30 @@
 mod address;
 mod choices;
 mod control;
-mod cost;
 mod foreach;
 mod memory;
 mod one_lane;
 mod runs;
+mod skipping;
 mod values;
+mod versions;
 mod window;
 mod wrapping;
 
-use abreast_ir::{
-    Address, Builder, Form, Func, Function, Layout, Linkage, Module, Param, Scalar, Signature, Type, Value,
-};
+use abreast_cost::Model;
+use abreast_ir::{Address, Builder, Form, Function, Layout, Linkage, Module, Scalar, Type, Value};
 use abreast_target::Target;
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
-use rustc_hash::FxHashMap;
+use cranelift_entity::SecondaryMap;
 
+pub use self::foreach::has_wide_tail;
+use self::versions::Versions;
 use crate::Options;
 use abreast_analysis::{Joins, Shapes};
 
 /// Widens what the outside can reach, and drops the rest.
-pub fn run(module: &mut Module, options: &Options) {
+pub fn run(module: &mut Module, options: &Options, model: &Model) {
     let target = &options.target;
-    let mut versions = Versions { sizes: cost::sizes_with_callees(module), ..Versions::default() };
-    versions
-        .gains_from_all_on
-        .extend(module.functions.keys().filter(|&it| cost::is_mostly_masked(&module.functions[it])));
+    let mut versions = Versions::new(module);
     for (func, function) in &module.functions {
         if function.linkage != Linkage::Internal && function.body.is_some() {
             versions.request(module, func, false);
@@ -59,6 +57,7 @@ pub fn run(module: &mut Module, options: &Options) {
             shapes: &shapes,
             joins: &Joins::of(source),
             target,
+            model,
             options,
             layout,
             tail_mask: None,
@@ -77,54 +76,13 @@ pub fn run(module: &mut Module, options: &Options) {
     (module.functions, module.globals, module.form) = (versions.functions, globals, Form::Gang);
 }
 
-/// The functions in gang form. One that takes a mask may have a second version, for callers with all lanes on.
-#[derive(Default)]
-struct Versions {
-    functions: PrimaryMap<Func, Function>,
-    ids: FxHashMap<(Func, bool), Func>,
-    /// The source, the version, and whether all lanes are on, of those that still need a body.
-    pending: Vec<(Func, Func, bool)>,
-    /// Of each function in lane form.
-    sizes: SecondaryMap<Func, usize>,
-    gains_from_all_on: EntitySet<Func>,
-}
-
-impl Versions {
-    fn request(&mut self, module: &Module, func: Func, all_on: bool) -> Func {
-        let source = &module.functions[func];
-        let all_on = all_on && self.gains_from_all_on.contains(func);
-        *self.ids.entry((func, all_on)).or_insert_with(|| {
-            let mut function = source.declaration();
-            if all_on {
-                function.source_name.get_or_insert_with(|| source.name.clone());
-                function.name += ".all_on";
-                function.linkage = Linkage::Internal;
-                function.signature.takes_mask = false;
-            }
-            function.signature = widen_signature(&function.signature, module.layout().width);
-            let version = self.functions.push(function);
-            self.pending.extend(source.body.map(|_| (func, version, all_on)));
-            version
-        })
-    }
-}
-
-fn widen_signature(signature: &Signature, width: u32) -> Signature {
-    let widen = |param: &Param| if param.varying { Param::uniform(param.ty.with_lanes(width)) } else { *param };
-    let mask = signature.takes_mask.then(|| Param::uniform(Type::vector(Scalar::Bool, width)));
-    Signature {
-        params: signature.params.iter().map(widen).chain(mask).collect(),
-        results: signature.results.iter().map(widen).collect(),
-        ..signature.clone()
-    }
-}
-
 struct Widener<'a> {
     module: &'a Module,
     source: &'a Function,
     shapes: &'a Shapes,
     joins: &'a Joins,
     target: &'a Target,
+    model: &'a Model,
     options: &'a Options,
     layout: Layout,
     versions: &'a mut Versions,

@@ -1,11 +1,11 @@
 //! Accesses that are contiguous within each run of a few lanes, as the rows of a tile in `foreach_tiled` are: one short
 //! vector access a run.
 
-use abreast_ir::{Access, Flags, InstKind, Op, Scalar, Type, Value, Values};
+use abreast_analysis::steps;
+use abreast_ir::{Access, InstKind, Op, Scalar, Type, Value, Values};
 
 use super::Widener;
 
-const DEPTH: u32 = 8;
 /// Shorter runs are no faster than a gather.
 const LEAST_RUN: u32 = 4;
 
@@ -14,32 +14,9 @@ impl Widener<'_> {
     pub(super) fn run_length(&self, deref: Value, bytes: i64) -> Option<u32> {
         let (index, _, _) = self.varying_term(deref).filter(|&(_, factor, step)| factor == bytes && step == 0)?;
         let lengths = std::iter::successors(Some(self.lanes / 2), |length| Some(length / 2));
-        lengths.take_while(|&it| it >= LEAST_RUN).find(|&length| self.stride_in_run(index, length, DEPTH) == Some(1))
-    }
-
-    /// Holds in idle lanes too, since it follows only arithmetic on the lane's number.
-    fn stride_in_run(&self, value: Value, length: u32, depth: u32) -> Option<i64> {
-        if let Some(stride) = self.shapes.get(value).extended_stride(self.source.ty(value).scalar, true) {
-            return Some(stride);
-        }
-        let data = &self.source[self.source.def_inst(value).filter(|_| depth > 0)?];
-        let InstKind::Op(op, flags) = data.kind else { return None };
-        let stride = |operand: usize| self.stride_in_run(data.args[operand], length, depth - 1);
-        let of_lane = matches!(self.source.as_op(*data.args.first()?), Some((Op::LaneIndex, _)));
-        let (constant, length) = (data.args.get(1).and_then(|&it| self.source.as_int(it)), i64::from(length));
-        let low_bits = length - 1;
-        match (op, constant) {
-            (Op::And, Some(bits)) if of_lane && bits & low_bits == low_bits => Some(1),
-            (Op::LShr | Op::AShr, Some(by @ 0..31)) if of_lane && 1 << by >= length => Some(0),
-            (Op::SRem, Some(by @ 1..)) if of_lane && by % length == 0 => Some(1),
-            (Op::SDiv, Some(by @ 1..)) if of_lane && by % length == 0 => Some(0),
-            (Op::Add, _) if flags.has(Flags::NO_SIGNED_WRAP) => stride(0)?.checked_add(stride(1)?),
-            (Op::SExt, _) => stride(0),
-            _ if op.row().is_pure() && !op.row().may_trap && !op.row().reads_other_lanes() => {
-                (0..data.args.len()).all(|operand| stride(operand) == Some(0)).then_some(0)
-            }
-            _ => None,
-        }
+        lengths
+            .take_while(|&it| it >= LEAST_RUN)
+            .find(|&length| steps(self.source, self.shapes, index, length) == Some(1..=1))
     }
 
     fn run_of(&mut self, vector: Value, first: u32, length: u32) -> Value {

@@ -2,7 +2,8 @@
 
 use abreast_ir::{Flags, Inst, InstKind, Op, Param, PrintPiece, Scalar, Signature, Step, Type, Value, Values};
 
-use super::{Widener, widen_signature};
+use super::Widener;
+use super::versions::widen_signature;
 use abreast_analysis::Shape;
 
 impl Widener<'_> {
@@ -86,7 +87,10 @@ impl Widener<'_> {
     pub(super) fn operation(&mut self, inst: Inst, op: Op, flags: Flags) {
         let data = &self.source[inst];
         let (row, args) = (op.row(), &data.args[..]);
-        if row.has_effect() {
+        if let (Op::CompressStore, &[pointer, value, chosen]) = (op, args) {
+            let operands = [self.scalar(pointer), self.vector(value), self.vector(chosen)];
+            return self.out.effect(op, &operands);
+        } else if row.has_effect() {
             return self.effect(inst, op);
         }
         let result = data.results[0];

@@ -1,7 +1,8 @@
 //! Loads whose index rises by 0 or 1 from lane to lane, as a clamped or a halved one does: the elements between the
 //! first active lane's and the last's are loaded at once, and shuffled into place.
 
-use abreast_ir::{Access, Flags, InstKind, Op, Scalar, Type, Value};
+use abreast_analysis::steps;
+use abreast_ir::{Access, InstKind, Op, Scalar, Type, Value};
 use abreast_target::Feature;
 
 use super::Widener;
@@ -13,26 +14,9 @@ impl Widener<'_> {
             && self.has_masked_access(ty)
             && bytes * self.lanes <= 2 * self.target.register_bytes();
         let Some((index, factor, 0)) = self.varying_term(deref) else { return false };
-        is_cheap && factor == bytes.into() && self.source.ty(index) == Type::I32 && self.creeps(index, 8)
-    }
-
-    fn creeps(&self, index: Value, depth: u32) -> bool {
-        if let Some(stride) = self.shapes.get(index).extended_stride(Scalar::I32, true) {
-            return stride == 0 || stride == 1;
-        }
-        let Some(data) = self.source.def_inst(index).filter(|_| depth > 0).map(|inst| &self.source[inst]) else {
-            return false;
-        };
-        let (&InstKind::Op(op, flags), &[a, b]) = (&data.kind, &data.args[..]) else { return false };
-        let creeps = |value| self.creeps(value, depth - 1);
-        let uniform = |value| self.shapes.is_uniform(value);
-        match op {
-            Op::SMin | Op::SMax => creeps(a) && creeps(b),
-            Op::Add if uniform(a) => flags.has(Flags::NO_SIGNED_WRAP) && creeps(b),
-            Op::Add | Op::Sub => flags.has(Flags::NO_SIGNED_WRAP) && uniform(b) && creeps(a),
-            Op::AShr | Op::SDiv => self.source.as_int(b).is_some_and(|by| by > 0) && creeps(a),
-            _ => false,
-        }
+        let is_dense =
+            steps(self.source, self.shapes, index, self.lanes).is_some_and(|it| *it.start() >= 0 && *it.end() <= 1);
+        is_cheap && factor == bytes.into() && self.source.ty(index) == Type::I32 && is_dense
     }
 
     pub(super) fn load_window(&mut self, base: Value, offsets: Value, scale: u32, ty: Type) -> Value {

@@ -1,25 +1,19 @@
-//! What the `foreach` bodies of a program cost at one width, estimated from lane form and its shapes. The unit is one vector instruction.
+//! What the `foreach` bodies of a program cost at one width, for the choice of a width.
 
-use abreast_ir::{Function, Inst, InstKind, Module, Op, Region, Scalar, Value};
+use abreast_analysis::{Guarded, Shape, Shapes};
+use abreast_ir::{Function, Inst, InstKind, Module, Region, Scalar, Value};
 use abreast_target::Target;
-use cranelift_entity::EntitySet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Shape, Shapes};
+use crate::{Model, SCALAR};
 
-/// The rounds that a loop is taken to run.
-const ROUNDS: f64 = 16.0;
-const SCALAR: f64 = 0.5;
+/// The iterations that a loop is taken to run.
+const ITERATIONS: f64 = 16.0;
 /// The scalar test that stands for a clamp or a comparison of an index.
 const GUARD: f64 = 2.0;
-const DIVISION: f64 = 8.0;
+/// The float operations in a math routine, of which half wait on one another.
 const MATH_ROUTINE: f64 = 24.0;
-/// For each lane of a gather; a scatter or an atomic costs twice as much.
-const LANE_ACCESS: f64 = 2.0;
-/// How many instructions could start while one float operation finishes, and one of another kind.
-const FLOAT_LATENCY: f64 = 10.0;
-const LATENCY: f64 = 3.0;
-/// The rounds that a divergent loop gains each time that the gang doubles, as it waits for its slowest lane.
+/// The iterations that a divergent loop gains each time that the gang doubles, as it waits for its slowest lane.
 const DIVERGENCE: f64 = 0.08;
 /// What an operation costs more when its operands come from the stack.
 const SPILL: f64 = 1.0;
@@ -27,7 +21,7 @@ const SPILL: f64 = 1.0;
 const SIZE: f64 = 0.12;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Cost {
+pub struct Estimate {
     pub per_invocation: f64,
     /// The most vector registers in use at once.
     pub registers: u32,
@@ -40,49 +34,42 @@ pub struct Cost {
     pub occupancy: f64,
 }
 
-pub fn estimate(module: &Module, target: &Target, occupancy: f64) -> Cost {
-    let mut cost = Cost { occupancy, ..Cost::default() };
-    let mut per_gang = 0.0;
+pub fn estimate(module: &Module, target: &Target, occupancy: f64) -> Estimate {
+    let mut cost = Estimate { occupancy, ..Estimate::default() };
+    let (model, mut per_gang) = (Model::new(*target), 0.0);
     for function in module.functions.values() {
         let phases: Vec<Inst> =
             function.all_insts().into_iter().filter(|&it| matches!(function[it].kind, InstKind::Foreach(_))).collect();
         let shapes = if phases.is_empty() { continue } else { Shapes::in_module(function, module) };
-        let steady = steady_values(function, &shapes);
-        let mut estimator = Estimator { function, module, shapes, steady, target, cost: &mut cost };
+        let steady = steady_values(function, &shapes, target.width);
+        let mut estimator = Estimator { function, model: &model, shapes, steady, target, cost: &mut cost };
         per_gang += phases.into_iter().map(|phase| estimator.phase(function[phase].regions[0])).sum::<f64>();
     }
     let doublings = (target.width * 4 / target.register_bytes()).max(1).ilog2();
-    Cost {
+    Estimate {
         per_invocation: per_gang / f64::from(target.width) / occupancy * (1.0 + SIZE * f64::from(doublings)),
         ..cost
     }
 }
 
 /// The varying values that are linear or constant in most gangs, for which the optimiser will make a copy of the code.
-fn steady_values(function: &Function, shapes: &Shapes) -> EntitySet<Value> {
-    use Op::{Add, SExt, SLe, SLt, SMax, SMin, Sub, ULe, ULt, UMax, UMin, ZExt};
-    let mut steady = EntitySet::new();
-    for data in function.all_insts().into_iter().map(|inst| &function[inst]) {
-        let keeps_order = match data.kind {
-            InstKind::Op(ZExt | SExt, _) => function.ty(data.args[0]).scalar != Scalar::Bool,
-            InstKind::Deref(_) | InstKind::Op(Add | Sub | SMin | SMax | UMin | UMax | SLt | SLe | ULt | ULe, _) => true,
-            _ => false,
-        };
-        let is_varying = |value: Value| shapes.get(value) == Shape::Varying;
-        if keeps_order && data.args.iter().all(|&arg| !is_varying(arg) || steady.contains(arg)) {
-            steady.extend(data.results.iter().copied().filter(|&result| is_varying(result)));
-        }
-    }
-    steady
+fn steady_values(function: &Function, shapes: &Shapes, lanes: u32) -> FxHashSet<Value> {
+    let mut guarded = Guarded::new(shapes, Default::default(), lanes, true);
+    let results = function.all_insts().into_iter().flat_map(|inst| function[inst].results.clone());
+    let is_steady = |&value: &Value| match function.ty(value).scalar {
+        Scalar::Bool => guarded.can_decide(function, value, true) || guarded.can_decide(function, value, false),
+        _ => guarded.stride(function, value).is_some(),
+    };
+    results.filter(|&value| shapes.get(value) == Shape::Varying).filter(is_steady).collect()
 }
 
 struct Estimator<'a> {
     function: &'a Function,
-    module: &'a Module,
+    model: &'a Model,
     shapes: Shapes,
-    steady: EntitySet<Value>,
+    steady: FxHashSet<Value>,
     target: &'a Target,
-    cost: &'a mut Cost,
+    cost: &'a mut Estimate,
 }
 
 impl Estimator<'_> {
@@ -90,22 +77,17 @@ impl Estimator<'_> {
         let needed = self.pressure(body);
         self.cost.registers = self.cost.registers.max(needed);
         let spilled = f64::from(needed.saturating_sub(self.target.register_count())) / f64::from(needed.max(1));
-        (self.region(body) + 2.0 * SCALAR) * (1.0 + SPILL * spilled)
+        (self.region(body) + 2.0 * f64::from(SCALAR)) * (1.0 + SPILL * spilled)
     }
 
     /// How many vector registers hold a value.
     fn registers(&self, value: Value) -> u32 {
         match (self.shapes.get(value), self.function.ty(value).scalar) {
             (Shape::Uniform | Shape::Linear { .. }, _) | (_, Scalar::Ptr) => 0,
-            _ if self.steady.contains(value) => 0,
+            _ if self.steady.contains(&value) => 0,
             (_, Scalar::Bool) if self.target.has_mask_registers() => 0,
-            (_, scalar) => self.parts(scalar),
+            (_, scalar) => self.model.registers(scalar),
         }
-    }
-
-    fn parts(&self, scalar: Scalar) -> u32 {
-        let bits = if scalar == Scalar::Bool { 32 } else { scalar.bits() };
-        (self.target.width * bits / 8).div_ceil(self.target.register_bytes())
     }
 
     fn region(&mut self, region: Region) -> f64 {
@@ -113,38 +95,31 @@ impl Estimator<'_> {
     }
 
     fn inst(&mut self, inst: Inst) -> f64 {
-        let data = &self.function[inst];
-        let values = || data.args.iter().chain(&data.results).copied();
-        let varying =
-            values().filter(|&value| self.shapes.get(value) == Shape::Varying && !self.steady.contains(value));
-        let parts = varying.map(|value| f64::from(self.parts(self.function.ty(value).scalar))).fold(SCALAR, f64::max);
+        let (data, model) = (&self.function[inst], self.model);
+        let work = || f64::from(model.of(self.function, &self.shapes, inst, model.whole_gang()).work);
+        let varying = data.args.iter().chain(&data.results).filter(|&&it| self.registers(it) > 0 || self.is_mask(it));
+        let registers = f64::from(varying.map(|&it| model.registers(self.function.ty(it).scalar)).max().unwrap_or(0));
         match data.kind {
-            InstKind::Op(Op::FDiv | Op::Sqrt | Op::SDiv | Op::UDiv | Op::SRem | Op::URem, _) => DIVISION * parts,
-            InstKind::Op(Op::Shuffle, _) => parts * parts,
-            InstKind::Op(..) if data.results.iter().any(|&result| self.steady.contains(result)) => GUARD,
-            InstKind::Op(..) => parts,
-            InstKind::Call(_) => MATH_ROUTINE * parts,
-            InstKind::Load(_) => self.access(data.args[0], data.results[0], LANE_ACCESS),
-            InstKind::Store(_) | InstKind::Atomic { .. } => self.access(data.args[0], data.args[1], 2.0 * LANE_ACCESS),
+            InstKind::Op(..) if data.results.iter().any(|result| self.steady.contains(result)) => GUARD,
+            InstKind::Call(_) => MATH_ROUTINE * registers.max(SCALAR.into()),
+            InstKind::Load(_) | InstKind::Store(_) | InstKind::Atomic { .. } if self.steady.contains(&data.args[0]) => {
+                2.0 * registers.max(1.0)
+            }
+            InstKind::Load(_) | InstKind::Store(_) | InstKind::Atomic { .. } => {
+                self.cost.scattered_accesses += u32::from(self.shapes.get(data.args[0]) == Shape::Varying);
+                work()
+            }
             InstKind::Loop(_) => self.repetition(inst),
-            InstKind::If(_) => parts + SCALAR + data.regions.iter().map(|&arm| self.region(arm)).sum::<f64>(),
+            InstKind::If(_) => registers + work() + data.regions.iter().map(|&arm| self.region(arm)).sum::<f64>(),
             InstKind::Block | InstKind::Unmasked => self.region(data.regions[0]),
-            _ => 0.0,
+            _ => work(),
         }
     }
 
-    fn access(&mut self, address: Value, value: Value, per_lane: f64) -> f64 {
-        let scalar = self.function.ty(value).scalar;
-        let parts = f64::from(self.parts(scalar));
-        match self.shapes.get(address) {
-            Shape::Uniform => parts,
-            Shape::Linear { stride, .. } if stride.unsigned_abs() == self.module.layout().bytes(scalar) => parts,
-            _ if self.steady.contains(address) => 2.0 * parts,
-            _ => {
-                self.cost.scattered_accesses += 1;
-                per_lane * f64::from(self.target.width)
-            }
-        }
+    fn is_mask(&self, value: Value) -> bool {
+        self.function.ty(value).scalar == Scalar::Bool
+            && self.shapes.get(value) == Shape::Varying
+            && !self.steady.contains(&value)
     }
 
     fn repetition(&mut self, inst: Inst) -> f64 {
@@ -153,12 +128,12 @@ impl Estimator<'_> {
         let is_divergent = self.shapes.is_divergent(inst);
         self.cost.divergent_loops += u32::from(is_divergent);
         self.cost.waiting_loops += u32::from(wait > work);
-        let rounds =
-            ROUNDS * (1.0 + if is_divergent { DIVERGENCE * f64::from(self.target.width.ilog2()) } else { 0.0 });
-        rounds * work.max(wait)
+        let iterations =
+            ITERATIONS * (1.0 + if is_divergent { DIVERGENCE * f64::from(self.target.width.ilog2()) } else { 0.0 });
+        iterations * work.max(wait)
     }
 
-    /// The longest chain of operations from one round of a loop to the next.
+    /// The longest chain of operations from one iteration of a loop to the next, as the work that could be done meanwhile.
     fn wait(&self, body: Region) -> f64 {
         let params = self.function[body].params.iter().filter(|&&param| self.shapes.get(param) == Shape::Varying);
         let mut ready: FxHashMap<Value, f64> = params.map(|&param| (param, 0.0)).collect();
@@ -168,12 +143,11 @@ impl Estimator<'_> {
             let Some(start) = data.args.iter().filter_map(|arg| ready.get(arg).copied()).reduce(f64::max) else {
                 return;
             };
-            let is_float = data.args.iter().any(|&arg| self.function.ty(arg).scalar.is_float());
-            let end = match data.kind {
-                InstKind::Call(_) => start + MATH_ROUTINE * FLOAT_LATENCY / 2.0,
-                InstKind::Op(..) if is_float => start + FLOAT_LATENCY,
-                _ => start + LATENCY,
+            let cycles = match data.kind {
+                InstKind::Call(_) => MATH_ROUTINE / 2.0 * f64::from(self.model.timings.float.latency),
+                _ => self.model.of(self.function, &self.shapes, inst, self.model.one_register()).latency.into(),
             };
+            let end = start + cycles * f64::from(self.model.timings.pipes);
             ready.extend(data.results.iter().map(|&result| (result, end)));
             longest = longest.max(start);
         });

@@ -1,0 +1,18 @@
+//! How a value changes from lane to lane. [`Shapes`] finds what holds exactly and everywhere, and the rest build on it.
+//!
+//! | question | answer |
+//! | --- | --- |
+//! | Is it uniform, or linear in the lane? | [`Shapes`] |
+//! | How far apart are neighbours, in the gang or in each run of its lanes? | [`steps`] |
+//! | Would it be linear behind a scalar test? | [`Guarded`] |
+//! | In gang form, what are the lanes' offsets multiples of? | [`Lattice`] |
+
+mod guarded;
+mod lattice;
+mod shapes;
+mod steps;
+
+pub use guarded::{Derivation, Guarded, short_index};
+pub use lattice::Lattice;
+pub use shapes::{Shape, Shapes};
+pub use steps::steps;
