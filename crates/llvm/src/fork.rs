@@ -3,13 +3,17 @@
 
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
 
 /// Each compilation reads, and a `fork` writes.
 static GATE: RwLock<()> = RwLock::new(());
+/// Held while code is unloaded, which may be within a compilation or not. A `fork` takes it after the gate.
+pub static UNLOADING: Mutex<()> = Mutex::new(());
+
+type Guards = (RwLockWriteGuard<'static, ()>, MutexGuard<'static, ()>);
 
 thread_local! {
-    static FORKING: RefCell<Option<RwLockWriteGuard<'static, ()>>> = const { RefCell::new(None) };
+    static FORKING: RefCell<Option<Guards>> = const { RefCell::new(None) };
 }
 
 /// Runs `work`, and makes a `fork` on another thread wait for its end. Calls must not nest.
@@ -29,8 +33,10 @@ pub fn delay_forks<T>(work: impl FnOnce() -> T) -> T {
 }
 
 extern "C" fn close() {
-    FORKING
-        .with_borrow_mut(|guard| _ = guard.get_or_insert_with(|| GATE.write().unwrap_or_else(PoisonError::into_inner)));
+    if FORKING.with_borrow(Option::is_none) {
+        let gate = GATE.write().unwrap_or_else(PoisonError::into_inner);
+        FORKING.set(Some((gate, UNLOADING.lock().unwrap_or_else(PoisonError::into_inner))));
+    }
 }
 
 extern "C" fn open() {

@@ -105,12 +105,23 @@ fn compile_part(
     if slices.is_empty() {
         return compile(None);
     }
-    // Not rayon's global pool, whose threads the child of a `fork` would wait for in vain.
-    let pool = rayon::ThreadPoolBuilder::new().build().map_err(guard::no_thread)?;
     // Collecting in two steps reports the first slice's error, and not the earliest.
-    let objects: Vec<_> = pool.install(|| slices.par_iter().map(|slice| compile(Some(slice))).collect());
+    let objects: Vec<_> = in_new_pool(|| slices.par_iter().map(|slice| compile(Some(slice))).collect())?;
     let objects: Vec<_> = objects.into_iter().collect::<Result<_, _>>()?;
     merge::merge(&objects).map_err(|error| internal_error(Span::NONE, error))
+}
+
+/// The child of a `fork` would wait in vain for the threads of rayon's global pool. These end within the compilation,
+/// since a thread that is ending holds locks too.
+fn in_new_pool<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
+    let mut threads = Vec::new();
+    let pool = rayon::ThreadPoolBuilder::new().spawn_handler(|worker| {
+        threads.push(std::thread::Builder::new().spawn(|| worker.run())?);
+        Ok(())
+    });
+    let result = pool.build().map(|pool| pool.install(work));
+    threads.into_iter().for_each(|thread| _ = thread.join());
+    result.map_err(guard::no_thread)
 }
 
 /// Optimises and emits the module that `fill` makes.

@@ -72,6 +72,7 @@ impl Linker {
 
 impl Drop for Linker {
     fn drop(&mut self) {
+        let _unloading = crate::fork::UNLOADING.lock();
         // SAFETY: the session is live and is not used again.
         let _ = unsafe { check(lljit::LLVMOrcDisposeLLJIT(self.0)) };
     }

@@ -105,7 +105,11 @@ impl NativeShader {
         let mut kernel = &self.kernel;
         if overlap {
             let load = || abreast::shader::load_for_overlap(&self.source, &self.options);
-            let loaded = python.detach(|| self.for_overlap.get_or_init(load));
+            // The cell is filled under the GIL, so that the child of a `fork` never finds it half filled.
+            let loaded = self.for_overlap.get().unwrap_or_else(|| {
+                let loaded = python.detach(load);
+                self.for_overlap.get_or_init(|| loaded)
+            });
             kernel = loaded.as_ref().map_err(|error| CompileError::new_err(error.to_string()))?;
         }
         python.detach(|| kernel.run_on(&extents, grid)).map_err(|error| value_error(&error.diagnostics[0].message))

@@ -13,31 +13,23 @@ pub fn in_pool(work: impl FnOnce() + Send) {
     if rayon::current_thread_index().is_some() { work() } else { own_pool().install(work) }
 }
 
-/// Null, or a pool that is never freed. It has no lock, which a `fork` could copy while another thread holds it.
-static POOL: AtomicPtr<ThreadPool> = AtomicPtr::new(ptr::null_mut());
-
+/// The child of a `fork` has none of its parent's threads, and starts its own. There is no lock, which the child could
+/// find taken, and no handler of `pthread_atfork`, which a `fork` that is already under way would miss.
 fn own_pool() -> &'static ThreadPool {
+    /// Null, or a process and its pool, which are never freed.
+    static POOL: AtomicPtr<(u32, ThreadPool)> = AtomicPtr::new(ptr::null_mut());
+    let process = std::process::id();
     loop {
+        let known = POOL.load(Ordering::Acquire);
         // SAFETY: see `POOL`.
-        if let Some(pool) = unsafe { POOL.load(Ordering::Acquire).as_ref() } {
+        if let Some((_, pool)) = unsafe { known.as_ref() }.filter(|(owner, _)| *owner == process) {
             return pool;
         }
-        // SAFETY: the handler only stores to an atomic.
-        #[cfg(unix)]
-        unsafe {
-            libc::pthread_atfork(None, None, Some(forget_pool))
-        };
         let pool = ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("threads can be started");
-        let pool = Box::into_raw(Box::new(pool));
-        if POOL.compare_exchange(ptr::null_mut(), pool, Ordering::Release, Ordering::Relaxed).is_err() {
+        let new = Box::into_raw(Box::new((process, pool)));
+        if POOL.compare_exchange(known, new, Ordering::Release, Ordering::Relaxed).is_err() {
             // SAFETY: another thread was first, so nothing else has this box.
-            drop(unsafe { Box::from_raw(pool) });
+            drop(unsafe { Box::from_raw(new) });
         }
     }
-}
-
-/// The child of a `fork` has none of its parent's threads, and starts its own.
-#[cfg(unix)]
-extern "C" fn forget_pool() {
-    POOL.store(ptr::null_mut(), Ordering::Relaxed);
 }

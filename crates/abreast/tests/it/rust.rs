@@ -60,6 +60,16 @@ fn a_crate_that_follows_the_manual_runs_and_rebuilds() {
     folder.write("src/main.rs", main.replace("2.0) };", "2.0); other::scale::scale(values.as_mut_ptr(), 3, 10.0) };"));
     assert_eq!(folder.run(&run), "[30.5, 40.5, 50.5]\n");
 
+    // A variable keeps its name, so a second one is an error, even in an object that nothing else pulls in.
+    let build = folder.text("build.rs");
+    for root in [".", "other"] {
+        let script = format!("{root}/build.rs");
+        folder.write(&format!("{root}/src/data.ispc"), "uniform int counter = 1;");
+        folder.write(&script, folder.text(&script).replace(".compile", r#".file("src/data.ispc").compile"#));
+    }
+    folder.fails(&format!("{run} || exit 1"), "counter");
+    folder.write("build.rs", build);
+
     // The crates are built by now, so the other forms of a shader's bindings are tried here too.
     folder.write("src/shift.comp", EVERY_RESOURCE);
     folder.write("src/paint.wgsl", "@fragment fn main() -> @location(0) vec4f { return vec4f(0, 0.2, 1, 1); }");
