@@ -15,10 +15,10 @@ pub(crate) const FRONT_END: Pass =
 /// In the order of their first runs.
 fn registry() -> impl Iterator<Item = &'static Pass> {
     #[cfg(feature = "shaders")]
-    let of_shaders = abreast_shader::PASSES;
+    let [of_shaders, last] = [abreast_shader::PASSES, abreast_shader::heap::PASSES];
     #[cfg(not(feature = "shaders"))]
-    let of_shaders = &[];
-    [&[FRONT_END], of_shaders, abreast_passes::PASSES, abreast_legalise::PASSES].into_iter().flatten()
+    let [of_shaders, last] = [&[][..]; 2];
+    [&[FRONT_END], of_shaders, abreast_passes::PASSES, abreast_legalise::PASSES, last].into_iter().flatten()
 }
 
 fn find(name: &str) -> Option<&'static Pass> {

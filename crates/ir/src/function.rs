@@ -120,6 +120,8 @@ pub enum Inlining {
     Auto,
     /// The author wrote `inline`.
     Preferred,
+    /// The language takes calls to cost nothing, as that of a shader does.
+    Eager,
     Never,
 }
 

@@ -3,6 +3,7 @@
 use std::ops::BitOr;
 use std::sync::Arc;
 
+use crate::shader::ShaderOp;
 use crate::{Conversion, DebugVariable, Func, Global, Inst, MemType, Mode, Op, Signature};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +34,7 @@ pub enum InstKind {
     CallIndirect(Arc<Signature>),
     /// `[values..]`, one for each piece that is no text. Gang form adds the mask last, if any piece is varying.
     Print(Arc<Print>),
+    Shader(ShaderOp),
 
     /// Gang form: `[base, offsets, mask]`. Lane *i* loads from `base + scale * offsets[i]`. Offsets are signed `i32` or
     /// `i64`, and the product has 64 bits. Inactive lanes touch no memory and give zero.
@@ -126,6 +128,7 @@ impl InstKind {
             Self::Intrinsic { pure, .. } => !pure,
             Self::Store(_) | Self::Scatter { .. } | Self::StridedStore { .. } | Self::Atomic { .. } => true,
             Self::Call(_) | Self::CallIndirect(_) | Self::Print(_) => true,
+            Self::Shader(op) => matches!(op, ShaderOp::Copy | ShaderOp::ImageWrite),
             _ => false,
         }
     }

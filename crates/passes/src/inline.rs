@@ -4,7 +4,7 @@
 //! %y = call @twice(%x)    =>    %y = block { %t = add %x, %x; exit(%t) }
 //! ```
 
-use abreast_ir::{Builder, Function, Inst, InstKind, Module, Type, Values, rewrite};
+use abreast_ir::{Builder, Function, InstKind, Module, Type, Value, Values, rewrite};
 
 use crate::clone::Cloner;
 use crate::inline_policy::InlinePolicy;
@@ -15,20 +15,23 @@ pub fn run(function: &mut Function, module: &Module, policy: &InlinePolicy) -> b
     rewrite(function, |builder, call| {
         let InstKind::Call(func) = builder.function[call].kind else { return None };
         let callee = &module.functions[func];
-        policy.accepts(builder.function, call, func, callee, &mut grown).then(|| splice(builder, call, callee))?
+        policy.accepts(builder.function, call, func, callee, &mut grown).then(|| {
+            let args = builder.function[call].args.clone();
+            splice(builder, callee, &args)
+        })?
     })
 }
 
-fn splice(builder: &mut Builder, call: Inst, callee: &Function) -> Option<Values> {
+/// Appends a copy of a function's body, and gives its results.
+pub fn splice(builder: &mut Builder, callee: &Function, args: &[Value]) -> Option<Values> {
     let body = callee.body?;
-    let args = builder.function[call].args.clone();
     let types: Vec<Type> = callee.signature.results.iter().map(|result| result.ty).collect();
     if !callee.signature.takes_mask {
         builder.open_unmasked(&types);
     }
     let block = builder.open_block(&types);
     let mut cloner = Cloner::for_inlining(callee, block);
-    cloner.bind(&callee[body].params, &args);
+    cloner.bind(&callee[body].params, args);
     cloner.splice(builder, body);
     let results = builder.close();
     if callee.signature.takes_mask {

@@ -12,6 +12,8 @@ const AUTO_CALLS: usize = 10;
 const PREFERRED_CALLS: usize = 100;
 /// The same where the caller passes its own variables, which can then live in registers.
 const BY_REFERENCE_CALLS: usize = 20;
+/// The same for all the copies of an eager callee together.
+const EAGER_CALLS: usize = 200;
 /// How much a function may grow, which keeps chains of inlining from growing exponentially.
 const GROWTH: usize = 12_000;
 
@@ -58,10 +60,14 @@ impl InlinePolicy {
     pub fn accepts(&self, caller: &Function, call: Inst, func: Func, callee: &Function, grown: &mut usize) -> bool {
         let Some(size) = self.sizes[func] else { return false };
         let is_moved = self.mentions[func] == 1 && callee.linkage == Linkage::Internal;
+        if is_moved && callee.inlining == Inlining::Eager {
+            return true;
+        }
         let limit = match callee.inlining {
             // An entry point is where the work is: a copy of it would save one call.
             _ if self.small || callee.linkage == Linkage::Exported => 1,
             Inlining::Preferred => PREFERRED_CALLS,
+            Inlining::Eager => AUTO_CALLS.max(EAGER_CALLS / self.mentions[func].max(1)),
             _ if caller[call].args.iter().any(|&arg| caller.is_local(caller.root(arg))) => BY_REFERENCE_CALLS,
             _ => AUTO_CALLS,
         };

@@ -7,7 +7,7 @@ mod common_arguments;
 mod constant_globals;
 mod counted_checks;
 mod dead_code;
-mod inline;
+pub mod inline;
 mod inline_policy;
 mod interleave;
 mod linear_indices;

@@ -8,11 +8,9 @@
 use abreast_ir::{AtomicOp, Builder, Function, InstKind, Mode, Module, Op, Scalar, Type, Unroll, Value, rewrite};
 use abreast_passes::Shapes;
 
-use crate::surgery::where_active;
-
-pub fn run(function: &mut Function, module: &Module) {
+pub fn run(function: &mut Function, module: &Module) -> bool {
     if !function.all_insts().into_iter().any(|inst| matches!(function[inst].kind, InstKind::Atomic { .. })) {
-        return;
+        return false;
     }
     let (shapes, width) = (Shapes::in_module(function, module), module.layout().width);
     rewrite(function, |builder, inst| {
@@ -25,7 +23,7 @@ pub fn run(function: &mut Function, module: &Module) {
             _ => return None,
         };
         Some([old][..].into())
-    });
+    })
 }
 
 /// The row that joins two operands of an atomic, the row that joins all, and the operand that changes nothing.
@@ -51,7 +49,8 @@ fn combined(
     width: u32,
 ) -> Value {
     let identity = builder.int(builder.ty(value), identity as i64);
-    let mut scanned = where_active(builder, value, identity);
+    let active = builder.op(Op::Active, &[]);
+    let mut scanned = builder.select(active, value, identity);
     let total = builder.op(all, &[scanned]);
     let first = match builder.deref_of(address).mode {
         Mode::Shared => update(builder, op, address, &[total]),
@@ -89,9 +88,12 @@ fn lane_by_lane(builder: &mut Builder, op: AtomicOp, address: Value, operands: &
     builder.close()[0]
 }
 
-/// The same chain with one lane's indices.
+/// The same chain with one lane's pointer and indices.
 fn deref_in_lane(builder: &mut Builder, deref: Value, lane: Value) -> Value {
-    let Some((step, args @ [_, ..])) = builder.function.as_deref(deref) else { return deref };
+    let Some((step, args)) = builder.function.as_deref(deref) else { return builder.op(Op::Extract, &[deref, lane]) };
+    if args.is_empty() {
+        return deref;
+    }
     let (step, mut args) = (step.clone(), args.to_vec());
     args[0] = deref_in_lane(builder, args[0], lane);
     args[1..].iter_mut().for_each(|index| *index = builder.op(Op::Extract, &[*index, lane]));

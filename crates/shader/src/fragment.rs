@@ -1,21 +1,21 @@
 //! Makes a fragment shader draw its own pixel.
 //!
 //! ```text
-//! store @colour[0], %r; …    =>    %colour = local; %helper = outside the image
-//!                                  block { store %colour[0], %r; … }
-//!                                  if inside the image { store pixels[y * width + x], covered part of %colour }
+//! store @colour[0], %r; …    =>    store @helper, outside the image
+//!                                  block { store @colour[0], %r; … }
+//!                                  if inside the image { store pixels[y * width + x], covered part of @colour }
 //! ```
 //!
 //! A helper, which is a lane outside the image or a discarded one, writes no buffer and covers no sample.
 
-use abreast_ir::shader::SystemValue;
+use abreast_ir::shader::{ShaderOp, SystemValue};
 use abreast_ir::{
-    BranchHint, Builder, Function, InstKind, MemType, Mode, Module, Op, Param, Scalar, Type, Value, Values, rewrite,
+    BranchHint, Builder, Func, Function, InstKind, MemType, Mode, Module, Op, Param, Scalar, Type, Value, Values,
+    rewrite,
 };
-use rustc_hash::FxHashMap;
 
-use crate::surgery::{add_param, body, detach_body, load_component, root_global, system_deref};
-use crate::variables::replace_globals;
+use crate::edit::{add_param, body, detach_body, each_function, load_component, result_types, with_function};
+use crate::variables::system_deref;
 
 /// The parameters that describe the image being drawn.
 #[derive(Clone, Copy)]
@@ -25,19 +25,19 @@ pub struct Screen {
     pub height: Value,
 }
 
-pub fn run(function: &mut Function, module: &mut Module, samples: u32) -> Screen {
+pub fn run(module: &mut Module, invocation: Func, samples: u32) -> Screen {
+    each_function(module, guard_side_effects);
+    with_function(module, invocation, |function, module| draw_afterwards(function, module, samples))
+}
+
+fn draw_afterwards(function: &mut Function, module: &mut Module, samples: u32) -> Screen {
     let pixels = add_param(function, Param::uniform(Type::PTR));
     let [width, height] = [(); 2].map(|()| add_param(function, Param::uniform(Type::I32)));
     let (screen, block, body) = (Screen { pixels, width, height }, detach_body(function), body(function));
     let mut builder = Builder::at_end(function, body);
 
-    let mut locals = FxHashMap::default();
-    let [colour, sample_mask, helper] =
-        [SystemValue::Colour, SystemValue::SampleMask, SystemValue::Helper].map(|value| {
-            let (deref, local) = (system_deref(&mut builder, module, value), builder.local(value.declaration().ty));
-            locals.extend(root_global(builder.function, deref).map(|global| (global, local)));
-            local
-        });
+    let [colour, sample_mask, helper] = [SystemValue::Colour, SystemValue::SampleMask, SystemValue::Helper]
+        .map(|value| system_deref(&mut builder, module, value));
     let position = system_deref(&mut builder, module, SystemValue::GlobalId);
     let [x, y] = [0, 1].map(|axis| load_component(&mut builder, position, axis));
     let (in_row, in_column) = (builder.op(Op::ULt, &[x, width]), builder.op(Op::ULt, &[y, height]));
@@ -54,8 +54,6 @@ pub fn run(function: &mut Function, module: &mut Module, samples: u32) -> Screen
     draw(&mut builder, screen, [x, y], pixel);
     builder.close();
     builder.return_values(&[]);
-    replace_globals(function, &locals);
-    guard_side_effects(function, helper);
     screen
 }
 
@@ -100,15 +98,15 @@ fn draw(builder: &mut Builder, screen: Screen, [x, y]: [Value; 2], pixel: Value)
     builder.store(place, pixel);
 }
 
-fn guard_side_effects(function: &mut Function, helper: Value) {
+fn guard_side_effects(function: &mut Function, module: &mut Module) -> bool {
     rewrite(function, |builder, inst| {
         let data = builder.function[inst].clone();
-        if !matches!(data.kind, InstKind::Store(_) | InstKind::Atomic { .. })
+        if !matches!(data.kind, InstKind::Store(_) | InstKind::Atomic { .. } | InstKind::Shader(ShaderOp::Copy))
             || builder.deref_of(data.args[0]).mode != Mode::Buffer
         {
             return None;
         }
-        let types: Vec<Type> = data.results.iter().map(|&result| builder.ty(result)).collect();
+        let (types, helper) = (result_types(builder, inst), system_deref(builder, module, SystemValue::Helper));
         let zeros: Values = types.iter().map(|&ty| builder.int(ty, 0)).collect();
         let is_helper = builder.load(helper);
         builder.open_if(is_helper, BranchHint::Rare, &types);
@@ -118,5 +116,5 @@ fn guard_side_effects(function: &mut Function, helper: Value) {
         let results = builder.function[copy].results.clone();
         builder.yield_values(&results);
         Some(builder.close())
-    });
+    })
 }

@@ -4,41 +4,57 @@
 //! call @f.workgroups(…)    =>    %block = call @malloc(…); call @f.workgroups(…, %block + 0, …); call @free(%block)
 //! ```
 //!
-//! It runs on legal gang form, so that every other pass treats them as the variables that they are.
+//! It runs on legal gang form, so that every other pass treats them as the variables that they are. No function
+//! is recursive, so each variable needs one place.
 
+use abreast_ir::pass::Watcher;
 use abreast_ir::{
-    BranchHint, Builder, Func, Function, Inst, InstKind, Layout, Linkage, Module, Op, Param, Scalar, Signature, Step,
+    BranchHint, Builder, Form, Func, Function, Inst, InstKind, Linkage, Module, Op, Param, Scalar, Signature, Step,
     Type, Value, rewrite,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::edit::definitions;
 use crate::entry::workgroups_name;
-use crate::surgery::add_param;
+use crate::implicit_params::ImplicitParams;
+
+abreast_ir::passes! {
+    /// Moves a shader's largest variables off the stack
+    HEAP "heap" Required Gang;
+}
 
 /// Half of what musl gives a thread, which is the least of any C library.
 const STACK_BYTES: u64 = 64 << 10;
 
 struct Variable {
-    declaration: Inst,
+    declaration: (Func, Inst),
     size: u64,
     align: u64,
 }
 
 /// `name` is that of the exported function. It aborts the process if there is no memory.
-pub fn move_to_heap(module: &mut Module, name: &str) {
-    let [Some(entry), Some(workgroups)] = [name, &workgroups_name(name)].map(|it| module.find_function(it)) else {
-        return;
-    };
-    let layout = module.layout();
-    let moved = largest_variables(&module.functions[workgroups], layout);
-    let Some(align) = moved.iter().map(|it| it.align).max() else { return };
+pub fn run(module: &mut Module, name: &str, watcher: &mut dyn Watcher) {
+    watcher.run(&HEAP, module, &mut |module| module.form == Form::Gang && move_to_heap(module, name).is_some());
+}
 
-    let function = &mut module.functions[workgroups];
-    let mut add = || add_param(function, Param { no_alias: true, ..Param::uniform(Type::PTR) });
-    let params: FxHashMap<Inst, Value> = moved.iter().map(|it| (it.declaration, add())).collect();
-    rewrite(function, |_, inst| params.get(&inst).map(|&param| [param][..].into()));
+fn move_to_heap(module: &mut Module, name: &str) -> Option<()> {
+    let (entry, workgroups) = (module.find_function(name)?, module.find_function(&workgroups_name(name))?);
+    let moved = largest_variables(module, entry);
+    let align = moved.iter().map(|it| it.align).max()?;
 
-    let (integer, signature) = (layout.pointer_int(), function.signature.clone());
+    let (mut params, declarations) =
+        (ImplicitParams::new(module), moved.iter().map(|it| it.declaration).collect::<FxHashSet<_>>());
+    for func in definitions(module) {
+        rewrite(&mut module.functions[func], |builder, inst| {
+            let param = Param { no_alias: true, ..Param::uniform(Type::PTR) };
+            declarations
+                .contains(&(func, inst))
+                .then(|| [params.get(func, builder.function, (func, inst), param)][..].into())
+        });
+    }
+
+    let (integer, signature) = (module.layout().pointer_int(), module.functions[workgroups].signature.clone());
+    let mut places = FxHashMap::default();
     let malloc = declare(module, "malloc", integer.into(), Some(Type::PTR));
     let free = declare(module, "free", Type::PTR, None);
     let sizes: Vec<i64> = moved.iter().map(|it| it.size.next_multiple_of(align) as i64).collect();
@@ -50,25 +66,29 @@ pub fn move_to_heap(module: &mut Module, name: &str) {
         let block = builder.call(malloc.0, &malloc.1, &[size])[0];
         let address = builder.convert(Op::PtrToInt, block, Scalar::I64);
         abort_if_null(builder, address);
-        let (mut place, mut args) = (aligned(builder, block, address, align), builder.function[inst].args.to_vec());
-        for &size in &sizes {
-            args.push(place);
+        let (mut place, args) = (aligned(builder, block, address, align), builder.function[inst].args.to_vec());
+        for (variable, &size) in moved.iter().zip(&sizes) {
+            places.insert(variable.declaration, place);
             place = builder.add_bytes(place, size);
         }
         let results = builder.call(workgroups, &signature, &args);
         builder.call(free.0, &free.1, &[block]);
         Some(results)
     });
+    params.connect(module, |caller, _, _, declaration| (caller == entry).then(|| places[&declaration]));
+    Some(())
 }
 
-fn largest_variables(function: &Function, layout: Layout) -> Vec<Variable> {
-    let variable = |declaration: Inst| match &function[declaration].kind {
+fn largest_variables(module: &Module, entry: Func) -> Vec<Variable> {
+    let variable = |declaration: (Func, Inst)| match &module.functions[declaration.0][declaration.1].kind {
         InstKind::Deref(deref) if let Step::Local(local) = &deref.step => {
-            Some(Variable { declaration, size: deref.ty.size(layout), align: u64::from(local.align).max(64) })
+            Some(Variable { declaration, size: deref.ty.size(module.layout()), align: u64::from(local.align).max(64) })
         }
         _ => None,
     };
-    let mut variables: Vec<Variable> = function.all_insts().into_iter().filter_map(variable).collect();
+    let insts = |func: Func| module.functions[func].all_insts().into_iter().map(move |inst| (func, inst));
+    let callees = definitions(module).into_iter().filter(|&func| func != entry);
+    let mut variables: Vec<Variable> = callees.flat_map(insts).filter_map(variable).collect();
     variables.sort_by_key(|it| it.size);
     let mut total = 0;
     variables.retain(|it| {

@@ -1,7 +1,11 @@
-//! Gives a shader's declared math routines their bodies from another module.
+//! Gives a shader's declared math routines their bodies from another module, and drops the functions that nothing calls.
 
+use std::mem;
+
+use abreast_analysis::callees_first;
 use abreast_ir::{Address, Func, Function, Global, InstKind, Module};
 use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
 
 use crate::variables::renumber_globals;
 
@@ -31,6 +35,17 @@ pub fn link(module: &mut Module, library: Module, definitions: &[(String, Func)]
             };
         }
         module.globals.push(global);
+    }
+}
+
+pub fn drop_dead_functions(module: &mut Module) {
+    let mut live = callees_first(module);
+    live.sort();
+    let numbers: FxHashMap<Func, Func> = live.into_iter().zip((0..).map(Func::new)).collect();
+    for (_, mut function) in mem::take(&mut module.functions).into_iter().filter(|(func, _)| numbers.contains_key(func))
+    {
+        renumber_functions(&mut function, |func| numbers[&func]);
+        module.functions.push(function);
     }
 }
 

@@ -10,8 +10,8 @@ use abreast_ir::shader::Stage;
 use abreast_ir::{Builder, Flags, Function, Inst, InstKind, Module, Op, Param, Scalar, Type, Unroll, Value, rewrite};
 use rustc_hash::FxHashMap;
 
+use crate::edit::{add_param, body};
 use crate::fragment::Screen;
-use crate::surgery::{add_param, body};
 use crate::system_values;
 
 /// An axis has fewer than 2³¹ invocations, so arithmetic on positions never wraps.

@@ -10,7 +10,7 @@ use abreast_ir::shader::SystemValue;
 use abreast_ir::{Builder, Deref, Function, Inst, InstKind, Mode, Module, Op, Scalar, Step, Type, Value, rewrite};
 
 use crate::schedule::{EXACT, Position};
-use crate::surgery::system_value;
+use crate::variables::system_value;
 
 /// `position_after` gives the position that holds from an instruction on, if it changes there.
 pub fn run(
@@ -26,9 +26,9 @@ pub fn run(
             data.args.iter().find_map(|&arg| Some((arg, system_value(builder.function, module, arg)?)))?;
         let lowered = match data.kind {
             InstKind::Deref(_) => return None,
-            InstKind::Load(_) => {
-                position.and_then(|position| load(builder, &position, value, pointer, module.layout().width))
-            }
+            InstKind::Load(_) => load(builder, value, pointer, |builder, at| {
+                component(builder, &position?, value, at, module.layout().width)
+            }),
             _ => None,
         };
         fault = fault.or(lowered.is_none().then_some(value));
@@ -40,26 +40,38 @@ pub fn run(
             value.name()
         ));
     }
+    drop_derefs(function);
+    Ok(())
+}
+
+/// Once nothing is loaded through them.
+pub fn drop_derefs(function: &mut Function) {
     rewrite(function, |builder, inst| {
         let is_system_value =
             matches!(builder.function[inst].kind, InstKind::Deref(Deref { mode: Mode::SystemValue, .. }));
         is_system_value.then(|| [builder.function.unspecified(Type::PTR)][..].into())
     });
-    Ok(())
 }
 
-fn load(builder: &mut Builder, position: &Position, value: SystemValue, pointer: Value, width: u32) -> Option<Value> {
+/// What a load through `pointer` gives, from each component of the value.
+pub fn load(
+    builder: &mut Builder,
+    value: SystemValue,
+    pointer: Value,
+    mut component: impl FnMut(&mut Builder, usize) -> Option<Value>,
+) -> Option<Value> {
     let is_variable =
         |pointer| matches!(builder.function.as_deref(pointer), Some((Deref { step: Step::Global(_), .. }, _)));
     let (length, index) = match (builder.function.as_deref(pointer)?, value.length()) {
-        (_, None) if is_variable(pointer) => return component(builder, position, value, 0, width),
+        (_, None) if is_variable(pointer) => return component(builder, 0),
         ((Deref { step: Step::Element, .. }, &[parent, index]), Some(length)) if is_variable(parent) => (length, index),
         _ => return None,
     };
-    // The simplifier picks the one that a constant index names.
+    if let Some(at) = builder.function.as_bits(index).filter(|&at| at < length) {
+        return component(builder, at as usize);
+    }
     (0..length as usize).try_fold(builder.int(value.scalar(), 0), |otherwise, at| {
-        let (element, is_named) =
-            (component(builder, position, value, at, width)?, builder.op_int(Op::Eq, index, at as i64));
+        let (element, is_named) = (component(builder, at)?, builder.op_int(Op::Eq, index, at as i64));
         Some(builder.select(is_named, element, otherwise))
     })
 }

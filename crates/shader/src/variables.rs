@@ -1,4 +1,4 @@
-//! Turns globals into locals: shared memory belongs to the call that runs the workgroup.
+//! Finds globals, and turns them into locals: shared memory belongs to the call that runs the workgroup.
 //!
 //! ```text
 //! %a = global @tile; %b = element %a, %i     =>     %tile = local; …; %b = element %tile, %i
@@ -6,12 +6,34 @@
 
 use std::mem;
 
+use abreast_ir::shader::SystemValue;
 use abreast_ir::{Builder, Function, Global, Inst, InstKind, Local, Mode, Module, Op, Step, Type, Value, rewrite};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::WORKGROUP_BYTES;
-use crate::surgery::{body, root_global};
+use crate::edit::body;
+
+/// The global that a chain of derefs starts at.
+pub fn root_global(function: &Function, pointer: Value) -> Option<Global> {
+    match function.as_deref(function.root(pointer))?.0.step {
+        Step::Global(global) => Some(global),
+        _ => None,
+    }
+}
+
+/// The system value that a deref leads into.
+pub fn system_value(function: &Function, module: &Module, pointer: Value) -> Option<SystemValue> {
+    function.as_deref(pointer).filter(|(deref, _)| deref.mode == Mode::SystemValue)?;
+    SystemValue::of(&module.globals[root_global(function, pointer)?])
+}
+
+/// A deref of a system value, which the module declares if it has not yet.
+pub fn system_deref(builder: &mut Builder, module: &mut Module, value: SystemValue) -> Value {
+    let known = module.globals.iter().find(|(_, data)| SystemValue::of(data) == Some(value)).map(|(global, _)| global);
+    let global = known.unwrap_or_else(|| module.globals.push(value.declaration()));
+    builder.global(global, &module.globals[global])
+}
 
 /// Makes every deref of these globals one of the local that goes with it.
 pub fn replace_globals(function: &mut Function, locals: &FxHashMap<Global, Value>) {
@@ -51,11 +73,12 @@ pub fn move_shared_to_stack(function: &mut Function, module: &Module) -> Result<
     function[body].insts.extend(rest);
     replace_globals(function, &locals);
 
-    let size_of = |inst: Inst| match &function[inst].kind {
+    let size_of = |function: &Function, inst: Inst| match &function[inst].kind {
         InstKind::Deref(deref) if matches!(deref.step, Step::Local(_)) => deref.ty.size(module.layout()),
         _ => 0,
     };
-    if function.all_insts().into_iter().map(size_of).sum::<u64>() > WORKGROUP_BYTES {
+    let sizes = |function: &Function| function.all_insts().into_iter().map(|inst| size_of(function, inst)).sum::<u64>();
+    if sizes(function) + module.functions.values().map(sizes).sum::<u64>() > WORKGROUP_BYTES {
         return Err(format!("the variables of a workgroup pass the limit of {} MiB", WORKGROUP_BYTES >> 20));
     }
     Ok(())

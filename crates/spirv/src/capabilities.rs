@@ -11,7 +11,8 @@ const SUPPORTED: &[Capability] = &[
     // Memory.
     StorageBuffer16BitAccess, UniformAndStorageBuffer16BitAccess, StoragePushConstant16, StorageBuffer8BitAccess,
     UniformAndStorageBuffer8BitAccess, StoragePushConstant8, PhysicalStorageBufferAddresses,
-    VariablePointersStorageBuffer, VariablePointers,
+    VariablePointersStorageBuffer, VariablePointers, WorkgroupMemoryExplicitLayoutKHR,
+    WorkgroupMemoryExplicitLayout8BitAccessKHR, WorkgroupMemoryExplicitLayout16BitAccessKHR,
     // Arrays of descriptors.
     UniformBufferArrayDynamicIndexing, SampledImageArrayDynamicIndexing, StorageBufferArrayDynamicIndexing,
     StorageImageArrayDynamicIndexing, UniformTexelBufferArrayDynamicIndexing, StorageTexelBufferArrayDynamicIndexing,
@@ -31,6 +32,7 @@ const SUPPORTED: &[Capability] = &[
     // Images.
     Sampled1D, Image1D, SampledBuffer, ImageBuffer, ImageCubeArray, ImageQuery, ImageGatherExtended,
     StorageImageExtendedFormats, StorageImageReadWithoutFormat, StorageImageWriteWithoutFormat, Int64ImageEXT,
+    SampledCubeArray, StorageImageMultisample, ImageMSArray,
     // Fragments.
     DerivativeControl, DemoteToHelperInvocation, SampleRateShading,
 ];
@@ -41,7 +43,7 @@ const SUPPORTED_EXTENSIONS: &str = "16bit_storage 8bit_storage decorate_string d
     no_integer_wrap_decoration non_semantic_info physical_storage_buffer relaxed_extended_instruction \
     replicated_composites shader_atomic_float16_add shader_atomic_float_add shader_atomic_float_min_max \
     shader_image_int64 storage_buffer_storage_class subgroup_rotate subgroup_uniform_control_flow subgroup_vote \
-    terminate_invocation user_type variable_pointers vulkan_memory_model";
+    terminate_invocation user_type variable_pointers vulkan_memory_model workgroup_memory_explicit_layout";
 
 /// What a module declares and we lack. It is known even if the rest of the module cannot be read.
 #[derive(Default)]

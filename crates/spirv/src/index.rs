@@ -1,7 +1,7 @@
 //! A module sorted into its sections, with what is said about each id.
 
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, ExecutionMode, ExecutionModel, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op};
 
 use crate::binary::{Instruction, Operands};
 use crate::{Result, invalid, unsupported};
@@ -54,6 +54,8 @@ pub struct Index<'a> {
     pub has_coherent_memory: bool,
     /// Then each access says so for itself.
     pub has_vulkan_model: bool,
+    /// The values that are 64-bit integers.
+    wide: FxHashSet<u32>,
     names: FxHashMap<Subject, String>,
     /// Each decoration with its first operand, or 0.
     decorations: FxHashMap<Subject, Vec<(Decoration, u32)>>,
@@ -61,7 +63,7 @@ pub struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(mut instructions: &'a [Instruction<'a>]) -> Result<Index<'a>> {
-        let mut index = Index::default();
+        let mut index = Index { wide: wide_integers(instructions), ..Index::default() };
         while let [first, rest @ ..] = instructions {
             instructions = rest;
             if first.op == Op::Function {
@@ -162,8 +164,15 @@ impl<'a> Index<'a> {
         })
     }
 
-    pub fn uses_addresses(&self) -> bool {
-        self.capabilities.contains(&(spirv::Capability::PhysicalStorageBufferAddresses as u32))
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&(capability as u32))
+    }
+
+    /// The literal and the label of each case of an `OpSwitch`.
+    pub fn cases(&self, operands: Operands) -> Result<Vec<(u64, u32)>> {
+        let words = if self.wide.contains(&operands.word(0)?) { 2 } else { 1 };
+        let case = |case: &[u32]| Ok((Operands(&case[..words]).number()?, case[words]));
+        operands.skip(2).0.chunks_exact(words + 1).map(case).collect()
     }
 
     /// The entry point with this name. Without one: `main`, or else the only one that we can run.
@@ -180,6 +189,18 @@ impl<'a> Index<'a> {
                 .ok_or_else(|| format!("choose an entry point with `--entry-point`: {}", listed())),
         }
     }
+}
+
+fn wide_integers(instructions: &[Instruction]) -> FxHashSet<u32> {
+    let (mut types, mut values) = (FxHashSet::default(), FxHashSet::default());
+    for instruction in instructions {
+        match (instruction.op, instruction.operands.0) {
+            (Op::TypeInt, &[id, 64, _]) => _ = types.insert(id),
+            (_, &[ty, id, ..]) if types.contains(&ty) => _ = values.insert(id),
+            _ => {}
+        }
+    }
+    values
 }
 
 impl<'a> Function<'a> {

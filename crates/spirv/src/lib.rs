@@ -1,10 +1,12 @@
 //! Shaders into the IR. Internal to abreast: no stable interface.
 //!
 //! [`wgsl::compile`] makes SPIR-V, and [`read`] makes lane form of it. The reader trusts nothing
-//! in a module, and knows nothing of widths or instruction sets.
+//! in a module, and knows nothing of hosts, widths or instruction sets.
 
 mod binary;
+mod calls;
 mod capabilities;
+mod cfg;
 mod format;
 mod header;
 pub mod host;
@@ -19,7 +21,7 @@ pub mod wgsl;
 pub use abreast_interface::shader::*;
 pub use binary::Spirv;
 pub use header::{function_name, header, identifier};
-pub use translate::{MathRoutine, Translation, read};
+pub use translate::{MathRoutine, Specialisation, Translation, read};
 
 /// A failure is a message. Its place is that of the instruction being read.
 type Result<T> = std::result::Result<T, String>;

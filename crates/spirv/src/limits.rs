@@ -4,11 +4,7 @@
 pub const WORKGROUP_INVOCATIONS: u64 = 1 << 12;
 /// Bytes of one variable.
 pub const VARIABLE_BYTES: u64 = 1 << 20;
-/// Scalars in a value that is loaded, stored or computed whole.
+/// Scalars in a value that is computed whole.
 pub const VALUE_SCALARS: u64 = 1 << 16;
-/// Instructions and scalars in a shader, with every call replaced by its callee.
+/// Instructions and scalars in a shader.
 pub const INSTRUCTIONS: usize = 2_000_000;
-/// Elements in an array of descriptors.
-pub const DESCRIPTORS: u64 = 1 << 16;
-/// Levels of an image.
-pub const IMAGE_LEVELS: u32 = 16;

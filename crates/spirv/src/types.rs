@@ -1,12 +1,16 @@
 //! The types of SPIR-V. A value of a type is its scalars, in order.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use abreast_base::limits::{OBJECT_BYTES, TYPE_DEPTH};
-use abreast_ir::{MemType, Member as MemMember, Scalar};
-use spirv::{Dim, ImageFormat, StorageClass};
+use abreast_ir::{MemKind, MemType, Member as MemMember, Scalar};
+use spirv::StorageClass::{self, PhysicalStorageBuffer, StorageBuffer, Workgroup};
 
-use crate::{Result, invalid, limits};
+use crate::{ImageType, Result, invalid, limits};
+
+/// A value of more scalars stays in memory.
+const SPLIT_SCALARS: u64 = 64;
 
 pub struct Type {
     pub id: u32,
@@ -68,31 +72,36 @@ pub struct Member {
 }
 
 /// How the matrices within a member lie in a buffer.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct MatrixLayout {
     pub stride: Option<u32>,
     pub row_major: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct ImageType {
-    /// The type of a texel's components, as the shader sees them.
-    pub scalar: Scalar,
-    pub signed: bool,
-    pub dim: Dim,
-    pub arrayed: bool,
-    pub is_storage: bool,
-    pub format: ImageFormat,
 }
 
 pub fn bytes(scalar: Scalar) -> u64 {
     scalar.bits().div_ceil(8).into()
 }
 
+impl PartialEq for Type {
+    fn eq(&self, other: &Type) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Eq for Type {}
+
+impl Hash for Type {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
+}
+
 impl Type {
     pub fn new(id: u32, kind: Kind) -> Result<Rc<Type>> {
         let (scalar_count, depth, nodes) = match &kind {
-            Kind::Scalar { .. } | Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => (1, 0, 0),
+            Kind::Scalar { .. } | Kind::Pointer { class: PhysicalStorageBuffer | StorageBuffer | Workgroup, .. } => {
+                (1, 0, 0)
+            }
             Kind::Sequence { element, length, .. } => {
                 (element.scalar_count.saturating_mul(*length), element.depth, element.nodes)
             }
@@ -108,12 +117,31 @@ impl Type {
         Ok(Rc::new(Type { id, kind, scalar_count, natural, depth: depth + 1, nodes: nodes + 1 }))
     }
 
-    /// A buffer device address counts as an integer.
+    /// A buffer device address or a variable pointer counts as an integer.
     pub fn as_scalar(&self) -> Option<Scalar> {
         match self.kind {
             Kind::Scalar { scalar, .. } => Some(scalar),
-            Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => Some(Scalar::I64),
+            Kind::Pointer { class: PhysicalStorageBuffer | StorageBuffer | Workgroup, .. } => Some(Scalar::I64),
             _ => None,
+        }
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.scalar_count > SPLIT_SCALARS
+    }
+
+    /// Whether the two differ at most in layout. glslang also lets an integer in a buffer stand for a `bool`.
+    pub fn matches_logically(&self, other: &Type) -> bool {
+        let number = |ty: &Type| ty.as_scalar().map(|it| if it == Scalar::Bool { Scalar::I32 } else { it });
+        match (&self.kind, &other.kind) {
+            _ if self == other => true,
+            (Kind::Sequence { element: a, .. }, Kind::Sequence { element: b, .. }) => {
+                self.part_count() == other.part_count() && a.matches_logically(b)
+            }
+            (Kind::Struct(a), Kind::Struct(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.ty.matches_logically(&b.ty))
+            }
+            _ => number(self).is_some() && number(self) == number(other),
         }
     }
 
@@ -179,7 +207,9 @@ impl Natural {
         let of_scalar = |scalar| Natural { ty: MemType::value(scalar), size: bytes(scalar), align: bytes(scalar) };
         match kind {
             Kind::Scalar { scalar, .. } => Some(of_scalar(*scalar)),
-            Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => Some(of_scalar(Scalar::I64)),
+            Kind::Pointer { class: PhysicalStorageBuffer | StorageBuffer | Workgroup, .. } => {
+                Some(of_scalar(Scalar::I64))
+            }
             Kind::Sequence { element, length: length @ 1.., .. } => {
                 let Natural { ty, size, align } = element.natural.clone().filter(|it| it.size > 0)?;
                 Some(Natural { ty: MemType::array(ty, *length, size), size: size * length, align })
@@ -201,17 +231,23 @@ impl Natural {
 }
 
 /// A type as it lies in a buffer, by its decorations and those of the member that holds it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Placed {
     pub ty: Rc<Type>,
     matrix: MatrixLayout,
     /// Whether it is a column of a row-major matrix, whose components lie a matrix stride apart.
     is_spread: bool,
+    /// Whether it has the layout of a variable instead.
+    is_natural: bool,
 }
 
 impl Placed {
     pub fn new(ty: Rc<Type>) -> Placed {
-        Placed { ty, matrix: MatrixLayout::default(), is_spread: false }
+        Placed { ty, matrix: MatrixLayout::default(), is_spread: false, is_natural: false }
+    }
+
+    pub fn natural(ty: Rc<Type>) -> Placed {
+        Placed { is_natural: true, ..Placed::new(ty) }
     }
 
     pub fn is_row_major_matrix(&self) -> bool {
@@ -226,6 +262,7 @@ impl Placed {
     /// The distance between the elements of a sequence.
     pub fn stride(&self) -> Result<u64> {
         match self.ty.kind {
+            _ if self.is_natural => Ok(self.ty.part(0)?.natural()?.size),
             Kind::Sequence { form: Form::Array { stride: Some(stride @ 1..) }, .. } => Ok(stride.into()),
             Kind::Sequence { form: Form::Matrix, .. } if !self.matrix.row_major => self.matrix_stride(),
             Kind::Sequence { form: Form::Vector, .. } if self.is_spread => self.matrix_stride(),
@@ -237,13 +274,18 @@ impl Placed {
     /// A member or an element, with its offset.
     pub fn part(&self, index: u64) -> Result<(Placed, u64)> {
         let ty = self.ty.part(index)?.clone();
+        if self.is_natural
+            && let MemKind::Struct { members, .. } = self.ty.natural()?.ty.kind()
+        {
+            return Ok((Placed::natural(ty), members[index as usize].offset));
+        }
         if let Kind::Struct(members) = &self.ty.kind {
             let Member { offset, matrix, .. } = members[index as usize];
             let offset = offset.ok_or_else(|| invalid("a member of a buffer has no `Offset`"))?;
-            return Ok((Placed { ty, matrix, is_spread: false }, offset.into()));
+            return Ok((Placed { matrix, ..Placed::new(ty) }, offset.into()));
         }
         let offset = self.stride()?.saturating_mul(index).min(OBJECT_BYTES);
-        Ok((Placed { ty, matrix: self.matrix, is_spread: self.is_row_major_matrix() }, offset))
+        Ok((Placed { ty, is_spread: self.is_row_major_matrix(), ..*self }, offset))
     }
 
     /// The bytes up to the end of the last scalar. A runtime array has none.
@@ -254,6 +296,20 @@ impl Placed {
             Kind::Struct(_) => (0..self.ty.part_count()).try_fold(0, |end, index| Ok(end_of(index)?.max(end))),
             _ => Ok(bytes(self.ty.component()?)),
         }
+    }
+
+    pub fn memory_type(&self) -> Result<MemType> {
+        Ok(match self.ty.kind {
+            Kind::Sequence { length, .. } => MemType::array(self.part(0)?.0.memory_type()?, length, self.stride()?),
+            Kind::Struct(_) => {
+                let member = |index| {
+                    let (part, offset) = self.part(index)?;
+                    Ok(MemMember { offset, ty: part.memory_type()? })
+                };
+                MemType::structure((0..self.ty.part_count()).map(member).collect::<Result<_>>()?, self.extent()?)
+            }
+            _ => MemType::value(self.ty.component()?),
+        })
     }
 
     /// Adds the offset and type of each scalar.

@@ -1,4 +1,4 @@
-//! Which variables a module writes.
+//! Which variables a module writes, and which values it uses once.
 
 use rustc_hash::FxHashMap;
 use spirv::{GlslStd450Op as Glsl, Op};
@@ -13,13 +13,23 @@ pub enum Writes {
     Any,
 }
 
-pub struct Usage(FxHashMap<u32, Writes>);
+#[derive(Default)]
+pub struct Usage {
+    writes: FxHashMap<u32, Writes>,
+    /// How often the result of each `OpCompositeInsert` is among the words of the module.
+    mentions: FxHashMap<u32, usize>,
+}
 
 impl Usage {
     pub fn new(instructions: &[Instruction]) -> Usage {
-        let mut usage = Usage(FxHashMap::default());
+        let inserts = instructions.iter().filter(|it| it.op == Op::CompositeInsert);
+        let mentions = inserts.filter_map(|it| Some((it.operands.get(1)?, 0))).collect();
+        let mut usage = Usage { mentions, ..Usage::default() };
         let mut roots: FxHashMap<u32, u32> = FxHashMap::default();
         for instruction in instructions {
+            for &word in instruction.operands.0 {
+                usage.mentions.entry(word).and_modify(|count| *count += 1);
+            }
             let mut write = |pointer: &u32, writes| {
                 if let Some(&root) = roots.get(pointer) {
                     usage.add(root, if root == *pointer { writes } else { Writes::Any });
@@ -52,14 +62,19 @@ impl Usage {
     }
 
     fn add(&mut self, variable: u32, writes: Writes) {
-        self.0
+        self.writes
             .entry(variable)
             .and_modify(|old| *old = if *old == writes { writes } else { Writes::Any })
             .or_insert(writes);
     }
 
+    /// Whether an id is the result of an `OpCompositeInsert`, and has only one use.
+    pub fn is_insert_used_once(&self, id: u32) -> bool {
+        self.mentions.get(&id) == Some(&2)
+    }
+
     pub fn writes(&self, variable: u32) -> Writes {
-        self.0.get(&variable).copied().unwrap_or(Writes::None)
+        self.writes.get(&variable).copied().unwrap_or(Writes::None)
     }
 }
 

@@ -1,10 +1,12 @@
 //! The way of a shader to lane form, where it joins that of ISPC.
 
+use std::borrow::Cow;
+
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::Module;
-use abreast_ir::pass::Watcher;
-use abreast_shader::{Choice, Prepared};
-use abreast_spirv::{Interface, MathRoutine, Overlap, Spirv, Translation, wgsl};
+use abreast_ir::pass::{Pass, Role, Watcher};
+use abreast_shader::{Bindings, Choice, Lowered, Prepared};
+use abreast_spirv::{Interface, MathRoutine, Overlap, Specialisation, Spirv, Translation, wgsl};
 
 use super::Width;
 use super::bindings::rust_bindings;
@@ -13,7 +15,7 @@ use crate::load::for_one_target;
 use crate::passes::FRONT_END;
 use crate::pipeline::{Job, for_each_target, on_large_stack};
 use crate::source::has_extension;
-use crate::{Compilation, Error, MathLib, Options, Source, Target, Variant};
+use crate::{Compilation, Emit, Error, MathLib, Options, Source, Target, Variant};
 
 pub(super) struct Compiled {
     /// In lane form.
@@ -63,53 +65,92 @@ pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
     Ok(format!("{} for {}\n{resources}\n{choice}", source.path.display(), job.target))
 }
 
+/// The job as the watcher of the passes of shaders. If the options choose among those, it skips the others that it can.
+struct Chosen<'a, 'j>(&'a mut Job<'j>);
+
+impl Watcher for Chosen<'_, '_> {
+    fn skips(&self, pass: &Pass) -> bool {
+        let is_left_out =
+            abreast_shader::PASSES.contains(pass) && !self.0.options.only_passes.iter().any(|it| it == pass.name);
+        self.0.skips(pass)
+            || (pass.role == Role::Optional
+                && self.0.last_chosen().is_some_and(|it| it.role != Role::Stage)
+                && is_left_out)
+    }
+
+    fn watches(&self, pass: &Pass) -> bool {
+        self.0.watches(pass)
+    }
+
+    fn end_pass<'m>(&mut self, pass: &Pass, changed: bool, module: &dyn Fn() -> Cow<'m, Module>) {
+        self.0.end_pass(pass, changed, module);
+    }
+}
+
 impl Job<'_> {
+    /// The last of the passes of shaders that [`Options::only_passes`] names.
+    fn last_chosen(&self) -> Option<&'static Pass> {
+        abreast_shader::PASSES.iter().rfind(|pass| self.options.only_passes.iter().any(|name| name == pass.name))
+    }
+
     /// Also gives the job's target the width that is chosen.
     pub(super) fn shader(&mut self) -> Option<Compiled> {
         let options = &self.options.shader;
-        let Translation { shader, interface, routines } = self.read_shader()?;
+        let printed = self.last_chosen().filter(|_| self.options.emit == Emit::Ir).map(|pass| pass.name);
+        self.kept.extend(printed.map(|name| (name.to_owned(), None)));
+        let (shader, interface, routines) = self.read_shader()?;
         let (name, target, pass_options) = (self.function_name()?, self.target, self.pass_options());
-        let prepared = Prepared::new(shader, &pass_options, self);
+        let watcher = &mut Chosen(self);
+        let prepared = Prepared::new(shader, &pass_options, watcher);
         let result = match options.width {
-            Width::Cheapest if !interface.sees_subgroups => {
-                abreast_shader::choose(&prepared, &target, &name, self).map(|(choice, module)| (Some(choice), module))
-            }
-            _ => prepared.at_width(target.width, &name, self).map(|module| (None, module)),
+            Width::Cheapest if !interface.sees_subgroups => abreast_shader::choose(&prepared, &target, &name, watcher)
+                .map(|(choice, module)| (Some(choice), module)),
+            _ => prepared.at_width(target.width, &name, watcher).map(|module| (None, module)),
         };
         let (choice, mut module) = self.or_report(result)?;
         self.target = choice.as_ref().map_or(target, Choice::target);
         self.link_routines(&mut module, &routines)?;
+        if let Some(pass) = printed {
+            let kept = self.kept.remove(pass).flatten();
+            module = self.or_report(kept.ok_or(format!("the pass `{pass}` is not for its stage")))?;
+        }
         Some(Compiled { module, interface, name, choice })
     }
 
     /// To legal gang form. `name` is that of the exported function.
     pub(super) fn lower_shader(&mut self, module: &mut Module, name: &str) -> Option<()> {
         self.lower(module)?;
-        abreast_shader::move_to_heap(module, name);
+        abreast_shader::heap::run(module, name, self);
         Some(())
     }
 
     /// At the target's width, with nothing optimised.
     pub(super) fn shader_for_interpreter(&mut self) -> Option<(Module, Interface)> {
-        let Translation { shader, interface, routines } = self.read_shader()?;
-        let mut module = self.or_report(abreast_shader::for_interpreter(shader, self.target.width))?;
+        let (shader, interface, routines) = self.read_shader()?;
+        let mut module = self.or_report(shader.for_interpreter(self.target.width))?;
         self.link_routines(&mut module, &routines)?;
         Some((module, interface))
     }
 
-    fn read_shader(&mut self) -> Option<Translation> {
-        let (settings, spirv) = (&mut self.options.shader.settings.clone(), self.spirv()?);
+    fn read_shader(&mut self) -> Option<(Lowered, Interface, Vec<MathRoutine>)> {
+        let settings = &mut self.options.shader.settings.clone();
         if self.options.no_overlap {
             settings.overlap = Overlap::None;
         }
+        let specialisation = Specialisation { entry: settings.entry.as_deref(), constants: &settings.constants };
+        let spirv = self.spirv(specialisation)?;
         self.end_step("to-spirv");
-        let translation = abreast_spirv::read(&spirv, settings, self.target.pointer_bytes(), &mut self.sources);
-        let translation = translation.map_err(|error| self.diagnostics.push(error)).ok()?;
-        self.end_stage(&FRONT_END, &translation.shader.module);
+        let translation = abreast_spirv::read(&spirv, specialisation, self.target.pointer_bytes(), &mut self.sources);
+        let Translation { shader, declarations, routines } =
+            translation.map_err(|it| self.diagnostics.push(it)).ok()?;
+        self.end_stage(&FRONT_END, &shader.module);
+        let bindings = Bindings::new(&shader, &declarations, settings);
+        let bindings = bindings.map_err(|problem| self.diagnostics.error(Span::NONE, problem)).ok()?;
+        let lowered = Lowered::new(shader, &bindings, settings, self).map_err(|it| self.diagnostics.push(it)).ok()?;
         if !settings.host_checks_formats {
-            self.warn_of_assumed_formats(&translation.interface);
+            self.warn_of_assumed_formats(&bindings.interface);
         }
-        Some(translation)
+        Some((lowered, bindings.interface, routines))
     }
 
     fn warn_of_assumed_formats(&mut self, interface: &Interface) {
@@ -125,17 +166,15 @@ impl Job<'_> {
         result.map_err(|problem| self.diagnostics.error(Span::NONE, format!("`{path}`: {}", problem.to_string()))).ok()
     }
 
-    fn spirv(&mut self) -> Option<Spirv> {
-        let (path, options) = (&self.source.path, self.options);
+    fn spirv(&mut self, specialisation: Specialisation) -> Option<Spirv> {
+        let path = &self.source.path;
         if has_extension(path, "spv") {
             return self.or_report(Spirv::from_bytes(&self.source.bytes));
         }
         let file = self.sources.read(path.to_string_lossy(), &self.source.bytes[..]);
         let file = self.or_report(file)?;
         if has_extension(path, "wgsl") {
-            return wgsl::compile(file, &options.shader.settings, &self.sources)
-                .map_err(|it| self.diagnostics.push(it))
-                .ok();
+            return wgsl::compile(file, specialisation, &self.sources).map_err(|it| self.diagnostics.push(it)).ok();
         }
         self.glsl(file, has_extension(path, "frag") || has_extension(&path.with_extension(""), "frag"))
     }

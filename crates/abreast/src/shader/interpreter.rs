@@ -28,7 +28,7 @@ impl Job<'_> {
             None => self.shader_for_interpreter()?,
             Some(pass) => {
                 let compiled = self.shader()?;
-                let is_ready = abreast_shader::PASSES.last().is_some_and(|last| last.name == pass);
+                let is_ready = pass == abreast_shader::WORKGROUPS.name;
                 (if is_ready { compiled.module } else { self.module_after(compiled.module, pass)? }, compiled.interface)
             }
         };

@@ -9,6 +9,7 @@ use libtest_mimic::Completion;
 use crate::diagnostics::{self, Diagnostic};
 use crate::patterns::{self, Pattern};
 use crate::process::{ABREAST, Outcome, link_and_run, same_lines};
+use crate::resources::Resources;
 
 /// For a file with an expected output and no `RUN` line.
 const DEFAULT_RUNS: &[&str] = &[
@@ -19,6 +20,16 @@ const DEFAULT_RUNS: &[&str] = &[
     "--target=avx512skx-x16 -O2",
     "--target=neon-i32x4 -O0",
     "--target=neon-i32x8 -O2",
+];
+
+/// The same for a shader.
+const DEFAULT_DISPATCHES: &[&str] = &[
+    "--target=avx2-i32x8 --check",
+    "--target=sse2-i32x4",
+    "--target=avx2-i32x8 --skip-pass=inline",
+    "--target=avx2-i32x16",
+    "--target=avx512skx-x16",
+    "--target=neon-i32x4",
 ];
 
 const DEFAULT_COMPILE: &str = "--target=avx2-i32x8";
@@ -44,6 +55,9 @@ pub struct Case {
     commands: Vec<Command>,
     output: Option<String>,
     diagnostics: Vec<Diagnostic>,
+    /// The flags that only `abreast run` takes for a shader. None for a program.
+    dispatch: Option<String>,
+    resources: Resources,
 }
 
 impl Case {
@@ -51,16 +65,24 @@ impl Case {
         let source = String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
         let output = fs::read_to_string(path.with_extension("expected")).ok();
         let diagnostics = diagnostics::expected(&source)?;
-        let mut case = Case { path: path.into(), flags: String::new(), commands: Vec::new(), output, diagnostics };
+        let is_shader = path.extension().is_some_and(|it| it != "ispc" && it != "ir");
+        let (flags, commands, resources) = Default::default();
+        let dispatch = is_shader.then(|| "--groups 1".into());
+        let mut case = Case { path: path.into(), flags, commands, output, diagnostics, dispatch, resources };
         case.read_directives(&source)?;
-        if case.output.is_some() && case.commands.iter().all(|command| command.action != Action::Run) {
-            DEFAULT_RUNS.iter().for_each(|flags| case.add(Action::Run, flags));
+        let has_results = case.output.is_some() || case.resources.expects_any();
+        if has_results && case.commands.iter().all(|command| command.action != Action::Run) {
+            if is_shader { DEFAULT_DISPATCHES } else { DEFAULT_RUNS }
+                .iter()
+                .for_each(|flags| case.add(Action::Run, flags));
         } else if case.commands.is_empty() {
             case.add(Action::Compile, DEFAULT_COMPILE);
         }
         let has_patterns = case.commands.iter().any(|command| !command.patterns.is_empty());
-        let asserts = has_patterns || case.output.is_some() || !case.diagnostics.is_empty();
-        asserts.then_some(case).ok_or("the test has no `.expected` file, no `CHECK` and no `//~` comment".into())
+        let asserts = has_patterns || has_results || !case.diagnostics.is_empty();
+        asserts
+            .then_some(case)
+            .ok_or("the test has no `.expected` file, no `CHECK` or `EXPECT`, and no `//~` comment".into())
     }
 
     fn add(&mut self, action: Action, flags: &str) {
@@ -70,7 +92,9 @@ impl Case {
     /// A run of patterns applies to the run of commands before it.
     fn read_directives(&mut self, source: &str) -> Result<(), String> {
         let mut first = 0;
-        for (keyword, text) in source.lines().filter_map(|line| line.trim().strip_prefix("// ")?.split_once(':')) {
+        let comments =
+            source.lines().map(str::trim).filter_map(|line| line.strip_prefix("// ").or(line.strip_prefix("; ")));
+        for (keyword, text) in comments.filter_map(|comment| comment.split_once(':')) {
             if self.commands.last().is_some_and(|last| !last.patterns.is_empty())
                 && matches!(keyword, "RUN" | "LINK" | "COMPILE" | "PASSES")
             {
@@ -82,6 +106,13 @@ impl Case {
                 "COMPILE" => self.add(Action::Compile, text),
                 "PASSES" => self.add(Action::Passes, &format!("--passes={}", text.replace(' ', ""))),
                 "FLAGS" => self.flags += text,
+                "DISPATCH" => self.dispatch = Some(text.into()),
+                "TOLERANCE" => {
+                    self.resources.tolerance = text.trim().parse().map_err(|_| "the tolerance is no number")?
+                }
+                _ if keyword.starts_with("BIND ") || keyword.starts_with("EXPECT ") => {
+                    self.resources.add(keyword, text).ok_or(format!("`{keyword}:{text}` is malformed"))?;
+                }
                 _ if keyword.starts_with("CHECK") => {
                     let pattern = Pattern::new(keyword, text).filter(|_| !self.commands.is_empty());
                     let pattern = pattern.ok_or(format!("`{keyword}:{text}` is malformed, or follows no command"))?;
@@ -105,7 +136,8 @@ impl Case {
 
     /// Gives false if nothing here can run it.
     fn run_command(&self, command: &Command) -> Result<bool, String> {
-        let file = self.path.file_name().unwrap().to_str().unwrap();
+        let scratch = tempfile::tempdir().unwrap();
+        let file = &*self.input(scratch.path())?;
         let args: Vec<&str> =
             [file].into_iter().chain(command.flags.split_whitespace()).chain(self.flags.split_whitespace()).collect();
         let has = |prefix: &str| args.iter().any(|arg| arg.starts_with(prefix));
@@ -113,8 +145,14 @@ impl Case {
         let target = named.unwrap_or_else(Target::host);
         let outcome = match command.action {
             Action::Run if !(target.runs_on_host() || has("--interpret") || has("--check")) => return Ok(false),
-            Action::Run => self.abreast(&[&["run"], &args])?,
-            Action::Link => match self.link_and_run(&args, target)? {
+            Action::Run => {
+                let (bindings, dispatch) =
+                    (self.resources.flags(scratch.path()), self.dispatch.as_deref().unwrap_or(""));
+                let more: Vec<&str> = bindings.iter().map(String::as_str).chain(dispatch.split_whitespace()).collect();
+                let outcome = self.abreast(&[&["run"], &args, &more])?;
+                self.resources.check(scratch.path()).map(|()| outcome)?
+            }
+            Action::Link => match self.link_and_run(scratch.path(), &args, target)? {
                 Some(outcome) => outcome,
                 None => return Ok(false),
             },
@@ -135,6 +173,18 @@ impl Case {
         patterns::check(&command.patterns, &(outcome.stdout + &outcome.stderr)).map(|()| true)
     }
 
+    /// The name of the file to compile. SPIR-V is assembled first, and must be valid.
+    fn input(&self, scratch: &Path) -> Result<String, String> {
+        if self.path.extension().is_none_or(|it| it != "spvasm") {
+            return Ok(self.path.file_name().unwrap().to_str().unwrap().into());
+        }
+        let vulkan = ["--target-env", "vulkan1.3"];
+        Outcome::of(scratch, "spirv-as", &[&vulkan[..], &[self.path.to_str().unwrap(), "-o", "test.spv"]].concat())
+            .exited(0)?;
+        Outcome::of(scratch, "spirv-val", &[&vulkan[..], &["test.spv"]].concat()).exited(0)?;
+        Ok(scratch.join("test.spv").display().to_string())
+    }
+
     fn abreast(&self, args: &[&[&str]]) -> Result<Outcome, String> {
         // Warnings quote the source, in which patterns might match.
         let quiet = self.diagnostics.iter().all(|it| it.severity == "error").then_some("--woff");
@@ -144,9 +194,8 @@ impl Case {
     }
 
     /// Links with the C file of the same name, or with a `main` that calls `run`.
-    fn link_and_run(&self, args: &[&str], target: Target) -> Result<Option<Outcome>, String> {
-        let scratch = tempfile::tempdir().unwrap();
-        let (folder, object) = (scratch.path(), scratch.path().join("test.o"));
+    fn link_and_run(&self, folder: &Path, args: &[&str], target: Target) -> Result<Option<Outcome>, String> {
+        let object = folder.join("test.o");
         self.abreast(&[args, &["--pic", "-o", object.to_str().unwrap()]])?;
         link_and_run(folder, fs::read(self.path.with_extension("c")).ok(), target)
     }

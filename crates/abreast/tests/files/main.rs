@@ -1,10 +1,11 @@
-//! Runs every `.ispc` and `.ir` file under the top-level `tests/` folder as a test, and the tests whose programs
+//! Runs every program and shader under the top-level `tests/` folder as a test, and the tests whose programs
 //! are generated. docs/testing.md gives the format.
 
 mod case;
 mod diagnostics;
 mod patterns;
 mod process;
+mod resources;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -47,7 +48,9 @@ fn generated(kind: Kind, seed: u64) -> Trial {
 fn test_files(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    let is_test = |path: &PathBuf| path.extension().is_some_and(|it| it == "ispc" || it == "ir" || it == "comp");
+    let is_test = |path: &PathBuf| {
+        ["ispc", "ir", "comp", "frag", "wgsl", "spvasm"].iter().any(|it| path.extension() == Some(it.as_ref()))
+    };
     paths
         .into_iter()
         .flat_map(|path| if path.is_dir() { test_files(&path) } else { vec![path] })

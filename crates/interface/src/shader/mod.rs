@@ -1,9 +1,11 @@
 //! A shader's resources, and what a host may say about them.
 
+mod declaration;
 mod format;
 mod resource;
 mod settings;
 
+pub use declaration::{Declaration, Declarations, DeclaredKind, ImageType};
 pub use format::{Encoding, Format};
 pub use resource::{DataType, Field, Interface, Resource, ResourceKind, Slot};
-pub use settings::{Filter, Overlap, ResourceSettings, Sampler, Settings, Wrap};
+pub use settings::{Compare, Filter, Overlap, ResourceSettings, Sampler, Settings, Wrap};

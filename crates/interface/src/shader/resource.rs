@@ -47,7 +47,7 @@ pub enum Slot {
 pub enum ResourceKind {
     Buffer(DataType),
     /// Texels lie row after row, slice after slice and level after level, with no gaps. Layers take the place of the
-    /// first dimension that the image lacks, and are counted in `dimensions`.
+    /// first dimension that the image lacks, and are counted in `dimensions`. Each face or sample is a layer.
     Image {
         format: Format,
         dimensions: u32,
@@ -122,6 +122,9 @@ impl ResourceKind {
 }
 
 impl Resource {
+    /// The most elements in an array of descriptors.
+    pub const MOST_DESCRIPTORS: u64 = 1 << 16;
+
     /// Whether `name` is its `SET.BINDING` or one of its names.
     pub fn is_called(&self, name: &str) -> bool {
         name == self.slot.to_string() || self.names.iter().any(|it| it == name)

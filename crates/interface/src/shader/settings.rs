@@ -48,6 +48,8 @@ pub struct ResourceSettings {
     pub file_formats: [Option<Format>; 3],
     /// For an image; 1 unless set.
     pub levels: Option<u32>,
+    /// For an array of multisampled images: the samples in a texel.
+    pub samples: Option<u32>,
     /// For a sampler, or an image that comes with one.
     pub sampler: Option<Sampler>,
     /// For an array of descriptors that declares no length.
@@ -61,6 +63,7 @@ impl ResourceSettings {
             format: self.format.or(other.format),
             file_formats: [0, 1, 2].map(|at| self.file_formats[at].or(other.file_formats[at])),
             levels: self.levels.max(other.levels),
+            samples: self.samples.or(other.samples),
             sampler: self.sampler.or(other.sampler),
             length: self.length.max(other.length),
         }
@@ -72,7 +75,33 @@ pub struct Sampler {
     /// Between texels and between levels. Integers are never blended.
     pub filter: Filter,
     pub wrap: Wrap,
+    pub compare: Compare,
 }
+
+/// How a reference must stand to a depth for a comparison to give 1. The numbers are those of `VkCompareOp`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Compare {
+    Never,
+    Less,
+    Equal,
+    #[default]
+    LessEqual,
+    Greater,
+    NotEqual,
+    GreaterEqual,
+    Always,
+}
+
+const COMPARISONS: [(&str, Compare); 8] = [
+    ("never", Compare::Never),
+    ("less", Compare::Less),
+    ("equal", Compare::Equal),
+    ("less-equal", Compare::LessEqual),
+    ("greater", Compare::Greater),
+    ("not-equal", Compare::NotEqual),
+    ("greater-equal", Compare::GreaterEqual),
+    ("always", Compare::Always),
+];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Filter {
@@ -81,12 +110,13 @@ pub enum Filter {
     Linear,
 }
 
-/// `FILTER[,WRAP]`, as in `nearest,repeat`.
+/// `FILTER[,WRAP[,COMPARE]]`, as in `nearest,repeat`.
 impl FromStr for Sampler {
     type Err = String;
 
     fn from_str(words: &str) -> Result<Sampler, String> {
         let (filter, wrap) = words.split_once(',').unwrap_or((words, "clamp"));
+        let (wrap, compare) = wrap.split_once(',').unwrap_or((wrap, "less-equal"));
         let filter = match filter {
             "nearest" => Filter::Nearest,
             "linear" => Filter::Linear,
@@ -99,7 +129,10 @@ impl FromStr for Sampler {
             "border" => Wrap::Border,
             _ => return Err(format!("unknown wrap `{wrap}`; choose from clamp, repeat, mirror, border")),
         };
-        Ok(Sampler { filter, wrap })
+        let names = || COMPARISONS.map(|(name, _)| name).join(", ");
+        let found = COMPARISONS.into_iter().find(|(name, _)| *name == compare);
+        let (_, compare) = found.ok_or_else(|| format!("unknown comparison `{compare}`; choose from {}", names()))?;
+        Ok(Sampler { filter, wrap, compare })
     }
 }
 

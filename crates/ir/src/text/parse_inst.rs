@@ -133,6 +133,7 @@ impl<'t> Parser<'t> {
             "print" => {
                 InstKind::Print(Print { stream: self.tokens.word()?, pieces: self.bracketed(Self::piece)? }.into())
             }
+            "shader" => InstKind::Shader(self.tokens.word()?),
             "gather" => InstKind::Gather { scale: self.tokens.labelled("scale")? },
             "scatter" => InstKind::Scatter { scale: self.tokens.labelled("scale")? },
             "strided_load" => InstKind::StridedLoad {

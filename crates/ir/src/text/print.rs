@@ -207,6 +207,7 @@ impl Printer<'_> {
             InstKind::Call(func) => format!("call {}", self.function_name(*func)),
             InstKind::CallIndirect(callee) => format!("call_indirect {}", signature(callee, &[])),
             InstKind::Print(print) => print_text(print),
+            InstKind::Shader(op) => join(["shader", op.word()]),
             InstKind::Gather { scale } => format!("gather scale {scale}"),
             InstKind::Scatter { scale } => format!("scatter scale {scale}"),
             InstKind::StridedLoad { offset, stride } => format!("strided_load offset {offset} stride {stride}"),

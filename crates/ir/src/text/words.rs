@@ -1,5 +1,6 @@
 //! The keywords that the printer and the parser share.
 
+use crate::shader::ShaderOp;
 use crate::{AtomicOp, BranchHint, Convention, Extension, Fill, Flags, Form, Inlining, Linkage, Mode, PrintAs, Stream};
 
 /// A choice that is written as one word. The empty word is the default, and is left out.
@@ -22,7 +23,7 @@ macro_rules! words {
 words! {
     Form { Lane "lane", Gang "gang" }
     Linkage { Internal "", External "external", Weak "weak", Exported "exported" }
-    Inlining { Auto "", Preferred "inline", Never "noinline" }
+    Inlining { Auto "", Preferred "inline", Eager "eager", Never "noinline" }
     Convention { C "", VectorCall "vectorcall", RegCall "regcall" }
     Extension { None "", Signed "signext", Zero "zeroext" }
     BranchHint { None "", Coherent "coherent", Rare "rare", Likely "likely" }
@@ -33,6 +34,12 @@ words! {
     Mode {
         Local "local", Global "global", Constant "constant", Generic "generic", Shared "shared", Buffer "buffer",
         SystemValue "system"
+    }
+    ShaderOp {
+        InBounds "in_bounds", Copy "copy", Address "address", Size "size", Count "count", Holds "holds", Read "read",
+        Side "side", ImageSize "image_size", ImageLevels "image_levels", ImageSamples "image_samples",
+        ImageRead "image_read", ImageWrite "image_write", TexelAddress "texel_address", Sample "sample",
+        SampleImplicit "sample_implicit", Gather "gather"
     }
     AtomicOp {
         Add "add", Sub "sub", And "and", Or "or", Xor "xor", SMin "smin", SMax "smax", UMin "umin", UMax "umax",

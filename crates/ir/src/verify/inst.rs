@@ -45,6 +45,10 @@ impl Verifier<'_> {
                 call(signature, &args[1..], results)
             }
             InstKind::Print(print) => expect("the results", results, &[]).and_then(|()| self.print(print, args)),
+            InstKind::Shader(_) => {
+                ensure!(self.module.width.is_none(), "a shader's operation is left in a module that has a width");
+                Ok(())
+            }
             InstKind::Gather { scale } => {
                 let ty = one_result(results)?;
                 exactly(&[Type::PTR, offsets(*scale, ty, args)?, mask_for(ty)], &[ty])

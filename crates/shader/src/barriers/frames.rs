@@ -17,7 +17,8 @@ use rustc_hash::FxHashMap;
 
 use super::plan::Plan;
 use super::split::Split;
-use crate::surgery::{body, system_deref, system_value};
+use crate::edit::body;
+use crate::variables::{system_deref, system_value};
 
 /// The most operations that are repeated to save a store and a load.
 const RECOMPUTED_OPERATIONS: u32 = 12;

@@ -12,6 +12,7 @@
 //! are computed again if that is cheap, and otherwise kept in a frame for each gang. In a workgroup of one gang a
 //! barrier just goes.
 
+pub mod calls;
 mod frames;
 mod plan;
 mod split;
@@ -19,7 +20,7 @@ mod split;
 use abreast_ir::{Builder, Function, InstKind, Module, Op, Type, Unroll, rewrite};
 use abreast_passes::Shapes;
 
-use crate::surgery::{body, detach_body};
+use crate::edit::{body, detach_body};
 
 pub fn run(function: &mut Function, module: &mut Module, invocations: u32) {
     if invocations <= module.layout().width {

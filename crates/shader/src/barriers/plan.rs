@@ -10,7 +10,8 @@ use abreast_ir::{Builder, Function, Inst, InstKind, Mode, Module, Op, Region, St
 use cranelift_entity::EntitySet;
 
 use super::is_barrier;
-use crate::surgery::{body, system_value};
+use crate::edit::body;
+use crate::variables::system_value;
 
 #[derive(Default)]
 pub struct Plan {

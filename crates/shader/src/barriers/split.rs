@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::plan::{Plan, escaping_exits};
 use super::{is_barrier, open_phase};
-use crate::surgery::body;
+use crate::edit::body;
 
 pub struct Split {
     pub homes: FxHashMap<Value, Value>,

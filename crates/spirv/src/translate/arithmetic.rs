@@ -1,4 +1,5 @@
-//! Arithmetic, logic and conversions. Where SPIR-V leaves a result undefined, it is some value, and never a trap.
+//! Arithmetic, logic and conversions. Where SPIR-V leaves a result undefined, it is some value. A pass keeps
+//! divisions from trapping.
 
 use abreast_ir::{Op as Ir, Scalar, Value};
 use spirv::Op;
@@ -13,6 +14,10 @@ fn direct(op: Op) -> Option<Ir> {
         Op::IAdd => Ir::Add,
         Op::ISub => Ir::Sub,
         Op::IMul => Ir::Mul,
+        Op::UDiv => Ir::UDiv,
+        Op::UMod => Ir::URem,
+        Op::SDiv => Ir::SDiv,
+        Op::SRem => Ir::SRem,
         Op::FAdd => Ir::FAdd,
         Op::FSub => Ir::FSub,
         Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => Ir::FMul,
@@ -52,13 +57,6 @@ fn binary(op: Op) -> Option<fn(&Emitter, Value, Value) -> Value> {
         Op::ShiftLeftLogical => |emit, a, b| shift(emit, Ir::Shl, a, b),
         Op::ShiftRightLogical => |emit, a, b| shift(emit, Ir::LShr, a, b),
         Op::ShiftRightArithmetic => |emit, a, b| shift(emit, Ir::AShr, a, b),
-        Op::UDiv => |emit, a, b| emit.op(Ir::UDiv, &[a, safe_unsigned_divisor(emit, b)]),
-        Op::UMod => |emit, a, b| emit.op(Ir::URem, &[a, safe_unsigned_divisor(emit, b)]),
-        Op::SDiv => |emit, a, b| {
-            let quotient = emit.op(Ir::SDiv, &[a, safe_divisor(emit, b)]);
-            emit.select(emit.op_int(Ir::Eq, b, -1), negate(emit, a), quotient)
-        },
-        Op::SRem => |emit, a, b| emit.op(Ir::SRem, &[a, safe_divisor(emit, b)]),
         Op::SMod => signed_modulo,
         Op::FRem => |emit, a, b| float_remainder(emit, Ir::FTrunc, a, b),
         Op::FMod => |emit, a, b| float_remainder(emit, Ir::Floor, a, b),
@@ -159,24 +157,12 @@ fn shift(emit: &Emitter, op: Ir, value: Value, count: Value) -> Value {
     emit.op(op, &[value, emit.op_int(Ir::And, emit.resize(count, scalar, false), i64::from(scalar.bits()) - 1)])
 }
 
-/// 1 in place of 0 and -1, the divisors that can trap. It depends on the divisor alone, so a uniform one stays so.
-fn safe_divisor(emit: &Emitter, divisor: Value) -> Value {
-    if emit.exposes_faults {
-        return divisor;
-    }
-    emit.select(emit.op_int(Ir::ULt, emit.op_int(Ir::Add, divisor, 1), 2), emit.int_like(divisor, 1), divisor)
-}
-
-fn safe_unsigned_divisor(emit: &Emitter, divisor: Value) -> Value {
-    if emit.exposes_faults { divisor } else { emit.op_int(Ir::UMax, divisor, 1) }
-}
-
 /// The remainder with the sign of the divisor.
-pub fn signed_modulo(emit: &Emitter, a: Value, b: Value) -> Value {
+fn signed_modulo(emit: &Emitter, a: Value, b: Value) -> Value {
     if emit.as_bits(b).is_some_and(|bits| bits.is_power_of_two() && bits != emit.scalar(b).sign_bit()) {
         return emit.op(Ir::And, &[a, emit.op_int(Ir::Sub, b, 1)]);
     }
-    let remainder = emit.op(Ir::SRem, &[a, safe_divisor(emit, b)]);
+    let remainder = emit.op(Ir::SRem, &[a, b]);
     let signs_differ = emit.op_int(Ir::SLt, emit.op(Ir::Xor, &[remainder, b]), 0);
     emit.select(emit.and(signs_differ, emit.op_int(Ir::Ne, remainder, 0)), emit.op(Ir::Add, &[remainder, b]), remainder)
 }

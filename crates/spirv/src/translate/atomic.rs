@@ -33,7 +33,7 @@ impl Translator<'_> {
         let pointer = self.pointer(pointer)?;
         values.iter().try_for_each(|&value| self.check_fit(&pointer.ty, &[value]))?;
         let scalar = self.emit.scalar(values[0]);
-        if self.is_table(&pointer)? || !self.is_shared_between_lanes(&pointer) || scalar == Scalar::Bool {
+        if !self.is_writable(&pointer)? || !self.is_shared_between_lanes(&pointer) || scalar == Scalar::Bool {
             return Err(invalid("an atomic must be a number in a buffer, an image or shared memory"));
         }
         Ok(self.access(&pointer, &[scalar], |derefs| vec![self.emit.build().atomic(op, true, derefs[0], values)])?[0])
@@ -57,7 +57,7 @@ impl Translator<'_> {
         match (op, scope(operands.word(0)?)?) {
             (Op::MemoryBarrier, _) | (_, Scope::Invocation) => {}
             (_, Scope::Subgroup) => {
-                self.sees_subgroups = true;
+                self.unit().sees_subgroups = true;
                 self.emit.build().effect(Ir::GangFence, &[])
             }
             (_, Scope::Workgroup) if self.input.entry.model == ExecutionModel::GLCompute => {

@@ -5,11 +5,12 @@ use abreast_ir::{Scalar, Value};
 use rustc_hash::FxHashSet;
 use spirv::{BuiltIn, Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Op, StorageClass};
 
-use super::{Item, Operation, Translator};
+use super::item::{Constant, Data, Item};
+use super::{Operation, Translator};
 use crate::binary::{Instruction, Operands};
 use crate::index::Subject;
-use crate::types::{Form, ImageType, Kind, MatrixLayout, Member, Type};
-use crate::{Resource, Result, Slot, invalid, limits, unsupported};
+use crate::types::{Form, Kind, MatrixLayout, Member, Type};
+use crate::{ImageType, Result, format, invalid, limits, unsupported};
 
 impl<'a> Translator<'a> {
     pub(super) fn declarations(&mut self) -> Result<()> {
@@ -30,35 +31,34 @@ impl<'a> Translator<'a> {
                 }
                 item => item.unwrap_or_else(|message| Item::Failed(message.into())),
             };
-            self.items.insert(id, item);
+            // What the emitter has not folded is undefined.
+            let item = match item {
+                Item::Data(Data { ty, scalars }) => Item::Constant(Constant {
+                    ty,
+                    bits: scalars.iter().map(|&it| self.emit.as_bits(it).unwrap_or(0)).collect(),
+                }),
+                item => item,
+            };
+            self.unit().items.insert(id, item);
         }
         self.current = None;
-        self.check_settings()?;
-        self.find_overlaps();
-        self.finish_variables()
+        Ok(())
     }
 
     /// A name stands for its id, and so for every constant that has that id.
     fn find_specialised(&mut self) -> Result<()> {
-        for (key, text) in self.input.settings.constants.iter().filter(|_| !self.input.is_from_wgsl) {
+        for (key, text) in self.input.constants.iter().filter(|_| !self.input.is_from_wgsl) {
             let named = self.index.declarations.iter().filter_map(|it| it.operands.get(1));
             let mut named = named.filter(|&id| self.index.name(id) == key);
             let number =
                 key.parse().ok().or_else(|| named.find_map(|id| self.index.decoration(id, Decoration::SpecId)));
             let number = number.ok_or_else(|| format!("the shader has no specialization constant `{key}`"))?;
-            if let Some((other, _)) = self.specialised.insert(number, (key, text)).filter(|(_, old)| old != text) {
+            let other = self.unit().specialised.insert(number, (key.clone(), text.clone()));
+            if let Some((other, _)) = other.filter(|(_, old)| old != text) {
                 return Err(format!("`{other}` and `{key}` are one specialization constant, and are given two values"));
             }
         }
         Ok(())
-    }
-
-    /// As in Vulkan, an id or a binding that the shader lacks is no error. A name is more likely to be a slip.
-    fn check_settings(&self) -> Result<()> {
-        let resources = || self.resources.list.iter().map(|it| &it.resource);
-        let is_unknown = |name: &&String| !Slot::is_number(name) && !resources().any(|it| it.is_called(name));
-        let unknown = self.input.settings.resources.keys().find(is_unknown);
-        unknown.map_or(Ok(()), |name| Err(Resource::unknown(name, resources())))
     }
 
     fn declare_type(&mut self, id: u32, Instruction { op, operands, .. }: Instruction) -> Result<Item> {
@@ -116,15 +116,25 @@ impl<'a> Translator<'a> {
         else {
             return Err(unsupported("an image of components other than 32-bit floats, or 32- or 64-bit integers,"));
         };
-        match operands.choice(1, Dim::from_u32)? {
-            _ if multisampled != 0 => Err(unsupported("a multisampled image")),
-            Dim::Dim3D if arrayed != 0 => Err(invalid("a 3D image has layers")),
-            dim @ (Dim::Dim1D | Dim::Dim2D | Dim::Dim3D | Dim::DimCube | Dim::DimBuffer) => {
-                let format = operands.choice(6, ImageFormat::from_u32)?;
-                Ok(ImageType { scalar, signed, dim, arrayed: arrayed != 0, is_storage: sampled == 2, format })
-            }
-            dim => Err(unsupported(format!("an image of `{dim:?}`"))),
-        }
+        let dim = operands.choice(1, Dim::from_u32)?;
+        let axes = match dim {
+            Dim::Dim3D if arrayed != 0 => return Err(invalid("a 3D image has layers")),
+            _ if multisampled != 0 && dim != Dim::Dim2D => return Err(invalid("only a 2D image has samples")),
+            Dim::Dim1D | Dim::DimBuffer => 1,
+            Dim::Dim2D | Dim::DimCube => 2,
+            Dim::Dim3D => 3,
+            _ => return Err(unsupported(format!("an image of `{dim:?}`"))),
+        };
+        Ok(ImageType {
+            scalar,
+            signed,
+            axes,
+            is_cube: dim == Dim::DimCube,
+            is_arrayed: arrayed != 0,
+            is_multisampled: multisampled != 0,
+            is_storage: sampled == 2,
+            format: format::declared(operands.choice(6, ImageFormat::from_u32)?),
+        })
     }
 
     fn declare_value(&mut self, id: u32, Instruction { op, operands, .. }: Instruction) -> Result<Item> {
@@ -135,7 +145,7 @@ impl<'a> Translator<'a> {
             Op::ConstantFalse | Op::SpecConstantFalse => 0,
             Op::Constant | Op::SpecConstant => operands.number()?,
             Op::ConstantNull | Op::Undef => return Ok(Item::Zeros(ty.clone())),
-            Op::Variable => return self.variable(id, operation(op, operands)),
+            Op::Variable => return self.global_variable(id, operation(op, operands)).map(Item::Variable),
             _ => {
                 let operation = match op {
                     Op::ConstantComposite | Op::SpecConstantComposite => operation(Op::CompositeConstruct, operands),
@@ -154,14 +164,16 @@ impl<'a> Translator<'a> {
         self.data_item(ty, vec![value])
     }
 
-    /// The value that the settings give a specialization constant.
+    /// The value that is given to a specialization constant.
     fn specialise(&self, id: u32, ty: &Type) -> Result<Option<Value>> {
         let number = self.index.decoration(id, Decoration::SpecId);
-        let Some((key, text)) = number.and_then(|number| self.specialised.get(&number)) else { return Ok(None) };
+        let Some((key, text)) = number.and_then(|it| self.unit().specialised.get(&it).cloned()) else {
+            return Ok(None);
+        };
         let scalar = ty.component()?;
         let wrong =
             || format!("the specialization constant `{key}` is of type {}, which `{text}` does not fit", scalar.name());
-        Ok(Some(self.emit.constant(scalar, parse_constant(text, scalar).ok_or_else(wrong)?)))
+        Ok(Some(self.emit.constant(scalar, parse_constant(&text, scalar).ok_or_else(wrong)?)))
     }
 
     pub(super) fn stage(&self) -> Result<Stage> {
@@ -178,10 +190,7 @@ impl<'a> Translator<'a> {
             }
         }
         if entry.model == ExecutionModel::Fragment {
-            return match self.input.settings.samples.unwrap_or(1) {
-                samples @ 1..=32 => Ok(Stage::Fragment { samples }),
-                samples => Err(format!("a pixel has 1 to 32 samples, not {samples}")),
-            };
+            return Ok(Stage::Fragment { samples: 1 });
         }
         let size = self.built_in_size()?.or(size).ok_or_else(|| invalid("the workgroup has no size"))?;
         let invocations = size.iter().fold(1u64, |product, &side| product.saturating_mul(side));

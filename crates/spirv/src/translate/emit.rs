@@ -2,7 +2,9 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 
-use abreast_ir::{BranchHint, Builder, Flags, Function, Op, Scalar, Type, Value};
+use abreast_ir::scopes::repair_scopes;
+use abreast_ir::shader::ShaderOp;
+use abreast_ir::{BranchHint, Builder, Flags, Function, InstKind, MemType, Op, Region, Scalar, Type, Value};
 
 /// A builder whose calls nest, which folds constants, and which notes operands of the wrong type and goes on.
 pub struct Emitter<'f> {
@@ -10,13 +12,50 @@ pub struct Emitter<'f> {
     /// Whether float operations may be fused.
     pub contracts: Cell<bool>,
     pub has_mismatch: Cell<bool>,
-    pub exposes_faults: bool,
+    /// The variables of the function, which go to its start in the end.
+    locals: Region,
 }
 
 impl<'f> Emitter<'f> {
-    pub fn new(function: &'f mut Function, exposes_faults: bool) -> Emitter<'f> {
-        let builder = Builder::define(function).into();
-        Emitter { builder, contracts: true.into(), has_mismatch: false.into(), exposes_faults }
+    pub fn new(function: &'f mut Function) -> Emitter<'f> {
+        let locals = function.new_region(&[]);
+        Emitter {
+            builder: Builder::define(function).into(),
+            contracts: true.into(),
+            has_mismatch: false.into(),
+            locals,
+        }
+    }
+
+    /// Carries values to the uses outside their regions, which SPIR-V allows.
+    pub fn finish(&self) {
+        let mut builder = self.build();
+        let (body, locals) = (builder.region(), std::mem::take(&mut builder.function[self.locals].insts));
+        builder.function[body].insts.splice(0..0, locals);
+        repair_scopes(builder.function, &body);
+    }
+
+    /// A variable of each lane.
+    pub fn local(&self, ty: MemType) -> Value {
+        let mut outer = self.build();
+        let span = outer.span;
+        let mut builder = Builder::at_end(outer.function, self.locals);
+        builder.span = span;
+        builder.local(ty.per_lane())
+    }
+
+    pub fn shader(&self, op: ShaderOp, args: &[Value], results: &[Scalar]) -> Vec<Value> {
+        let (mut builder, types): (_, Vec<Type>) = (self.build(), results.iter().map(|&it| it.into()).collect());
+        let inst = builder.inst(InstKind::Shader(op), args, &types);
+        builder.function[inst].results.to_vec()
+    }
+
+    /// Whether an index is from 0 up to `count`.
+    pub fn in_bounds(&self, index: Value, count: Value) -> Value {
+        match self.as_bits(index).zip(self.as_bits(count)) {
+            Some((index, count)) if index < count => self.bool(true),
+            _ => self.shader(ShaderOp::InBounds, &[index, count], &[Scalar::Bool])[0],
+        }
     }
 
     /// No other method may be called while the result lives.
@@ -71,7 +110,9 @@ impl<'f> Emitter<'f> {
     fn fold(&self, op: Op, args: &[Value], result: Scalar) -> Option<Value> {
         let bits: Vec<u64> = args.iter().map(|&arg| self.as_bits(arg)).collect::<Option<_>>()?;
         let types: Vec<Scalar> = args.iter().map(|&arg| self.scalar(arg)).collect();
-        op.fold(&types, &bits, result).map(|bits| self.constant(result, bits))
+        // A constant stays one: a divisor that would trap counts as 1.
+        let by_one = || op.row().may_trap.then(|| op.fold(&types, &[bits[0], 1], result))?;
+        op.fold(&types, &bits, result).or_else(by_one).map(|bits| self.constant(result, bits))
     }
 
     pub fn op(&self, op: Op, args: &[Value]) -> Value {
@@ -148,7 +189,11 @@ impl<'f> Emitter<'f> {
     }
 
     pub fn and(&self, a: Value, b: Value) -> Value {
-        if a == self.bool(true) { b } else { self.op(Op::And, &[a, b]) }
+        match self.bool(true) {
+            yes if a == yes => b,
+            yes if b == yes => a,
+            _ => self.op(Op::And, &[a, b]),
+        }
     }
 
     pub fn fadd(&self, a: Value, b: Value) -> Value {

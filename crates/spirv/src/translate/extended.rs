@@ -164,10 +164,13 @@ impl Translator<'_> {
             takes_mask: true,
             ..Signature::default()
         };
-        let callee = self.module.find_function(&routine.symbol()).unwrap_or_else(|| {
-            self.routines.push(routine);
-            self.module.functions.push(Function::new(routine.symbol(), signature.clone(), Linkage::External))
-        });
+        let callee = {
+            let unit = &mut *self.unit();
+            unit.module.find_function(&routine.symbol()).unwrap_or_else(|| {
+                unit.routines.push(routine);
+                unit.module.functions.push(Function::new(routine.symbol(), signature.clone(), Linkage::External))
+            })
+        };
         let emit = self.emit;
         let call = |args: &[Value]| {
             let widen =
@@ -186,7 +189,7 @@ impl Translator<'_> {
     }
 }
 
-pub fn mix(emit: &Emitter, x: Value, y: Value, weight: Value) -> Value {
+fn mix(emit: &Emitter, x: Value, y: Value, weight: Value) -> Value {
     emit.fadd(emit.fmul(x, emit.fsub(emit.float_like(weight, 1.0), weight)), emit.fmul(y, weight))
 }
 

@@ -1,91 +1,72 @@
-//! Images: their sizes, and their texels by whole coordinates.
+//! The instructions on images, brought to the few forms that the IR has for them.
 
-use std::rc::Rc;
+use abreast_ir::shader::ShaderOp;
+use abreast_ir::{Op as Ir, Scalar, Value};
+use spirv::{ImageOperands, Op};
 
-use abreast_ir::{Mode, Op as Ir, Value};
-use spirv::{Dim, ImageOperands, Op};
-
-use super::pack::{pack, unpack, words_of};
-use super::pointer::{Buffer, Place, Pointer};
-use super::prologue::Fact;
-use super::sharing::Coherence;
-use super::{Item, Operation, Outcome, Translator};
+use super::coherence::Coherence;
+use super::item::Item;
+use super::pointer::{Buffer, Memory, Place, Pointer};
+use super::{Operation, Outcome, Translator};
 use crate::binary::Operands;
-use crate::types::{ImageType, Kind, Type, bytes};
-use crate::{Format, ResourceKind, Result, Sampler, invalid, unsupported};
+use crate::types::{Kind, Placed, Type, bytes};
+use crate::{DeclaredKind, ImageType, Result, invalid, unsupported};
 
 /// An image, a sampler, or both.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Handle {
-    image: Option<Rc<Image>>,
-    pub sampler: Sampler,
+    /// A resource and its element.
+    pub image: Option<(usize, Value)>,
+    sampler: usize,
 }
 
-pub struct Image {
-    pub ty: ImageType,
-    pub format: Format,
-    pub levels: u32,
-    /// The dimensions that are not layers.
-    pub axes: usize,
-    base: Value,
-    mode: Mode,
-    is_written: bool,
-    coherence: Coherence,
-    /// Of the first level, with the layers last.
-    sides: Vec<Value>,
-}
-
-impl Image {
-    fn require_written(&self) -> Result<()> {
-        if self.is_written { Ok(()) } else { Err(invalid("an image that is read-only is written")) }
-    }
-}
-
-pub struct Level {
-    /// How many texels the earlier levels have.
-    start: Value,
-    pub sides: Vec<Value>,
+struct Image {
+    ty: ImageType,
+    resource: usize,
+    element: Value,
+    sampler: usize,
 }
 
 /// The optional operands of an instruction on an image.
 #[derive(Default)]
-pub struct Extras {
-    pub level: Option<Value>,
-    pub offset: Option<Rc<[Value]>>,
+struct Extras {
+    level: Option<Value>,
+    /// For each axis; in a gather, perhaps for each axis of each of four texels.
+    offsets: Vec<Value>,
+    sample: Option<Value>,
     coherence: Coherence,
 }
 
 impl Translator<'_> {
-    pub(super) fn handle(&self, resource: usize, index: Option<Value>, ty: &Type) -> Result<Handle> {
-        let (descriptor, declared) = (self.descriptor(resource, index)?, &self.resources.list[resource]);
-        let image = match (&ty.kind, &declared.resource.kind) {
-            (&Kind::Image(ty), &ResourceKind::Image { format, dimensions, has_layers, levels }) => {
-                Some(Rc::new(Image {
-                    ty,
-                    format,
-                    levels,
-                    axes: (dimensions - u32::from(has_layers)) as usize,
-                    base: self.prologue.get(descriptor, declared.address()),
-                    mode: declared.mode(),
-                    is_written: declared.resource.is_written,
-                    coherence: declared.coherence,
-                    sides: (0..dimensions).map(|axis| self.prologue.get(descriptor, Fact::Side(axis))).collect(),
-                }))
-            }
-            _ => None,
-        };
-        Ok(Handle { image, sampler: declared.sampler })
+    pub(super) fn handle(&self, pointer: &Pointer) -> Result<Handle> {
+        let (resource, element) = self.descriptor(pointer)?;
+        Ok(Handle {
+            image: matches!(pointer.ty.kind, Kind::Image(_)).then_some((resource, element)),
+            sampler: resource,
+        })
     }
 
-    pub(super) fn handle_of(&self, id: u32) -> Result<&Handle> {
+    fn handle_of(&self, id: u32) -> Result<Handle> {
         match self.item(id)? {
             Item::Handle(handle) => Ok(handle),
             _ => Err(invalid(format!("%{id} is not an image or a sampler"))),
         }
     }
 
-    pub(super) fn image_of(&self, id: u32) -> Result<Rc<Image>> {
-        self.handle_of(id)?.image.clone().ok_or_else(|| invalid(format!("%{id} is not an image")))
+    fn image_in(&self, Handle { image, sampler }: Handle) -> Result<Image> {
+        match image.map(|(resource, element)| (self.unit().resources[resource].kind.clone(), resource, element)) {
+            Some((DeclaredKind::Image(ty), resource, element)) => Ok(Image { ty, resource, element, sampler }),
+            _ => Err(invalid("an operand is not an image")),
+        }
+    }
+
+    fn on_image(&self, op: ShaderOp, image: &Image, args: &[Value], results: &[Scalar]) -> Vec<Value> {
+        self.on_resource(op, image.resource, image.element, args, results)
+    }
+
+    fn require_written(&self, image: &Image) -> Result<()> {
+        let is_written = self.unit().resources[image.resource].is_written;
+        if is_written { Ok(()) } else { Err(invalid("an image that is read-only is written")) }
     }
 
     pub(super) fn derive_from_image(&self, Operation { op, ty, operands }: Operation) -> Result<Item> {
@@ -93,47 +74,50 @@ impl Translator<'_> {
             return self.texel_pointer(ty, operands).map(Item::Pointer);
         }
         let sampler = self.handle_of(operands.word(usize::from(op == Op::SampledImage))?)?.sampler;
-        Ok(Item::Handle(Handle { image: Some(self.image_of(operands.word(0)?)?), sampler }))
+        Ok(Item::Handle(Handle { sampler, ..self.handle_of(operands.word(0)?)? }))
     }
 
-    fn texel_pointer(&self, ty: &Type, operands: Operands) -> Result<Pointer> {
-        let variable = self.pointer(operands.word(0)?)?;
-        let (Place::Resource { resource, index }, &Kind::Pointer { pointee, .. }) = (&variable.place, &ty.kind) else {
-            return Err(invalid("a texel pointer is not made from an image"));
-        };
-        let (image, ty) = (self.handle(*resource, *index, &variable.ty)?.image, self.ty(pointee)?);
-        let image = image.filter(|image| ty.as_scalar().is_some_and(|scalar| image.format.channels == [scalar.bits()]));
-        let image = image.ok_or("an atomic needs an image with one channel of its own size")?;
-        image.require_written()?;
-        let (index, in_bounds) = self.locate(&image, operands.word(1)?, &Extras::default())?;
-        let buffer = Buffer {
-            indices: vec![(index, image.format.texel_bytes().into())],
-            ..Buffer::at(image.base, image.mode, &ty)
-        };
-        Ok(Pointer { ty, place: Place::Buffer(buffer), in_bounds })
+    fn texel_pointer(&self, pointer_type: &Type, operands: Operands) -> Result<Pointer> {
+        let [variable, coordinate, sample] = operands.first()?;
+        let image = self.image_in(self.handle(&self.pointer(variable)?)?)?;
+        let Kind::Pointer { pointee, .. } = pointer_type.kind else { return Err(invalid("the result is no pointer")) };
+        let ty = Some(self.ty(pointee)?).filter(|ty| ty.as_scalar() == Some(image.ty.scalar));
+        let ty = ty.ok_or_else(|| invalid("a texel pointer has another type than its image"))?;
+        self.require_written(&image)?;
+        let place =
+            self.texel(&image, coordinate, &Extras { sample: Some(self.scalar(sample)?), ..Extras::default() })?;
+        let found = self.on_image(ShaderOp::TexelAddress, &image, &place, &[Scalar::Ptr, Scalar::I64, Scalar::Bool]);
+        let start = Buffer::new(Memory::At(found[0]), Placed::new(ty.clone()));
+        let buffer = Buffer { indices: vec![(found[1], bytes(image.ty.scalar))], ..start };
+        Ok(Pointer { ty, type_id: pointer_type.id, place: Place::Buffer(buffer), in_bounds: found[2] })
     }
 
     pub(super) fn image(&mut self, operation: Operation) -> Outcome {
         let (emit, Operation { op, ty, operands }) = (self.emit, operation);
-        let image = || self.image_of(operands.word(0)?);
+        let image = || self.image_in(self.handle_of(operands.word(0)?)?);
+        let query = |op, args: &[Value], count| {
+            let (results, scalar) = (self.on_image(op, &image()?, args, &vec![Scalar::I32; count]), ty.component()?);
+            Result::Ok(results.into_iter().map(|it| emit.resize(it, scalar, false)).collect::<Vec<_>>())
+        };
         let mut components = match op {
             Op::ImageRead | Op::ImageFetch => {
                 let (image, extras) = (image()?, self.extras(operands.skip(2))?);
-                let (index, in_bounds) = self.locate(&image, operands.word(1)?, &extras)?;
-                self.before_load(image.coherence.max(extras.coherence));
-                self.texel(&image, index, in_bounds)
+                let place = self.texel(&image, operands.word(1)?, &extras)?;
+                self.before_load(self.coherence_of(image.resource).max(extras.coherence));
+                self.on_image(ShaderOp::ImageRead, &image, &place, &[image.ty.scalar; 4])
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
-                let (image, level) = (image()?, operands.get(1).map(|id| self.scalar(id)).transpose()?);
-                let mut sides = self.level(&image, level).sides;
-                if image.ty.dim == Dim::DimCube {
-                    sides[2] = emit.op_int(Ir::UDiv, sides[2], 6);
-                }
-                let scalar = ty.component()?;
-                sides.into_iter().map(|side| emit.resize(side, scalar, false)).collect()
+                let (ty, level) = (image()?.ty, operands.get(1).map(|id| self.scalar(id)).transpose()?);
+                query(ShaderOp::ImageSize, &[self.whole_or_zero(level)], ty.axes + usize::from(ty.is_arrayed))?
             }
-            Op::ImageQueryLevels => vec![emit.constant(ty.component()?, image()?.levels.into())],
-            Op::ImageSampleExplicitLod | Op::ImageSampleImplicitLod | Op::ImageGather => self.sample(operation)?,
+            Op::ImageQueryLevels => query(ShaderOp::ImageLevels, &[], 1)?,
+            Op::ImageQuerySamples => query(ShaderOp::ImageSamples, &[], 1)?,
+            Op::ImageGather | Op::ImageDrefGather => self.sample(&image()?, op, operands)?,
+            _ if (Op::ImageSampleImplicitLod as u32..=Op::ImageSampleProjDrefExplicitLod as u32)
+                .contains(&(op as u32)) =>
+            {
+                self.sample(&image()?, op, operands)?
+            }
             _ => return Ok(None),
         };
         components.truncate(operation.scalar_count());
@@ -142,20 +126,88 @@ impl Translator<'_> {
 
     pub(super) fn image_write(&self, operands: Operands) -> Result<()> {
         let (emit, [image, coordinate, texel]) = (self.emit, operands.first()?);
-        let (image, texel) = (self.image_of(image)?, self.scalars(texel)?);
-        image.require_written()?;
-        let (index, in_bounds) = self.locate(&image, coordinate, &self.extras(operands.skip(3))?)?;
+        let (image, texel) = (self.image_in(self.handle_of(image)?)?, self.scalars(texel)?);
+        self.require_written(&image)?;
+        let place = self.texel(&image, coordinate, &self.extras(operands.skip(3))?)?;
         let channel =
             |at: usize| texel.get(at).map_or(emit.constant(image.ty.scalar, 0), |&it| emit.expect(it, image.ty.scalar));
-        let words = pack(emit, image.format, &image.format.order().map(channel));
-        emit.guarded(in_bounds, &[], || {
-            self.word_derefs(&image, index).into_iter().zip(words).for_each(|(deref, word)| emit.store(deref, word));
-            Vec::new()
-        });
+        self.on_image(ShaderOp::ImageWrite, &image, &[&place[..], &[0, 1, 2, 3].map(channel)].concat(), &[]);
         Ok(())
     }
 
-    pub(super) fn extras(&self, operands: Operands) -> Result<Extras> {
+    fn whole_or_zero(&self, value: Option<Value>) -> Value {
+        value.map_or(self.emit.i32(0), |value| self.emit.saturate_to_i32(value))
+    }
+
+    /// The level, three coordinates and the sample.
+    fn texel(&self, image: &Image, coordinate: u32, extras: &Extras) -> Result<[Value; 5]> {
+        let (coordinate, count) =
+            (self.scalars(coordinate)?, image.ty.axes + usize::from(image.ty.is_arrayed || image.ty.is_cube));
+        let coordinate = coordinate.get(..count).ok_or_else(|| invalid("too few coordinates"))?;
+        let [x, y, z] = [0, 1, 2].map(|axis| {
+            let at = self.whole_or_zero(coordinate.get(axis).copied());
+            extras.offsets.get(axis).map_or(at, |&by| self.emit.op(Ir::Add, &[self.emit.saturate_to_i32(by), at]))
+        });
+        Ok([self.whole_or_zero(extras.level), x, y, z, self.whole_or_zero(extras.sample)])
+    }
+
+    fn sample(&self, image: &Image, op: Op, operands: Operands) -> Result<Vec<Value>> {
+        use Op::{
+            ImageSampleProjDrefExplicitLod as ProjDrefExplicit, ImageSampleProjDrefImplicitLod as ProjDrefImplicit,
+        };
+        let (emit, ty) = (self.emit, image.ty);
+        let gathers = matches!(op, Op::ImageGather | Op::ImageDrefGather);
+        let projects = matches!(
+            op,
+            Op::ImageSampleProjImplicitLod | Op::ImageSampleProjExplicitLod | ProjDrefImplicit | ProjDrefExplicit
+        );
+        let compares = matches!(
+            op,
+            Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleDrefExplicitLod
+                | Op::ImageDrefGather
+                | ProjDrefImplicit
+                | ProjDrefExplicit
+        );
+        if ty.is_multisampled || (gathers && ty.axes != 2) || (compares && ty.scalar != Scalar::F32) {
+            return Err(invalid("such an image cannot be sampled so"));
+        }
+        let (coordinate, count) = (self.scalars(operands.word(1)?)?, ty.axes + usize::from(ty.is_cube));
+        if coordinate.len() < count + usize::from(ty.is_arrayed || projects) {
+            return Err(invalid("too few coordinates"));
+        }
+        let float =
+            |value: Option<Value>| value.map_or(emit.constant(Scalar::F32, 0), |it| emit.expect(it, Scalar::F32));
+        let projected = |value| if projects { emit.fdiv(value, coordinate[count]) } else { value };
+        let [u, v, w] = [0, 1, 2].map(|axis| float((axis < count).then(|| projected(coordinate[axis]))));
+        let layer = float(ty.is_arrayed.then(|| coordinate[count]));
+        let reference =
+            compares.then(|| self.scalar(operands.word(2)?)).transpose()?.map(|it| float(Some(projected(it))));
+        let extras = self.extras(operands.skip(if gathers || compares { 3 } else { 2 }))?;
+        let (kind, level) = match (op, extras.level) {
+            (Op::ImageDrefGather, _) => (ShaderOp::Gather, emit.i32(0)),
+            (Op::ImageGather, _) => match self.constant(operands.word(2)?)? {
+                component @ 0..4 => (ShaderOp::Gather, emit.i32(component as i64)),
+                _ => return Err(invalid("a texel has four components")),
+            },
+            (_, Some(level)) => (ShaderOp::Sample, float(Some(level))),
+            (_, None) => (ShaderOp::SampleImplicit, float(None)),
+        };
+        let moved_by = |offsets: &[Value]| {
+            let [x, y, z] = [0, 1, 2].map(|axis| self.whole_or_zero(offsets.get(axis).copied()));
+            let args = [emit.i32(image.sampler as i64), u, v, w, layer, x, y, z, level];
+            self.on_image(kind, image, &[&args[..], reference.as_slice()].concat(), &[ty.scalar; 4])
+        };
+        // With four offsets, each gives the texel at its own lowest corner.
+        let has_four = gathers && extras.offsets.len() == 8;
+        Ok(if has_four {
+            extras.offsets.chunks(2).map(|it| moved_by(it)[3]).collect()
+        } else {
+            moved_by(&extras.offsets)
+        })
+    }
+
+    fn extras(&self, operands: Operands) -> Result<Extras> {
         let flags = ImageOperands::from_bits_truncate(operands.get(0).unwrap_or(0));
         let coherence = Coherence::new(
             flags.contains(ImageOperands::MAKE_TEXEL_VISIBLE),
@@ -168,8 +220,15 @@ impl Translator<'_> {
                     extras.level = Some(self.scalar(rest.word(0)?)?);
                     1
                 }
-                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
-                    extras.offset = Some(self.scalars(rest.word(0)?)?);
+                ImageOperands::CONST_OFFSET
+                | ImageOperands::OFFSET
+                | ImageOperands::CONST_OFFSETS
+                | ImageOperands::OFFSETS => {
+                    extras.offsets = self.scalars(rest.word(0)?)?.to_vec();
+                    1
+                }
+                ImageOperands::SAMPLE => {
+                    extras.sample = Some(self.scalar(rest.word(0)?)?);
                     1
                 }
                 // These only steer an implicit level, which is allowed where there is no other to choose.
@@ -186,68 +245,5 @@ impl Translator<'_> {
             rest = rest.skip(words);
         }
         Ok(extras)
-    }
-
-    /// A level that the image lacks has no texels.
-    pub(super) fn level(&self, image: &Image, number: Option<Value>) -> Level {
-        let emit = self.emit;
-        let mut level = Level { start: emit.i32(0), sides: image.sides.clone() };
-        let Some(number) = number.map(|number| emit.saturate_to_i32(number)) else { return level };
-        for earlier in 0..image.levels {
-            let is_later = emit.op(Ir::ULt, &[emit.i32(earlier.into()), number]);
-            let end = emit.op(Ir::Add, &[level.start, emit.reduce(Ir::Mul, level.sides.iter().copied())]);
-            if earlier + 1 == image.levels {
-                level.sides.iter_mut().for_each(|side| *side = emit.select(is_later, emit.i32(0), *side));
-                break;
-            }
-            level.start = emit.select(is_later, end, level.start);
-            for side in &mut level.sides[..image.axes] {
-                let halved = emit.op(Ir::UMax, &[emit.op_int(Ir::LShr, *side, 1), emit.op_int(Ir::UMin, *side, 1)]);
-                *side = emit.select(is_later, halved, *side);
-            }
-        }
-        level
-    }
-
-    /// The index of the texel at whole coordinates, and whether there is one.
-    fn locate(&self, image: &Image, coordinate: u32, extras: &Extras) -> Result<(Value, Value)> {
-        let (emit, level) = (self.emit, self.level(image, extras.level));
-        let coordinate = self.scalars(coordinate)?;
-        let coordinate = coordinate.get(..level.sides.len()).ok_or_else(|| invalid("too few coordinates"))?;
-        let position: Vec<Value> = (0..).zip(coordinate).map(|(axis, &it)| self.offset_by(extras, axis, it)).collect();
-        let in_bounds = position.iter().zip(&level.sides).map(|(&at, &side)| self.is_below(at, side));
-        Ok((self.texel_index(&level, &position), emit.reduce(Ir::And, in_bounds)))
-    }
-
-    pub(super) fn offset_by(&self, extras: &Extras, axis: usize, position: Value) -> Value {
-        let offset = extras.offset.iter().filter_map(|offset| offset.get(axis).copied());
-        self.emit.reduce(Ir::Add, offset.chain([position]).map(|it| self.emit.saturate_to_i32(it)))
-    }
-
-    /// An image has fewer than 2³¹ texels, so nothing overflows for a position within it.
-    pub(super) fn texel_index(&self, level: &Level, position: &[Value]) -> Value {
-        let emit = self.emit;
-        let step = |outer, (&at, &side)| emit.op(Ir::Add, &[emit.op(Ir::Mul, &[outer, side]), at]);
-        let (&last, inner) = position.split_last().expect("an image has a dimension");
-        let index = inner.iter().zip(&level.sides).rfold(last, step);
-        self.checked_index(if level.start == emit.i32(0) { index } else { emit.op(Ir::Add, &[level.start, index]) })
-    }
-
-    fn word_derefs(&self, image: &Image, index: Value) -> Vec<Value> {
-        let (word, count) = words_of(image.format);
-        let words: Vec<_> = (0..count).map(|at| (u64::from(at) * bytes(word), word)).collect();
-        self.derefs_at(image.base, image.mode, &[(index, image.format.texel_bytes().into())], &words)
-    }
-
-    /// All four components. Those that the format lacks are 0, or 1 for alpha.
-    pub(super) fn texel(&self, image: &Image, index: Value, in_bounds: Value) -> Vec<Value> {
-        let (emit, scalar, (word, count)) = (self.emit, image.ty.scalar, words_of(image.format));
-        let words = emit.guarded(in_bounds, &vec![word; count as usize], || {
-            self.word_derefs(image, index).into_iter().map(|deref| emit.load(deref)).collect()
-        });
-        let mut components = unpack(emit, image.format, &words, scalar);
-        let one = if scalar.is_float() { scalar.encode_float(1.0) } else { 1 };
-        components.extend([0, 0, 0, one][components.len()..].iter().map(|&bits| emit.constant(scalar, bits)));
-        image.format.order().map(|at| components[at]).to_vec()
     }
 }

@@ -1,68 +1,84 @@
 //! SPIR-V to lane form.
 //!
-//! Composites become their scalars. Every call is replaced by its callee, so pointers and images are known while
-//! translating and never become values. Nothing that is made can trap.
+//! Small composites become their scalars, and large ones stay in memory. What depends on the host becomes a
+//! [`ShaderOp`](abreast_ir::shader::ShaderOp). No access is made without the test of its bounds.
 
+mod aggregate;
 mod arithmetic;
 mod atomic;
+mod coherence;
 mod composite;
 mod control;
 mod declarations;
 mod emit;
 mod extended;
+mod function;
 mod geometry;
 mod image;
+mod item;
 mod memory;
 mod pack;
 mod pointer;
 mod printf;
-mod prologue;
 mod resources;
-mod sample;
-mod sharing;
 mod subgroup;
+mod switch;
+mod variable_pointer;
 mod variables;
 
+use std::cell::{RefCell, RefMut};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use abreast_base::{Diagnostic, SourceMap, Span};
-use abreast_ir::shader::{Shader, Stage};
-use abreast_ir::{Function, Linkage, Module, Region, Signature, Value};
+use abreast_ir::shader::Shader;
+use abreast_ir::{Function, Linkage, Module, Signature, Value};
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, Op};
+use spirv::{Capability, Decoration, Op};
 
-use self::control::Frame;
+use self::coherence::Coherence;
+use self::control::Control;
 use self::emit::Emitter;
 pub use self::extended::MathRoutine;
-use self::image::Handle;
-use self::pointer::Pointer;
-use self::prologue::Prologue;
-use self::resources::Resources;
+use self::function::Instances;
+use self::item::Item;
+use self::variable_pointer::Pointees;
+use self::variables::Globals;
 use crate::binary::{Instruction, Operands};
+use crate::calls::Calls;
 use crate::capabilities::Requirements;
 use crate::index::{EntryPoint, Index};
 use crate::lines::Lines;
-use crate::types::{Kind, Type};
+use crate::types::Type;
 use crate::usage::{Usage, is_atomic};
-use crate::{Format, Interface, Result, Settings, Slot, Spirv, invalid, limits, unsupported};
+use crate::{Declaration, Declarations, Format, Result, Slot, Spirv, invalid, limits, unsupported};
 
 pub struct Translation {
     pub shader: Shader,
-    pub interface: Interface,
+    pub declarations: Declarations,
     /// What the module declares, for the caller to link in.
     pub routines: Vec<MathRoutine>,
+}
+
+/// What makes one program of a module. Types depend on it, so it cannot wait for a pass.
+#[derive(Clone, Copy)]
+pub struct Specialisation<'a> {
+    /// Without one: `main`, or the only one.
+    pub entry: Option<&'a str>,
+    /// The values of specialization constants as text, each by its id or its name.
+    pub constants: &'a BTreeMap<String, String>,
 }
 
 /// Translates one entry point. Source texts that the module holds are added to `sources`.
 pub fn read(
     spirv: &Spirv,
-    settings: &Settings,
+    specialisation: Specialisation,
     pointer_bytes: u32,
     sources: &mut SourceMap,
 ) -> std::result::Result<Translation, Diagnostic> {
     // A capability that we lack is reported where its first use stops the translation.
     let requirements = Requirements::of(spirv);
-    match (read_entry_point(spirv, settings, pointer_bytes, sources), requirements.complaint()) {
+    match (read_entry_point(spirv, specialisation, pointer_bytes, sources), requirements.complaint()) {
         (Ok(translation), None) => Ok(translation),
         (Ok(_), Some(message)) => Err(Diagnostic::error(Span::NONE, message)),
         (Err(error), Some(message)) => Err(Diagnostic { message, ..error }),
@@ -72,19 +88,21 @@ pub fn read(
 
 fn read_entry_point(
     spirv: &Spirv,
-    settings: &Settings,
+    specialisation: Specialisation,
     pointer_bytes: u32,
     sources: &mut SourceMap,
 ) -> std::result::Result<Translation, Diagnostic> {
     let nowhere = |message| Diagnostic::error(Span::NONE, message);
     let instructions = spirv.instructions().map_err(nowhere)?;
     let index = Index::new(&instructions).map_err(nowhere)?;
+    let entry = index.entry_point(specialisation.entry).map_err(nowhere)?;
     let input = Input {
-        entry: index.entry_point(settings.entry.as_deref()).map_err(nowhere)?,
+        entry,
         index: &index,
         usage: Usage::new(&instructions),
+        calls: Calls::new(&index, entry.function).map_err(|message| nowhere(index.with_names(&message)))?,
         lines: Lines::new(&index, &spirv.files, sources),
-        settings,
+        constants: specialisation.constants,
         is_from_wgsl: spirv.is_from_wgsl,
         formats: &spirv.formats,
     };
@@ -92,50 +110,85 @@ fn read_entry_point(
 }
 
 fn translate(input: &Input, pointer_bytes: u32) -> std::result::Result<Translation, Diagnostic> {
-    let declare =
-        |name, takes_mask| Function::new(name, Signature { takes_mask, ..Signature::default() }, Linkage::External);
-    let (mut invocation, mut prologue) = (declare(Shader::INVOCATION, true), declare(Shader::PROLOGUE, false));
-    prologue.signature.params.push(abreast_ir::Param::uniform(abreast_ir::Type::PTR));
-    let [emit, emit_prologue] =
-        [&mut invocation, &mut prologue].map(|it| Emitter::new(it, input.settings.exposes_faults));
-    let mut translator = Translator::new(input, &emit, &emit_prologue, pointer_bytes);
-    let stage = translator.entry_point().map_err(|message| translator.diagnostic(message))?;
-    let Translator { mut module, resources, routines, prologue: hoisted, top, sees_subgroups, .. } = translator;
-    hoisted.finish();
-    abreast_ir::scopes::repair_scopes(&mut invocation, &top);
-    module.functions.extend([prologue, invocation]);
-    let (resources, uses_addresses) = (resources.into_list(), input.index.uses_addresses());
-    let interface = Interface { stage, resources, uses_addresses, sees_subgroups };
-    Ok(Translation { shader: Shader { module, stage }, interface, routines })
+    let unit = RefCell::new(Unit::new(pointer_bytes));
+    let mut scratch = Function::new("", Signature::default(), Linkage::Internal);
+    let stage = define(input, &unit, &mut scratch, |it| it.declarations().and_then(|()| it.stage()))?;
+    function::define_all(input, &unit)?;
+    let Unit { mut module, mut resources, routines, pointees, sees_subgroups, .. } = unit.into_inner();
+    pointees.finish(&mut module, &mut resources);
+    let declarations = Declarations {
+        resources,
+        uses_addresses: input.index.has_capability(Capability::PhysicalStorageBufferAddresses),
+        sees_subgroups,
+        has_memory_model: input.index.has_vulkan_model,
+    };
+    Ok(Translation { shader: Shader { module, stage }, declarations, routines })
+}
+
+/// Gives a function the body that `work` builds.
+fn define<T>(
+    input: &Input,
+    unit: &RefCell<Unit>,
+    function: &mut Function,
+    work: impl FnOnce(&mut Translator) -> Result<T>,
+) -> std::result::Result<T, Diagnostic> {
+    let emit = &Emitter::new(function);
+    let (items, control) = Default::default();
+    let mut translator = Translator { input, index: input.index, unit, emit, items, control, current: None };
+    let result = work(&mut translator).map_err(|message| translator.diagnostic(message))?;
+    emit.finish();
+    unit.borrow_mut().work += emit.build().function.inst_count();
+    Ok(result)
 }
 
 struct Input<'a> {
     index: &'a Index<'a>,
     entry: &'a EntryPoint,
     usage: Usage,
+    calls: Calls,
     lines: Lines,
-    settings: &'a Settings,
+    constants: &'a BTreeMap<String, String>,
     is_from_wgsl: bool,
     formats: &'a [(Slot, Format)],
 }
 
-/// What an id stands for.
-#[derive(Clone)]
-enum Item {
-    Type(Rc<Type>),
-    Data(Data),
-    /// A value of zeros, which may be too large to spell out.
-    Zeros(Rc<Type>),
-    Pointer(Pointer),
-    Handle(Handle),
-    /// A declaration that failed with this message, which matters only if it is used.
-    Failed(Rc<str>),
+/// What the functions of a module share.
+struct Unit {
+    module: Module,
+    /// Those that are declared outside the functions. None holds a value of the IR.
+    items: FxHashMap<u32, Item>,
+    globals: Globals,
+    resources: Vec<Declaration>,
+    /// Of each binding.
+    coherence: FxHashMap<Slot, Coherence>,
+    instances: Instances,
+    pointees: Pointees,
+    routines: Vec<MathRoutine>,
+    /// The key and the text of each of [`Specialisation::constants`], by its `SpecId`.
+    specialised: FxHashMap<u32, (String, String)>,
+    sees_subgroups: bool,
+    /// Counts toward [`limits::INSTRUCTIONS`].
+    work: usize,
 }
 
-#[derive(Clone)]
-struct Data {
-    ty: Rc<Type>,
-    scalars: Rc<[Value]>,
+impl Unit {
+    fn new(pointer_bytes: u32) -> Unit {
+        let (items, globals, resources, coherence, instances, pointees, routines, specialised) = Default::default();
+        let (module, sees_subgroups, work) = (Module::new(None, pointer_bytes), false, 0);
+        Unit {
+            module,
+            items,
+            globals,
+            resources,
+            coherence,
+            instances,
+            pointees,
+            routines,
+            specialised,
+            sees_subgroups,
+            work,
+        }
+    }
 }
 
 /// An instruction that gives a value.
@@ -156,59 +209,21 @@ impl Operation<'_> {
 /// What a family of instructions gives for an operation: its scalars, or `None` if it is another family's.
 type Outcome = Result<Option<Vec<Value>>>;
 
+/// The translation of one function.
 struct Translator<'a> {
     input: &'a Input<'a>,
     index: &'a Index<'a>,
+    unit: &'a RefCell<Unit>,
     emit: &'a Emitter<'a>,
-    prologue: Prologue<'a>,
-    /// The body of the invocation's function.
-    top: Region,
-    module: Module,
     items: FxHashMap<u32, Item>,
-    resources: Resources,
-    routines: Vec<MathRoutine>,
-    /// The calls being translated, outermost first.
-    frames: Vec<Frame<'a>>,
-    /// The key and the text of each of [`Settings::constants`], by its `SpecId`.
-    specialised: FxHashMap<u32, (&'a str, &'a str)>,
-    sees_subgroups: bool,
+    control: Control<'a>,
     current: Option<Instruction<'a>>,
-    /// Counts toward [`limits::INSTRUCTIONS`].
-    work: usize,
-    depth: usize,
-    /// How many loops are around the current instruction.
-    loops: usize,
 }
 
 impl<'a> Translator<'a> {
-    fn new(input: &'a Input, emit: &'a Emitter<'a>, prologue: &'a Emitter<'a>, pointer_bytes: u32) -> Translator<'a> {
-        let top = emit.build().region();
-        Translator {
-            input,
-            index: input.index,
-            emit,
-            prologue: Prologue::new(prologue, emit, pointer_bytes),
-            top,
-            module: Module::new(None, pointer_bytes),
-            items: FxHashMap::default(),
-            resources: Resources::default(),
-            routines: Vec::new(),
-            frames: Vec::new(),
-            specialised: FxHashMap::default(),
-            sees_subgroups: false,
-            current: None,
-            work: 0,
-            depth: 0,
-            loops: 0,
-        }
-    }
-
-    fn entry_point(&mut self) -> Result<Stage> {
-        self.declarations()?;
-        let stage = self.stage()?;
-        self.call(self.input.entry.function, Vec::new(), &[])?;
-        self.emit.build().return_values(&[]);
-        Ok(stage)
+    /// No other method may be called while the result lives.
+    fn unit(&self) -> RefMut<'a, Unit> {
+        self.unit.borrow_mut()
     }
 
     fn diagnostic(&self, message: String) -> Diagnostic {
@@ -232,14 +247,11 @@ impl<'a> Translator<'a> {
     /// Makes `instruction` the one that errors and new IR belong to.
     fn visit(&mut self, instruction: Instruction<'a>) -> Result<()> {
         self.current = Some(instruction);
-        self.work += 1;
-        let mut builder = self.emit.build();
+        let (mut builder, mut unit) = (self.emit.build(), self.unit());
         builder.span = self.input.lines.span(instruction.line);
-        if self.work + builder.function.inst_count() > limits::INSTRUCTIONS {
-            return Err(format!(
-                "with its calls inlined, the shader passes the limit of {} instructions",
-                limits::INSTRUCTIONS
-            ));
+        unit.work += 1;
+        if unit.work + builder.function.inst_count() > limits::INSTRUCTIONS {
+            return Err(format!("the shader passes the limit of {} instructions", limits::INSTRUCTIONS));
         }
         Ok(())
     }
@@ -253,7 +265,7 @@ impl<'a> Translator<'a> {
         self.visit(instruction)?;
         let Instruction { op, operands, .. } = instruction;
         match op {
-            Op::Store => self.store_item(&self.pointer(operands.word(0)?)?, operands.word(1)?)?,
+            Op::Store => self.store_item(&self.pointer(operands.word(0)?)?, &self.item(operands.word(1)?)?)?,
             Op::CopyMemory => self.copy_memory(operands)?,
             Op::AtomicStore => self.atomic_store(operands)?,
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(op, operands)?,
@@ -266,10 +278,7 @@ impl<'a> Translator<'a> {
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR
                 if self.instruction_set(operands).starts_with("NonSemantic.") => {}
             _ => {
-                let typed = operands
-                    .first()
-                    .ok()
-                    .filter(|[ty, _]| matches!(self.items.get(ty), Some(Item::Type(_) | Item::Failed(_))));
+                let typed = operands.first().ok().filter(|[ty, _]| self.is_type(*ty));
                 let [ty, id] = typed.ok_or_else(|| unsupported(format!("this use of `Op{op:?}`")))?;
                 self.emit.contracts.set(!self.index.has(id, Decoration::NoContraction));
                 let item = self
@@ -286,14 +295,18 @@ impl<'a> Translator<'a> {
         let Operation { op, ty, operands } = operation;
         let scalars = match op {
             Op::Undef => return Ok(Item::Zeros(ty.clone())),
-            Op::CopyObject | Op::ExpectKHR => return self.item(operands.word(0)?).cloned(),
-            Op::Variable => return self.variable(id, operation),
+            Op::CopyObject | Op::ExpectKHR => return self.item(operands.word(0)?),
+            Op::Variable => return self.local_variable(id, operation),
             Op::Load => return self.load_item(operation),
-            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => return self.access_chain(operation),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                return self.access_chain(operation);
+            }
             Op::SampledImage | Op::Image | Op::ImageTexelPointer => return self.derive_from_image(operation),
+            Op::Phi => return self.phi(id, ty),
+            Op::FunctionCall => return self.call(operation),
+            _ if let Some(item) = self.aggregate(id, operation)? => return Ok(item),
             Op::ArrayLength => vec![self.array_length(operands)?],
-            Op::Phi => self.phi(id, ty)?,
-            Op::FunctionCall => self.function_call(operation)?,
+            Op::PtrDiff => vec![self.pointer_difference(operation)?],
             Op::ExtInst => self.extended(operation)?,
             Op::IsHelperInvocationEXT => vec![self.is_helper()?],
             _ if is_atomic(op) => vec![self.atomic(operation)?],
@@ -309,76 +322,5 @@ impl<'a> Translator<'a> {
         let families = [Self::arithmetic, Self::composite, Self::linear_algebra, Self::subgroup, Self::image];
         let scalars = families.iter().find_map(|family| family(self, operation).transpose());
         scalars.unwrap_or_else(|| Err(unsupported(format!("`Op{:?}`", operation.op))))
-    }
-
-    fn data_item(&mut self, ty: &Rc<Type>, scalars: Vec<Value>) -> Result<Item> {
-        self.check_fit(ty, &scalars)?;
-        self.work += scalars.len() / 4;
-        Ok(Item::Data(Data { ty: ty.clone(), scalars: scalars.into() }))
-    }
-
-    fn check_fit(&self, ty: &Type, scalars: &[Value]) -> Result<()> {
-        self.check_types()?;
-        let fits = scalars.iter().map(|&value| self.emit.scalar(value)).eq(ty.scalars()?);
-        if fits { Ok(()) } else { Err(invalid(format!("a value does not have the type %{}", ty.id))) }
-    }
-
-    fn item(&self, id: u32) -> Result<&Item> {
-        match self.items.get(&id) {
-            Some(Item::Failed(message)) => Err(message.to_string()),
-            Some(item) => Ok(item),
-            None => Err(invalid(format!("%{id} is used but not defined"))),
-        }
-    }
-
-    fn ty(&self, id: u32) -> Result<Rc<Type>> {
-        match self.item(id)? {
-            Item::Type(ty) => Ok(ty.clone()),
-            _ => Err(invalid(format!("%{id} is not a type"))),
-        }
-    }
-
-    fn data(&self, id: u32) -> Result<Data> {
-        match self.item(id)? {
-            Item::Data(data) => Ok(data.clone()),
-            Item::Zeros(ty) => Ok(Data { ty: ty.clone(), scalars: self.emit.zeros(&ty.scalars()?).into() }),
-            Item::Pointer(pointer) if let Some(address) = self.address_of(pointer) => {
-                let kind = Kind::Pointer { class: spirv::StorageClass::PhysicalStorageBuffer, pointee: pointer.ty.id };
-                Ok(Data { ty: Type::new(0, kind)?, scalars: [address].into() })
-            }
-            Item::Pointer(_) | Item::Handle(_) => {
-                Err(unsupported("a pointer or an image that is chosen at run time (`VariablePointers`)"))
-            }
-            _ => Err(invalid(format!("%{id} is not a value"))),
-        }
-    }
-
-    /// The scalars of a value, of which there must be some.
-    fn scalars(&self, id: u32) -> Result<Rc<[Value]>> {
-        Some(self.data(id)?.scalars).filter(|it| !it.is_empty()).ok_or_else(|| invalid(format!("%{id} is empty")))
-    }
-
-    fn sized(&self, id: u32, count: usize) -> Result<Rc<[Value]>> {
-        let scalars = Some(self.scalars(id)?).filter(|it| it.len() == count);
-        scalars.ok_or_else(|| invalid(format!("%{id} should have {count} components")))
-    }
-
-    fn scalar(&self, id: u32) -> Result<Value> {
-        Ok(self.sized(id, 1)?[0])
-    }
-
-    fn constant(&self, id: u32) -> Result<u64> {
-        self.emit.as_bits(self.scalar(id)?).ok_or_else(|| invalid(format!("%{id} is not a constant")))
-    }
-
-    /// Applies `each` to the first components of `N` operands, then to the second, and so on. A scalar is repeated.
-    fn map<const N: usize>(&self, operands: Operands, each: impl FnMut([Value; N]) -> Value) -> Result<Vec<Value>> {
-        let operands = operands.first::<N>()?.iter().map(|&id| self.scalars(id)).collect::<Result<Vec<_>>>()?;
-        let count = operands.iter().map(|it| it.len()).max().unwrap_or(0);
-        if operands.iter().any(|it| it.len() != count && it.len() != 1) {
-            return Err(invalid("the operands differ in size"));
-        }
-        let components = |at: usize| std::array::from_fn(|operand| operands[operand][at % operands[operand].len()]);
-        Ok((0..count).map(components).map(each).collect())
     }
 }

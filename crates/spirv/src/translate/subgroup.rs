@@ -103,7 +103,7 @@ impl Translator<'_> {
             _ if self.constant(operands.word(0)?)? == Scope::Subgroup as u64 => (op, operands.skip(1)),
             _ => return Err(unsupported("a group operation whose scope is not the subgroup")),
         };
-        self.sees_subgroups = true;
+        self.unit().sees_subgroups = true;
         let from_lane = |source: &dyn Fn(Value) -> Value| {
             let source = source(emit.resize(self.scalar(operands.word(1)?)?, Scalar::I32, false));
             self.map(operands, |[value]| shuffle(emit, value, source))

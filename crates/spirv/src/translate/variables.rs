@@ -3,47 +3,95 @@
 use std::rc::Rc;
 
 use abreast_ir::shader::SystemValue;
-use abreast_ir::{Deref, GlobalData, Initialiser, Layout, MemKind, MemType, Mode, Op as Ir, Step, Value};
-use spirv::{BuiltIn, Decoration, ExecutionModel, Op, StorageClass};
+use abreast_ir::{
+    Deref, Global, GlobalData, Initialiser, Layout, MemKind, MemType, Mode, Op as Ir, Scalar, Step, Value,
+};
+use rustc_hash::FxHashMap;
+use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
 
-use super::pointer::{Place, Pointer};
-use super::{Item, Operation, Translator};
+use super::item::{Constant, Item};
+use super::pointer::{Buffer, Memory, Place, Pointer};
+use super::{Operation, Translator};
 use crate::binary::Instruction;
-use crate::types::{Kind, Type, bytes};
+use crate::types::{Kind, Placed, Type, bytes};
 use crate::usage::Writes;
 use crate::{Result, invalid, limits, unsupported};
 
 /// Keeps a gang's accesses within cache lines.
 const SHARED_ALIGNMENT: u32 = 64;
 
+/// One that is declared outside the functions.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Variable {
+    /// The pointee.
+    ty: Rc<Type>,
+    type_id: u32,
+    home: Home,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Home {
+    Global(Global),
+    FirstElement(Global),
+    /// Shared memory that is reached by offsets.
+    Bytes(Global, Placed),
+    Resource {
+        resource: usize,
+        is_array: bool,
+    },
+}
+
+/// The globals that are made once, however often they are asked for.
+#[derive(Default)]
+pub struct Globals {
+    tables: FxHashMap<Constant, Global>,
+    system_values: FxHashMap<SystemValue, Global>,
+    /// The memory that all shared blocks are views of.
+    pub blocks: Option<Global>,
+}
+
 impl Translator<'_> {
-    pub(super) fn variable(&mut self, id: u32, Operation { ty, operands, .. }: Operation) -> Result<Item> {
+    pub(super) fn local_variable(&self, id: u32, Operation { ty, operands, .. }: Operation) -> Result<Item> {
+        let Kind::Pointer { class: StorageClass::Function, pointee } = ty.kind else {
+            return Err(invalid("a variable in a function is no pointer of the class `Function`"));
+        };
+        let pointee = self.ty(pointee)?;
+        let deref =
+            self.table_for(id, &pointee)?.map_or_else(|| self.local(&pointee), |table| Ok(self.global(table)))?;
+        let pointer = Pointer { type_id: ty.id, ..self.variable_pointer(&pointee, deref) };
+        operands.get(1).map_or(Ok(()), |initialiser| self.store_item(&pointer, &self.item(initialiser)?))?;
+        Ok(Item::Pointer(pointer))
+    }
+
+    pub(super) fn global_variable(&self, id: u32, Operation { ty, .. }: Operation) -> Result<Variable> {
         let Kind::Pointer { class, pointee } = ty.kind else { return Err(invalid("a variable is not a pointer")) };
-        let ty = self.ty(pointee)?;
-        let deref = match class {
-            StorageClass::Function | StorageClass::Private => match self.table(id, &ty)? {
-                Some(table) => return Ok(Item::Pointer(self.variable_pointer(ty, table))),
-                None => self.local(&ty)?,
-            },
-            StorageClass::Workgroup => {
-                let name =
-                    format!("{}.{id}", Some(self.index.name(id)).filter(|it| !it.is_empty()).unwrap_or("shared"));
-                let data = GlobalData::new(name, Mode::Shared, memory_type(&ty)?, SHARED_ALIGNMENT);
-                let deref = self.variable_once(id, data)?;
-                return Ok(Item::Pointer(self.variable_pointer(ty, deref)));
+        let (type_id, ty) = (ty.id, self.ty(pointee)?);
+        let home = match class {
+            StorageClass::Private => {
+                self.table_for(id, &ty)?.map_or_else(|| self.private(id, &ty), |it| Ok(Home::Global(it)))?
             }
+            StorageClass::Workgroup => self.shared(id, &ty)?,
             StorageClass::Input | StorageClass::Output => self.interface_variable(id, class, &ty)?,
             StorageClass::Uniform
             | StorageClass::StorageBuffer
             | StorageClass::UniformConstant
-            | StorageClass::PushConstant => {
-                return self.declare_resource(id, class, ty).map(Item::Pointer);
-            }
+            | StorageClass::PushConstant => self.declare_resource(id, class, &ty)?,
             _ => return Err(unsupported(format!("the storage class `{class:?}`"))),
         };
-        let pointer = self.variable_pointer(ty, deref);
-        operands.get(1).map_or(Ok(()), |initialiser| self.store_item(&pointer, initialiser))?;
-        Ok(Item::Pointer(pointer))
+        Ok(Variable { ty, type_id, home })
+    }
+
+    pub(super) fn pointer_to(&self, Variable { ty, type_id, home }: Variable) -> Pointer {
+        let emit = self.emit;
+        let place = match home {
+            Home::Global(global) => Place::Variable(self.global(global)),
+            Home::FirstElement(global) => Place::Variable(emit.element(self.global(global), emit.i32(0))),
+            Home::Bytes(global, placed) => Place::Buffer(Buffer::new(Memory::Shared(global), placed)),
+            Home::Resource { resource, is_array } => {
+                Place::Resource { resource, element: (!is_array).then(|| emit.i32(0)) }
+            }
+        };
+        Pointer { ty, type_id, place, in_bounds: emit.bool(true) }
     }
 
     /// Adds to a message the name of the variable that it is about, or else that of its block.
@@ -56,81 +104,98 @@ impl Translator<'_> {
         }
     }
 
-    fn variable_pointer(&self, ty: Rc<Type>, deref: Value) -> Pointer {
-        Pointer { ty, place: Place::Variable(deref), in_bounds: self.emit.bool(true) }
+    pub(super) fn local(&self, ty: &Type) -> Result<Value> {
+        Ok(self.emit.local(memory_type(ty)?))
     }
 
-    fn local(&self, ty: &Type) -> Result<Value> {
-        Ok(self.emit.build().local(memory_type(ty)?.per_lane()))
+    pub(super) fn global(&self, global: Global) -> Value {
+        self.emit.build().global(global, &self.unit().module.globals[global])
     }
 
-    fn global(&mut self, data: GlobalData) -> Value {
-        let known = self.module.globals.iter().find(|(_, it)| it.name == data.name).map(|(global, _)| global);
-        let global = known.unwrap_or_else(|| self.module.globals.push(data));
-        self.emit.build().global(global, &self.module.globals[global])
+    fn new_global(&self, id: u32, mode: Mode, ty: MemType, align: u32) -> Global {
+        let name = Some(self.index.name(id)).filter(|it| !it.is_empty()).unwrap_or("variable");
+        self.unit().module.globals.push(GlobalData::new(format!("{name}.{id}"), mode, ty, align))
     }
 
-    /// The global that is named after `id`, which an earlier definition of that id may have made with another type.
-    fn variable_once(&mut self, id: u32, data: GlobalData) -> Result<Value> {
-        let (ty, deref) = (data.ty.clone(), self.global(data));
-        let fits = self.emit.build().deref_of(deref).ty == ty;
-        if fits { Ok(deref) } else { Err(invalid(format!("%{id} is defined twice"))) }
+    fn private(&self, id: u32, ty: &Type) -> Result<Home> {
+        Ok(Home::Global(self.new_global(id, Mode::Global, memory_type(ty)?.per_lane(), 1)))
+    }
+
+    fn shared(&self, id: u32, ty: &Rc<Type>) -> Result<Home> {
+        if !self.index.has(ty.id, Decoration::Block) {
+            let global = self.new_global(id, Mode::Shared, memory_type(ty)?, SHARED_ALIGNMENT);
+            let has_offsets = self.index.has_capability(Capability::VariablePointers);
+            return Ok(if has_offsets {
+                Home::Bytes(global, Placed::natural(ty.clone()))
+            } else {
+                Home::Global(global)
+            });
+        }
+        let (placed, known) = (Placed::new(ty.clone()), self.unit().globals.blocks);
+        let (size, bytes) = (check_size(placed.extent()?)?, |size| MemType::array(MemType::value(Scalar::I8), size, 1));
+        let global = known.unwrap_or_else(|| self.new_global(id, Mode::Shared, bytes(1), SHARED_ALIGNMENT));
+        let unit = &mut *self.unit();
+        unit.module.globals[global].ty = bytes(size.max(unit.module.globals[global].ty.size(unit.module.layout())));
+        unit.globals.blocks = Some(global);
+        Ok(Home::Bytes(global, placed))
     }
 
     /// A table in place of an array that only ever holds one constant.
-    fn table(&mut self, id: u32, ty: &Type) -> Result<Option<Value>> {
+    fn table_for(&self, id: u32, ty: &Type) -> Result<Option<Global>> {
         let Writes::Only(source) = self.input.usage.writes(id) else { return Ok(None) };
-        let Some(Item::Data(data)) = self.items.get(&source) else { return Ok(None) };
-        let bits: Option<Vec<u64>> = data.scalars.iter().map(|&scalar| self.emit.as_bits(scalar)).collect();
-        let Some(bits) = bits.filter(|_| data.ty.id == ty.id && ty.part_count() > 0 && self.is_declared(source)) else {
-            return Ok(None);
-        };
-        let natural = ty.natural()?;
-        let mut bytes = vec![0; natural.size as usize];
-        lay_out(&natural.ty, &mut bits.into_iter(), &mut bytes);
-        let table =
-            GlobalData::new(format!("table.{source}"), Mode::Constant, natural.ty.clone(), natural.align as u32);
-        let initialiser = Some(Initialiser { bytes, relocations: Vec::new() });
-        self.variable_once(source, GlobalData { initialiser, ..table }).map(Some)
+        let Some(Item::Constant(constant)) = self.unit().items.get(&source).cloned() else { return Ok(None) };
+        (*constant.ty == *ty && ty.part_count() > 0).then(|| self.table(&constant)).transpose()
     }
 
-    /// Whether an id is declared outside the functions, and so is the same in every call.
-    fn is_declared(&self, id: u32) -> bool {
-        let is_composite = |op| matches!(op, Op::ConstantComposite | Op::SpecConstantComposite);
-        self.index.declarations.iter().any(|it| is_composite(it.op) && it.operands.get(1) == Some(id))
+    pub(super) fn table(&self, constant: &Constant) -> Result<Global> {
+        let (ty, natural, unit) = (memory_type(&constant.ty)?, constant.ty.natural()?, &mut *self.unit());
+        unit.work += constant.bits.len() / 64;
+        let name = format!("shader.table_{}", unit.globals.tables.len());
+        Ok(*unit.globals.tables.entry(constant.clone()).or_insert_with(|| {
+            let mut bytes = vec![0; natural.size as usize];
+            lay_out(&ty, &mut constant.bits.iter().copied(), &mut bytes);
+            let initialiser = Some(Initialiser { bytes, relocations: Vec::new() });
+            let table = GlobalData::new(name, Mode::Constant, ty, natural.align as u32);
+            unit.module.globals.push(GlobalData { initialiser, ..table })
+        }))
     }
 
-    /// Clears the shared variables that have an initialiser, which can only be zeros.
-    pub(super) fn finish_variables(&mut self) -> Result<()> {
-        let cleared: Vec<u32> = (self.index.declarations.iter())
-            .filter_map(|it| match (it.op, it.operands.0) {
-                (Op::Variable, &[_, id, class, _]) if class == StorageClass::Workgroup as u32 => Some(id),
-                _ => None,
-            })
-            .collect();
-        if cleared.is_empty() || self.input.entry.model != ExecutionModel::GLCompute {
-            return Ok(());
+    /// Stores the initial values of the variables outside the functions. One invocation does so for shared memory.
+    pub(super) fn initialise_variables(&mut self) -> Result<()> {
+        let (emit, mut is_first) = (self.emit, None);
+        for &instruction in self.index.declarations.iter().filter(|it| it.op == Op::Variable) {
+            self.visit(instruction)?;
+            let &[_, id, class, initialiser] = instruction.operands.0 else { continue };
+            let Ok(mut pointer) = self.pointer(id) else { continue };
+            match (StorageClass::from_u32(class), self.input.entry.model) {
+                (Some(StorageClass::Workgroup), ExecutionModel::GLCompute) => {
+                    let index = || emit.load(self.global(self.system_value(SystemValue::LocalIndex)));
+                    pointer.in_bounds = *is_first.get_or_insert_with(|| emit.op_int(Ir::Eq, index(), 0));
+                }
+                (Some(StorageClass::Private | StorageClass::Output), _) => {}
+                _ => continue,
+            }
+            self.store_item(&pointer, &self.item(initialiser)?)?;
         }
-        let (emit, index) = (self.emit, self.system_value(SystemValue::LocalIndex));
-        let index = emit.load(index);
-        let pointers = cleared.into_iter().map(|id| self.pointer(id)).collect::<Result<Vec<_>>>()?;
-        for pointer in pointers {
-            self.store_zeros(&Pointer { in_bounds: emit.op_int(Ir::Eq, index, 0), ..pointer })?;
+        if is_first.is_some() {
+            emit.build().effect(Ir::Barrier, &[]);
         }
-        emit.build().effect(Ir::Barrier, &[]);
         Ok(())
     }
 
-    pub(super) fn system_value(&mut self, value: SystemValue) -> Value {
-        self.global(value.declaration())
+    fn system_value(&self, value: SystemValue) -> Global {
+        let unit = &mut *self.unit();
+        *unit.globals.system_values.entry(value).or_insert_with(|| unit.module.globals.push(value.declaration()))
     }
 
-    fn interface_variable(&mut self, id: u32, class: StorageClass, ty: &Rc<Type>) -> Result<Value> {
+    fn interface_variable(&self, id: u32, class: StorageClass, ty: &Rc<Type>) -> Result<Home> {
         let decoration = |decoration| self.index.decoration(id, decoration);
         let value = match (decoration(Decoration::BuiltIn).and_then(BuiltIn::from_u32), class) {
             // There is no depth buffer, and only one colour attachment.
-            (Some(BuiltIn::FragDepth), _) => return self.local(ty),
-            (Some(BuiltIn::FrontFacing), _) => return self.constant_input(ty, true),
+            (Some(BuiltIn::FragDepth), _) => return self.private(id, ty),
+            (Some(BuiltIn::FrontFacing), _) => {
+                return self.table(&Constant { ty: ty.clone(), bits: [1].into() }).map(Home::Global);
+            }
             (Some(built_in), _) => {
                 let value = system_value(built_in, class, self.input.entry.model);
                 value.ok_or_else(|| unsupported(format!("in this stage, the built-in `{built_in:?}`")))?
@@ -140,7 +205,7 @@ impl Translator<'_> {
                 return Err(format!("the input `{name}` has no value, as there is no rasteriser; use `gl_FragCoord`"));
             }
             _ if decoration(Decoration::Location) != Some(0) || decoration(Decoration::Index) > Some(0) => {
-                return self.local(ty);
+                return self.private(id, ty);
             }
             _ if decoration(Decoration::Component) > Some(0) => {
                 return Err(unsupported("an output with a `component`"));
@@ -148,7 +213,7 @@ impl Translator<'_> {
             _ => SystemValue::Colour,
         };
         self.require_model_of(value)?;
-        self.sees_subgroups |= is_of_subgroups(value);
+        self.unit().sees_subgroups |= is_of_subgroups(value);
         let is_shaped = match (value.length(), &ty.kind) {
             (Some(most), Kind::Sequence { element, length, .. }) => element.as_scalar().is_some() && *length <= most,
             (Some(most), _) => ty.as_scalar().is_some() && (value == SystemValue::Colour || most == 1),
@@ -157,15 +222,8 @@ impl Translator<'_> {
         if !is_shaped || ty.component()? != value.scalar() || ty.natural.is_none() {
             return Err(unsupported(format!("this type of `{}`", self.index.name(id))));
         }
-        let deref = self.system_value(value);
-        let first = self.emit.i32(0);
-        Ok(if ty.part_count() == 0 && value.length().is_some() { self.emit.element(deref, first) } else { deref })
-    }
-
-    fn constant_input(&self, ty: &Rc<Type>, value: bool) -> Result<Value> {
-        let (value, variable) = (self.emit.bool(value), self.local(ty)?);
-        self.store(&self.variable_pointer(ty.clone(), variable), &[value])?;
-        Ok(variable)
+        let is_element = ty.part_count() == 0 && value.length().is_some();
+        Ok(if is_element { Home::FirstElement } else { Home::Global }(self.system_value(value)))
     }
 
     fn require_model_of(&self, value: SystemValue) -> Result<()> {
@@ -176,17 +234,17 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn helper_flag(&mut self) -> Result<Value> {
+    fn helper_flag(&self) -> Result<Value> {
         self.require_model_of(SystemValue::Helper)?;
-        Ok(self.system_value(SystemValue::Helper))
+        Ok(self.global(self.system_value(SystemValue::Helper)))
     }
 
-    pub(super) fn is_helper(&mut self) -> Result<Value> {
+    pub(super) fn is_helper(&self) -> Result<Value> {
         let flag = self.helper_flag()?;
         Ok(self.emit.load(flag))
     }
 
-    pub(super) fn demote(&mut self) -> Result<()> {
+    pub(super) fn demote(&self) -> Result<()> {
         let (flag, yes) = (self.helper_flag()?, self.emit.bool(true));
         self.emit.store(flag, yes);
         Ok(())
@@ -195,10 +253,12 @@ impl Translator<'_> {
     /// Whether a deref leads into a system value that is an input.
     pub(super) fn is_input(&self, deref: Value) -> bool {
         let builder = self.emit.build();
-        let Deref { step: Step::Global(global), .. } = builder.deref_of(builder.function.root(deref)) else {
+        let Some((Deref { step: Step::Global(global), .. }, _)) =
+            builder.function.as_deref(builder.function.root(deref))
+        else {
             return false;
         };
-        SystemValue::of(&self.module.globals[*global])
+        SystemValue::of(&self.unit().module.globals[*global])
             .is_some_and(|it| !matches!(it, SystemValue::Colour | SystemValue::SampleMask))
     }
 }
@@ -210,10 +270,14 @@ fn is_of_subgroups(value: SystemValue) -> bool {
 
 fn memory_type(ty: &Type) -> Result<MemType> {
     let natural = ty.natural()?;
-    if natural.size > limits::VARIABLE_BYTES {
+    check_size(natural.size).map(|_| natural.ty.clone())
+}
+
+fn check_size(bytes: u64) -> Result<u64> {
+    if bytes > limits::VARIABLE_BYTES {
         return Err(format!("a variable passes the limit of {} KiB", limits::VARIABLE_BYTES >> 10));
     }
-    Ok(natural.ty.clone())
+    Ok(bytes)
 }
 
 fn lay_out(ty: &MemType, scalars: &mut impl Iterator<Item = u64>, memory: &mut [u8]) {

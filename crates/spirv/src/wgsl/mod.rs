@@ -12,10 +12,10 @@ use naga::back::{PipelineConstants, pipeline_constants, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use naga::{EntryPoint, ImageClass, Module, ScalarKind, ShaderStage, StorageFormat, Type, TypeInner};
 
-use crate::{Format, Settings, Slot, Spirv};
+use crate::{Format, Slot, Specialisation, Spirv};
 
-/// Compiles the entry point that `settings` name, with their constants as its overrides.
-pub fn compile(file: FileId, settings: &Settings, sources: &SourceMap) -> Result<Spirv, Diagnostic> {
+/// Compiles the entry point that is named, with the constants as its overrides.
+pub fn compile(file: FileId, specialisation: Specialisation, sources: &SourceMap) -> Result<Spirv, Diagnostic> {
     let source = sources.file(file);
     let (text, nowhere) = (text::for_naga(&source.text), |message| Diagnostic::error(Span::NONE, message));
     let mut module = naga::front::wgsl::parse_str(&text).map_err(|error| {
@@ -31,8 +31,8 @@ pub fn compile(file: FileId, settings: &Settings, sources: &SourceMap) -> Result
         Diagnostic::error(place, with_causes(error.as_inner()))
     })?;
 
-    let entry = entry_point(&module, settings.entry.as_deref()).map_err(nowhere)?;
-    let overrides = overrides(&module, settings).map_err(nowhere)?;
+    let entry = entry_point(&module, specialisation.entry).map_err(nowhere)?;
+    let overrides = overrides(&module, specialisation).map_err(nowhere)?;
     let specialised =
         pipeline_constants::process_overrides(&module, &info, Some((entry.stage, &entry.name)), &overrides);
     let (module, info) = specialised.map_err(|error| nowhere(with_causes(&error)))?;
@@ -111,7 +111,7 @@ fn entry_point<'a>(module: &'a Module, name: Option<&str>) -> Result<&'a EntryPo
     }
 }
 
-fn overrides(module: &Module, settings: &Settings) -> Result<PipelineConstants, String> {
+fn overrides(module: &Module, specialisation: Specialisation) -> Result<PipelineConstants, String> {
     let parse = |(key, text): (&String, &String)| {
         let value = text.parse::<bool>().map(f64::from).or_else(|_| text.parse());
         // naga knows an override that has an id by that alone.
@@ -119,7 +119,7 @@ fn overrides(module: &Module, settings: &Settings) -> Result<PipelineConstants, 
         let value = value.map_err(|_| format!("the override `{key}` cannot be `{text}`"))?;
         Ok((id.map_or(key.clone(), |id| id.to_string()), value))
     };
-    settings.constants.iter().map(parse).collect()
+    specialisation.constants.iter().map(parse).collect()
 }
 
 fn span_in(file: &SourceFile, span: naga::Span) -> Span {

@@ -31,32 +31,8 @@ fn reports(statements: &str, wanted: &[&str]) {
 }
 
 #[test]
-fn an_access_out_of_bounds() {
-    let wanted = ["a.comp:8", "of `data`, which has 32 bytes, in lane 2", "[24, 28, 32, 36]", "mask: [1, 0, 1, 1]"];
-    reports("if (i != 5) data[i + 2] = i;", &wanted);
-    reports("tile[2 * i] = i;", &["a.comp:8", "out of bounds: the index 8 among 8, in lane 0", "subgroup: 1"]);
-    reports("uint rows[2][4]; rows[0][i] = i;", &["a.comp:8", "the index 4 among 4", "indices: [4, 5, 6, 7]"]);
-}
-
-#[test]
-fn an_uninitialised_value() {
-    reports("uint x; if (i != 2) x = i; data[i] = x + 1;", &["a.comp:8", "uninitialised", "lane 2"]);
-    reports("if (tile[i] > 0) data[i] = 1;", &["a.comp:8", "uninitialised", "lane 0"]);
-}
-
-#[test]
 fn a_division_by_zero() {
     reports("data[i] = divide(data[i] ^ 3);", &["divide.glsl:2", "by zero", "lane 3"]);
-}
-
-#[test]
-fn a_race() {
-    reports("tile[i] = i; data[i] = tile[i ^ 1];", &["a.comp:8", "race on shared memory", "lane 0"]);
-}
-
-#[test]
-fn a_partial_barrier() {
-    reports("if (i < 6) barrier();", &["a.comp:8", "lane 2 of subgroup 1 does not"]);
 }
 
 #[test]

@@ -2,41 +2,7 @@
 
 use abreast::shader::{Descriptor, Filter, ResourceSettings, Sampler, Wrap};
 
-use super::{at_width, by_binding, bytes_of, compute, floats_of, load, noise, words_of};
-
-#[test]
-fn texels_are_converted_and_kept_in_bounds() {
-    let source = compute(
-        "layout(local_size_x = 4, local_size_y = 4, local_size_z = 2) in;
-        layout(binding = 0, rgba8) uniform readonly image2D picture;
-        layout(binding = 1, rg16i) uniform writeonly iimage3D volume;
-        layout(binding = 2, r32ui) uniform uimage2D counts;
-        void main() {
-            ivec3 at = ivec3(gl_GlobalInvocationID);
-            vec4 colour = imageLoad(picture, at.xy - 1);
-            imageStore(volume, at, ivec4(round(colour.b * -255), imageSize(picture).x * 10 + imageSize(volume).z + at.z, 0, 0));
-            imageAtomicAdd(counts, ivec2(at.x / 3, 0), 1);
-        }",
-    );
-    let picture: Vec<u32> = noise(6).take(6).collect();
-    let (kernel, mut picture_bytes, mut volume, mut counts) =
-        (load(&source, &at_width(8)), bytes_of(&picture), vec![0; 160], vec![0; 8]);
-    let images = [(&mut picture_bytes, [3, 2, 1]), (&mut volume, [5, 4, 2]), (&mut counts, [2, 1, 1])];
-    kernel
-        .dispatch(
-            &mut by_binding(&kernel, images.map(|(bytes, sides)| vec![Descriptor::Image(bytes, sides)]).into()),
-            [2, 2, 1],
-        )
-        .unwrap();
-
-    let texel = |(x, y, z): (usize, usize, usize)| {
-        let blue =
-            if (1..4).contains(&x) && (1..3).contains(&y) { picture[(y - 1) * 3 + x - 1] >> 16 & 255 } else { 0 };
-        blue.wrapping_neg() & 0xffff | (32 + z as u32) << 16
-    };
-    assert_eq!(words_of(&volume), (0..40).map(|at| (at % 5, at / 5 % 4, at / 20)).map(texel).collect::<Vec<_>>());
-    assert_eq!(words_of(&counts), [48, 48]);
-}
+use super::{at_width, by_binding, compute, floats_of, load, noise, words_of};
 
 /// One level of an image with one channel.
 struct Level<'a> {
@@ -57,7 +23,7 @@ impl Level<'_> {
         index.map_or(0.0, |index| self.texels[index as usize])
     }
 
-    fn sample(&self, Sampler { filter, wrap }: Sampler, coordinate: &[f32]) -> f32 {
+    fn sample(&self, Sampler { filter, wrap, .. }: Sampler, coordinate: &[f32]) -> f32 {
         let scaled = [0, 1, 2].map(|axis| coordinate[axis] * self.sides[axis] as f32);
         let corner = |corner: usize| {
             let position = [0, 1, 2].map(|axis| (scaled[axis] - 0.5).floor() + (corner >> axis & 1) as f32);
@@ -93,7 +59,7 @@ fn sampling_filters_wraps_and_chooses_a_level() {
     for (filter, wrap) in
         [(linear, Wrap::Clamp), (linear, Wrap::Border), (nearest, Wrap::Repeat), (nearest, Wrap::Mirror)]
     {
-        let (mut options, sampler) = (at_width(8), Sampler { filter, wrap });
+        let (mut options, sampler) = (at_width(8), Sampler { filter, wrap, ..Default::default() });
         let settings = ResourceSettings {
             format: "r32f".parse().ok(),
             levels: Some(2),

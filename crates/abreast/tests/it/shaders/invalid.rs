@@ -21,9 +21,6 @@ fn errors_name_their_cause_and_line() {
         fails(&Source::text("a.wgsl", "@compute @workgroup_size(1)\nfn main() { missing = 1; }"), "missing"),
         Some(2)
     );
-    let cube = "@group(0) @binding(0) var t: texture_cube<f32>;\n@group(0) @binding(1) var s: sampler;
-        @fragment fn main() -> @location(0) vec4f {\nreturn textureSampleLevel(t, s, vec3f(1), 0); }";
-    assert_eq!(fails(&Source::text("a.wgsl", cube), "sampling a cube image is not supported"), Some(4));
     let clock = "#extension GL_ARB_shader_clock : require\nshared uvec2 now; void main() { now = clock2x32ARB(); }";
     assert_eq!(fails(&compute(clock), "the capability `ShaderClockKHR` is not supported"), Some(17));
     let varying =

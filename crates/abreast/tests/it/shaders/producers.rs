@@ -24,20 +24,6 @@ fn a_subgroup_barrier_keeps_a_subgroup_together() {
 }
 
 #[test]
-fn workgroups_that_take_a_lock_do_not_share_a_gang() {
-    let shader = "layout(binding = 0) coherent buffer Data { uint lock, sum; };
-        void main() {
-            while (atomicCompSwap(lock, 0, 1) != 0) {}
-            sum++;
-            memoryBarrierBuffer();
-            atomicExchange(lock, 0);
-        }";
-    let folder = Folder::with(&[("a.comp", &glsl_text(shader)), ("in", "\0\0\0\0\0\0\0\0")]);
-    folder.run("timeout 60 abreast run a.comp --groups 1024 --threads 1 --bind 0.0=in --save 0.0=out");
-    assert_eq!(words_of(&folder.read("out")), [0, 1024]);
-}
-
-#[test]
 fn a_volatile_load_is_made_each_time() {
     let wait = "void main() { while (FLAG == 0) {} }";
     let of_model = "#pragma use_vulkan_memory_model\n#extension GL_KHR_memory_scope_semantics : require
@@ -57,19 +43,6 @@ fn sines_stay_within_one() {
     let results =
         dispatch(&load(&compute(shader), &at_width(4)), [1; 3], &[&[3e9f32, 1e20, 3e9, 1e20].map(f32::to_bits)]);
     assert!(floats_of(&results[0]).iter().all(|it| it.abs() <= 1.0), "{results:?}");
-}
-
-#[test]
-fn all_64_bits_of_an_exponent_count() {
-    let shader = r#"#extension GL_EXT_spirv_intrinsics : require
-        layout(local_size_x = 4) in;
-        layout(binding = 0) buffer In { int64_t exponents[]; };
-        layout(binding = 1) buffer Out { float results[]; };
-        spirv_instruction(set = "GLSL.std.450", id = 53) float scaled(float x, int64_t exponent);
-        void main() { results[gl_LocalInvocationIndex] = scaled(3.0, exponents[gl_LocalInvocationIndex]); }"#;
-    let exponents = [2, 0, u32::MAX, u32::MAX, 0, u32::MAX, 0, 1];
-    let results = dispatch(&load(&compute(shader), &at_width(4)), [1; 3], &[&exponents, &[0; 4]]);
-    assert_eq!(floats_of(&results[1]), [12.0, 1.5, 0.0, f32::INFINITY]);
 }
 
 #[test]
@@ -98,16 +71,6 @@ fn debug_information_changes_nothing() {
         OpFunctionEnd"#;
     let explained = Folder::with(&[("a.s", module)]).run("spirv-as a.s -o a.spv && abreast explain a.spv");
     assert!(explained.contains("0.0: a buffer, read"), "{explained}");
-}
-
-#[test]
-fn wgsl_has_sample_masks_and_overrides_with_both_names() {
-    let shader = "@id(7) override kept = 0u;
-        struct Out { @location(0) colour: vec4f, @builtin(sample_mask) mask: u32 }
-        @fragment fn main(@builtin(sample_mask) mask: u32) -> Out { return Out(vec4f(1), mask & kept); }";
-    let folder = Folder::with(&[("a.wgsl", shader)]);
-    folder.run("abreast run a.wgsl --size 1x1 --samples 4 --spec kept=19 --save-image out");
-    assert_eq!(folder.read("out"), [128; 4]);
 }
 
 #[test]

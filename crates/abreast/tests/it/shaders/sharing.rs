@@ -70,8 +70,8 @@ fn one_buffer_on_several_bindings_gives_the_result_of_source_order() {
 fn only_a_promise_keeps_resources_apart() {
     let reads_of_constants = |qualifier, flag| {
         let folder = Folder::with(&[("a.comp", &glsl_text(&VIEWS.replace("QUALIFIER", qualifier)))]);
-        let code = folder.run(&format!("abreast a.comp --dump-after=front-end -h a.h {flag} 2>&1"));
-        code.split_once("shader.invocation").unwrap().1.matches("constant").count()
+        let code = folder.run(&format!("abreast a.comp --dump-after=descriptors -h a.h {flag} 2>&1"));
+        code.split_once("fn @shader.prologue").unwrap().0.matches("constant").count()
     };
     assert_eq!(reads_of_constants("", ""), 0);
     for (qualifier, flag) in [("restrict", ""), ("", "--opt=no-overlap"), ("", "--distinct-descriptors")] {

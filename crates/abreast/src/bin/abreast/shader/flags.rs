@@ -30,13 +30,19 @@ pub static COMPILING: Group = Group {
             request(it, "--function-name");
             it.options.shader.name = Some(name.into())
         };
-        "--samples", Value("COUNT"), "The samples in a pixel (default: 1)",
-            |it, count| settings(it, "--samples").samples = Some(number(count)?);
+        "--samples", Value("[RESOURCE=]COUNT"), "The samples in a pixel (default: 1), or in an array of multisampled images", |it, text| {
+            if text.contains('=') {
+                let (resource, count) = resource(it, "--samples", text)?;
+                resource.samples = Some(number(count)?)
+            } else {
+                settings(it, "--samples").samples = Some(number(text)?)
+            }
+        };
         "--format", Value("RESOURCE=FORMAT"), "The format of an image that declares none, such as rgba8", |it, text| {
             let (resource, format) = resource(it, "--format", text)?;
             resource.format = Some(format.parse()?)
         };
-        "--sampler", Value("RESOURCE=FILTER[,WRAP]"), "nearest or linear (default); clamp (default), repeat, mirror or border", |it, text| {
+        "--sampler", Value("RESOURCE=FILTER[,WRAP[,COMPARE]]"), "nearest or linear; clamp, repeat, mirror or border; less, equal and so on (default: linear,clamp,less-equal)", |it, text| {
             let (resource, words) = resource(it, "--sampler", text)?;
             resource.sampler = Some(words.parse()?)
         };

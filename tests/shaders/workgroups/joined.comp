@@ -1,0 +1,20 @@
+// Small workgroups share a gang, and keep their ids.
+// DISPATCH: --groups 7,2,2
+// EXPECT results: u32 0 11 22 1000 1011 1022 2000 2011 2022 3000 3011 3022 4000 4011 4022 5000 5011 5022 6000 6011 6022
+// EXPECT results: u32 30 41 52 1030 1041 1052 2030 2041 2052 3030 3041 3052 4030 4041 4052 5030 5041 5052 6030 6041 6052
+// EXPECT results: u32 0 11 22 1000 1011 1022 2000 2011 2022 3000 3011 3022 4000 4011 4022 5000 5011 5022 6000 6011 6022
+// EXPECT results: u32 30 41 52 1030 1041 1052 2030 2041 2052 3030 3041 3052 4030 4041 4052 5030 5041 5052 6030 6041 6052
+// EXPECT results: u32 0 10 20 1000 1010 1020 2000 2010 2020 3000 3010 3020 4000 4010 4020 5000 5010 5020 6000 6010 6020
+// EXPECT results: u32 31 41 51 1031 1041 1051 2031 2041 2051 3031 3041 3051 4031 4041 4051 5031 5041 5051 6031 6041 6051
+// EXPECT results: u32 0 10 20 1000 1010 1020 2000 2010 2020 3000 3010 3020 4000 4010 4020 5000 5010 5020 6000 6010 6020
+// EXPECT results: u32 31 41 51 1031 1041 1051 2031 2041 2051 3031 3041 3051 4031 4041 4051 5031 5041 5051 6031 6041 6051
+// EXPECT counts: u32 24*7
+#version 460
+layout(local_size_x = 3, local_size_y = 2) in;
+layout(binding = 0) buffer Out { uint results[]; };
+layout(binding = 1) buffer Counts { uint counts[]; };
+void main() {
+    uvec3 at = gl_GlobalInvocationID;
+    results[(at.z * 4 + at.y) * 21 + at.x] = gl_WorkGroupID.x * 1000 + gl_LocalInvocationIndex * 10 + gl_LocalInvocationID[at.z];
+    atomicAdd(counts[gl_WorkGroupID.x], 1);
+}
