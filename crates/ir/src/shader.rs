@@ -47,8 +47,8 @@ pub enum ShaderOp {
     Holds,
     /// `[.., offsets..]`, all constants: the scalars that lie there in a buffer, or zeros.
     Read,
-    /// `[.., axis]`: the width, height or depth in an image's descriptor.
-    Side,
+    /// `[.., offset]`, a constant: the `i32` that lies there in the descriptor itself, such as an image's width.
+    Field,
     /// `[.., level]`: the sides of an image as a shader sees them.
     ImageSize,
     ImageLevels,
@@ -59,8 +59,8 @@ pub enum ShaderOp {
     ImageWrite,
     /// As `ImageRead`. Gives the address of an array of texels, the index in it, and whether there is such a texel.
     TexelAddress,
-    /// `[.., sampler, u, v, w, layer, three offsets, level, reference?]`: four components, or with a reference the
-    /// result of the comparison in the first.
+    /// `[.., sampler, its element, u, v, w, layer, three offsets, level, reference?]`: four components, or with a
+    /// reference the result of the comparison in the first.
     Sample,
     /// The same, for a level that follows from derivatives.
     SampleImplicit,

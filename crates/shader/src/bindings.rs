@@ -1,13 +1,12 @@
 //! Joins what a shader declares with what its host says: the layout of the bindings, and the facts about each resource.
 
 use abreast_interface::shader::{
-    Declaration, Declarations, DeclaredKind, Encoding, Format, ImageType, Interface, Overlap, Resource, ResourceKind,
-    ResourceSettings, Sampler, Settings, Slot,
+    Declaration, Declarations, DeclaredKind, Dynamic, Encoding, Format, ImageType, Interface, Overlap, Resource,
+    ResourceKind, ResourceSettings, Sampler, Settings, Slot,
 };
 use abreast_ir::Scalar;
 use abreast_ir::shader::{Shader, Stage};
 
-const MOST_LEVELS: u32 = 16;
 const MOST_SAMPLES: u32 = 32;
 
 pub struct Bindings {
@@ -67,8 +66,7 @@ impl Bindings {
         let mut end = 0;
         for resource in &mut bindings.interface.resources {
             resource.offset = end;
-            end +=
-                u64::from(resource.length.unwrap_or(1)) * resource.kind.descriptor_bytes(shader.module.pointer_bytes);
+            end += u64::from(resource.length.unwrap_or(1)) * resource.descriptor_bytes(shader.module.pointer_bytes);
         }
         bindings.find_overlaps(settings.overlap, declarations.has_memory_model);
         bindings.check_names(settings).map(|()| bindings)
@@ -112,8 +110,26 @@ impl Bindings {
                 ));
             }
         };
-        let resource =
-            Resource { slot, names: names.clone(), kind, length, offset: 0, is_used, is_written, has_assumed_format };
+        let dynamic = (settings.is_dynamic && !matches!(kind, ResourceKind::Buffer(_))).then(|| Dynamic {
+            sampler: settings.sampler.unwrap_or_default(),
+            has_format: image.is_some_and(|it| it.format.is_none() && it.scalar != Scalar::I64),
+        });
+        if let (Some(Dynamic { has_format: true, .. }), ResourceKind::Image { format, .. }) = (dynamic, &kind)
+            && format.channels[0] > 32
+        {
+            return Err(format!("a dynamic image cannot have the format `{}`", format.name));
+        }
+        let resource = Resource {
+            slot,
+            names: names.clone(),
+            kind,
+            length,
+            offset: 0,
+            is_used,
+            is_written,
+            has_assumed_format,
+            dynamic,
+        };
         let sharing =
             Sharing { is_shared: declaration.is_aliased || declaration.is_coherent, is_restrict, ..Sharing::default() };
         let resource = self.merge(resource, sharing);
@@ -131,7 +147,7 @@ impl Bindings {
     fn merge(&mut self, new: Resource, mut sharing: Sharing) -> usize {
         let is_alike = |old: &Resource| match (&old.kind, &new.kind) {
             (ResourceKind::Buffer(_), ResourceKind::Buffer(_)) => true,
-            (old, new) => old == new,
+            (kind, _) => *kind == new.kind && old.dynamic == new.dynamic,
         };
         let resources = &mut self.interface.resources;
         let Some(position) =
@@ -202,9 +218,6 @@ fn image_kind(image: &ImageType, format: Option<Format>, settings: &ResourceSett
     if format.is_integer() == image.scalar.is_float() {
         return Err(format!("an image of {} cannot have the format `{}`", image.scalar.name(), format.name));
     }
-    let levels = settings.levels.unwrap_or(1);
-    if !(1..=MOST_LEVELS).contains(&levels) {
-        return Err(format!("an image has 1 to {MOST_LEVELS} levels, not {levels}"));
-    }
+    let levels = Resource::check_levels(settings.levels.unwrap_or(1))?;
     Ok(ResourceKind::Image { format, dimensions: image.dimensions() as u32, has_layers: image.has_layers(), levels })
 }

@@ -37,7 +37,7 @@ enum Fact {
     Place,
     Address,
     Size,
-    Side(u64),
+    Field(u64),
     Count {
         first_end: u64,
         stride: u64,
@@ -102,7 +102,7 @@ impl Lowering<'_> {
         let fact = match (op, &numbers[..]) {
             (ShaderOp::Address, _) => Fact::Address,
             (ShaderOp::Size, _) => Fact::Size,
-            (ShaderOp::Side, &[axis]) => Fact::Side(axis),
+            (ShaderOp::Field, &[offset]) => Fact::Field(offset),
             (ShaderOp::Count, &[first_end, stride, limit]) => Fact::Count { first_end, stride, limit },
             (ShaderOp::Read, offsets) => {
                 let types = result_types(builder, inst);
@@ -117,8 +117,7 @@ impl Lowering<'_> {
 
     fn descriptor(&mut self, builder: &mut Builder, resource: Value, element: Value) -> Descriptor {
         let (_, resource, _) = self.bindings.get(immediate(builder, resource));
-        let (stride, length) =
-            (resource.kind.descriptor_bytes(self.layout.pointer_bytes), resource.length.unwrap_or(1));
+        let (stride, length) = (resource.descriptor_bytes(self.layout.pointer_bytes), resource.length.unwrap_or(1));
         if let Some(element) = builder.function.as_bits(element).filter(|&it| it < length.into()) {
             return Descriptor::Fixed(resource.offset + element * stride);
         }
@@ -134,7 +133,7 @@ impl Lowering<'_> {
         let scalar = match fact {
             Fact::Place | Fact::Address => Scalar::Ptr,
             Fact::Size => Scalar::I64,
-            Fact::Side(_) | Fact::Count { .. } => Scalar::I32,
+            Fact::Field(_) | Fact::Count { .. } => Scalar::I32,
             Fact::Constant { scalar, .. } => scalar,
         };
         match descriptor {
@@ -193,7 +192,7 @@ fn compute(builder: &mut Builder, layout: Layout, descriptor: Value, fact: Fact)
             let size = load(builder, descriptor, pointer_bytes, layout.pointer_int());
             builder.resize(size, Scalar::I64, false)
         }
-        Fact::Side(axis) => load(builder, descriptor, pointer_bytes + 4 * axis, Scalar::I32),
+        Fact::Field(offset) => load(builder, descriptor, offset, Scalar::I32),
         Fact::Count { first_end, stride, limit } => {
             let steps = [(Op::Add, stride), (Op::USubSat, first_end), (Op::UDiv, stride), (Op::UMin, limit)];
             let size = compute(builder, layout, descriptor, Fact::Size);

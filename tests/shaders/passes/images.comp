@@ -4,7 +4,7 @@
 // CHECK: shader image_read
 // PASSES: images
 // CHECK-NOT: image_read
-// CHECK: shader side
+// CHECK: shader field
 // CHECK: shader address
 // CHECK: [0 x .* by 4]
 #version 460

@@ -37,6 +37,9 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error>
     if options.emit.only_preprocesses() {
         return Err(Error::new("only an ISPC program can be preprocessed on its own", options.colour));
     }
+    if options.shader.settings.resources.values().any(|it| it.is_dynamic) {
+        return Err(Error::new("only a shader that is loaded can have a dynamic resource", options.colour));
+    }
     let finished = for_each_target(source, options, |job| {
         let mut compiled = job.shader()?;
         let code = job.emit_after(&mut compiled.module, |job, module| job.lower_shader(module, &compiled.name))?;

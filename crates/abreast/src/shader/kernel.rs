@@ -6,7 +6,7 @@ use abreast_llvm::Jit;
 use abreast_runtime::ImageLayout;
 
 use super::interpreter::Interpreter;
-use super::{Interface, Overlap, Resource, ResourceKind, Stage};
+use super::{Interface, Overlap, Resource, ResourceKind, ResourceSettings, Stage};
 use crate::load::for_one_target;
 use crate::pipeline::Job;
 use crate::{Error, Interpretation, Options, Report, Source, Target};
@@ -164,6 +164,17 @@ impl Kernel {
         self.run(resources, Work::Pixels(Descriptor::Image(pixels, [size[0], size[1], 1])))
     }
 
+    /// Changes the format, the levels or the sampler of a resource that [is dynamic](ResourceSettings::is_dynamic), for
+    /// the dispatches that follow. `name` is its `SET.BINDING` or one of its names.
+    pub fn describe(&mut self, name: &str, settings: &ResourceSettings) -> Result<(), Error> {
+        let resources = &mut self.interface.resources;
+        let result = match resources.iter_mut().find(|it| it.is_called(name)) {
+            Some(resource) => resource.describe(settings).map_err(|problem| format!("{resource}: {problem}")),
+            None => Err(Resource::unknown(name, resources.iter())),
+        };
+        result.map_err(|problem| self.error(problem))
+    }
+
     /// How many workgroups, or pairs of rows, have run so far in all dispatches. Another thread may watch it grow.
     pub fn finished(&self) -> u64 {
         self.finished.load(Ordering::Relaxed)
@@ -209,6 +220,7 @@ impl Kernel {
             for element in 0..resource.length.unwrap_or(1) as usize {
                 let words = descriptor_words(resource, resources.get(position).and_then(|it| it.get(element)));
                 bindings.extend(words.map_err(|problem| self.error(format!("{resource}: {problem}")))?);
+                bindings.extend(resource.dynamic_words().map(|[low, high]| u64::from(low) | u64::from(high) << 32));
             }
         }
         Ok(Launch { bindings, grid, total: total.map_err(|problem| self.error(problem))? })

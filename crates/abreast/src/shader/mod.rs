@@ -27,8 +27,8 @@ mod kernel;
 pub use abreast_ir::Scalar;
 pub use abreast_ir::shader::Stage;
 pub use abreast_spirv::{
-    Compare, DataType, Encoding, Field, Filter, Format, Interface, Resource, ResourceKind, ResourceSettings, Sampler,
-    Settings, Slot, Wrap,
+    Compare, DataType, Dynamic, Encoding, Field, Filter, Format, Interface, Resource, ResourceKind, ResourceSettings,
+    Sampler, Settings, Slot, Wrap,
 };
 
 #[doc(hidden)]

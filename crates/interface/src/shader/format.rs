@@ -53,6 +53,12 @@ impl Format {
         if self.name == "bgra8" { [2, 1, 0, 3] } else { [0, 1, 2, 3] }
     }
 
+    /// Six bits for the size of each channel, three for the encoding, and one that puts blue first. For 32 bits or fewer.
+    pub fn code(self) -> u32 {
+        let sizes = self.channels.iter().rfold(0, |code, bits| code << 6 | bits);
+        sizes | (self.encoding as u32) << 24 | u32::from(self.order()[0] == 2) << 27
+    }
+
     pub fn texel_bytes(self) -> u32 {
         self.channels.iter().sum::<u32>() / 8
     }

@@ -7,5 +7,5 @@ mod settings;
 
 pub use declaration::{Declaration, Declarations, DeclaredKind, ImageType};
 pub use format::{Encoding, Format};
-pub use resource::{DataType, Field, Interface, Resource, ResourceKind, Slot};
+pub use resource::{DataType, Dynamic, Field, Interface, Resource, ResourceKind, Slot};
 pub use settings::{Compare, Filter, Overlap, ResourceSettings, Sampler, Settings, Wrap};

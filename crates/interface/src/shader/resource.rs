@@ -1,14 +1,15 @@
 //! What a host must give a shader.
 //!
 //! The *bindings* are a C struct with the descriptors of each resource in turn. That of a buffer is
-//! `{void *data; size_t size;}`, and that of an image `{void *data; uint32_t width, height, depth;}`.
+//! `{void *data; size_t size;}`, and that of an image `{void *data; uint32_t width, height, depth;}`. That of a
+//! dynamic image or sampler is followed by [`Resource::dynamic_words`].
 
 use std::fmt;
 
 use abreast_ir::Scalar;
 use abreast_ir::shader::Stage;
 
-use super::Format;
+use super::{Format, ResourceSettings, Sampler};
 
 #[derive(Clone, Debug)]
 pub struct Interface {
@@ -35,6 +36,15 @@ pub struct Resource {
     pub is_written: bool,
     /// Whether it is an image whose format neither the shader nor the settings give.
     pub has_assumed_format: bool,
+    pub dynamic: Option<Dynamic>,
+}
+
+/// Of a resource whose descriptor says what would otherwise be compiled in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dynamic {
+    pub sampler: Sampler,
+    /// Whether the format too is read from the descriptor.
+    pub has_format: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +64,7 @@ pub enum ResourceKind {
         has_layers: bool,
         levels: u32,
     },
-    /// Compiled into the code: it has no descriptor.
+    /// Unless it is dynamic, it is compiled into the code and has no descriptor.
     Sampler,
 }
 
@@ -124,6 +134,48 @@ impl ResourceKind {
 impl Resource {
     /// The most elements in an array of descriptors.
     pub const MOST_DESCRIPTORS: u64 = 1 << 16;
+
+    const MOST_LEVELS: u32 = 16;
+
+    pub fn descriptor_bytes(&self, pointer_bytes: u32) -> u64 {
+        self.kind.descriptor_bytes(pointer_bytes) + if self.dynamic.is_some() { 8 } else { 0 }
+    }
+
+    /// The [`Format::code`]; then a byte each for the levels, the filter, the wrap and the comparison.
+    pub fn dynamic_words(&self) -> Option<[u32; 2]> {
+        let Sampler { filter, wrap, compare } = self.dynamic?.sampler;
+        let (code, levels) = match self.kind {
+            ResourceKind::Image { format, levels, .. } => (format.code(), levels),
+            _ => (0, 0),
+        };
+        Some([code, u32::from_le_bytes([levels as u8, filter as u8, wrap as u8, compare as u8])])
+    }
+
+    /// Takes the format, the levels and the sampler that the settings have. It fails if one is compiled in.
+    pub fn describe(&mut self, settings: &ResourceSettings) -> Result<(), String> {
+        let Some(mut dynamic) = self.dynamic else { return Err("it is not dynamic".into()) };
+        if let ResourceKind::Image { format, levels, .. } = &mut self.kind {
+            let (new, count) = (settings.format.unwrap_or(*format), settings.levels.unwrap_or(*levels));
+            if new != *format
+                && !(dynamic.has_format && new.is_integer() == format.is_integer() && new.channels[0] <= 32)
+            {
+                return Err(format!("it cannot have the format `{}`", new.name));
+            }
+            (*format, *levels) = (new, Resource::check_levels(count)?);
+        }
+        dynamic.sampler = settings.sampler.unwrap_or(dynamic.sampler);
+        self.dynamic = Some(dynamic);
+        Ok(())
+    }
+
+    pub fn check_levels(levels: u32) -> Result<u32, String> {
+        let most = Resource::MOST_LEVELS;
+        if (1..=most).contains(&levels) {
+            Ok(levels)
+        } else {
+            Err(format!("an image has 1 to {most} levels, not {levels}"))
+        }
+    }
 
     /// Whether `name` is its `SET.BINDING` or one of its names.
     pub fn is_called(&self, name: &str) -> bool {

@@ -52,6 +52,9 @@ pub struct ResourceSettings {
     pub samples: Option<u32>,
     /// For a sampler, or an image that comes with one.
     pub sampler: Option<Sampler>,
+    /// For an image or a sampler of a kernel that is loaded: its levels, its sampler and any format that it does not
+    /// declare are read at run time, so that they can change. That is slower than to have them compiled in.
+    pub is_dynamic: bool,
     /// For an array of descriptors that declares no length.
     pub length: Option<u32>,
 }
@@ -65,6 +68,7 @@ impl ResourceSettings {
             levels: self.levels.max(other.levels),
             samples: self.samples.or(other.samples),
             sampler: self.sampler.or(other.sampler),
+            is_dynamic: self.is_dynamic || other.is_dynamic,
             length: self.length.max(other.length),
         }
     }

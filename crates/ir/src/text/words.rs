@@ -37,7 +37,7 @@ words! {
     }
     ShaderOp {
         InBounds "in_bounds", Copy "copy", Address "address", Size "size", Count "count", Holds "holds", Read "read",
-        Side "side", ImageSize "image_size", ImageLevels "image_levels", ImageSamples "image_samples",
+        Field "field", ImageSize "image_size", ImageLevels "image_levels", ImageSamples "image_samples",
         ImageRead "image_read", ImageWrite "image_write", TexelAddress "texel_address", Sample "sample",
         SampleImplicit "sample_implicit", Gather "gather"
     }

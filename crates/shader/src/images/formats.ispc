@@ -7,7 +7,7 @@ static inline uniform uint low_bits(uniform int bits) { return ~0u >> (32 - bits
 // A float of 10 or 11 bits is a half without its sign and this many of its lowest bits.
 static inline uniform int dropped_bits(uniform int bits) { return bits < 15 ? 15 - bits : 0; }
 
-uint decode(uint word, uniform int offset, uniform int bits, uniform Encoding encoding) {
+inline uint decode(uint word, uniform int offset, uniform int bits, uniform Encoding encoding) {
     int field = (word >> offset) & low_bits(bits);
     if (encoding == SNORM || encoding == SIGNED) field = (int)(word << (32 - offset - bits)) >> (32 - bits);
     if (encoding == UNORM) return intbits((float)field / (uniform float)low_bits(bits));
@@ -17,7 +17,7 @@ uint decode(uint word, uniform int offset, uniform int bits, uniform Encoding en
 }
 
 // The field in its place, with zeros around it.
-uint encode(uint component, uniform int offset, uniform int bits, uniform Encoding encoding) {
+inline uint encode(uint component, uniform int offset, uniform int bits, uniform Encoding encoding) {
     float value = floatbits(component);
     if (encoding == UNORM) {
         return (uint)__builtin_round_to_int(clamp(value, 0.0f, 1.0f) * (uniform float)low_bits(bits)) << offset;

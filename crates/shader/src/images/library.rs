@@ -10,6 +10,7 @@ use abreast_target::Target;
 
 const SOURCE: &str = concat!(
     include_str!("formats.ispc"),
+    include_str!("any_format.ispc"),
     include_str!("addressing.ispc"),
     include_str!("filters.ispc"),
     include_str!("cube.ispc"),
@@ -30,7 +31,8 @@ static LIBRARY: LazyLock<Module> = LazyLock::new(|| {
     module
 });
 
-/// Inlines a routine. Its uniform parameters come last, and get the `constants`.
+/// Inlines a routine. A uniform parameter is one that is a constant as a rule, and takes any value all the same.
+/// The `constants` follow the `values`.
 pub fn call(builder: &mut Builder, name: &str, values: &[Value], constants: &[u32]) -> Value {
     let routine = LIBRARY.functions.values().find(|it| it.source_name.as_deref() == Some(name));
     let constants: Vec<Value> = constants.iter().map(|&it| builder.int(Type::I32, it.into())).collect();

@@ -1,4 +1,5 @@
 //! Turns the operations on images into accesses, for the formats, levels and samplers that the host has named.
+//! For a dynamic resource they are read from its descriptor.
 //!
 //! ```text
 //! shader image_read image, %x, %y    =>    if %x, %y are in bounds { load address[%y * width + %x] }; decode each channel
@@ -6,25 +7,27 @@
 //!
 //! The accesses are made here. The arithmetic of formats, addressing and filters is in the ISPC files beside.
 
+mod any_format;
 mod library;
 mod sample;
 mod texels;
 
 use abreast_base::Diagnostic;
-use abreast_interface::shader::ResourceKind;
+use abreast_interface::shader::{Resource, ResourceKind};
 use abreast_ir::shader::ShaderOp::{self, *};
-use abreast_ir::{Builder, Inst, InstKind, Module, Type, Values};
+use abreast_ir::{Builder, Inst, InstKind, Module, Op, Type, Value, Values};
 
+use self::sample::Sampler;
 use self::texels::Image;
 use crate::Bindings;
 use crate::edit::{immediate, rewrite_all};
 
 pub fn run(module: &mut Module, bindings: &Bindings) -> Result<bool, Diagnostic> {
-    let mut error = None;
+    let (mut error, pointer_bytes) = (None, module.pointer_bytes);
     let changed = rewrite_all(module, |builder, inst| match builder.function[inst].kind {
-        InstKind::Shader(InBounds | Copy | Address | Size | Count | Holds | Read | Side) => None,
+        InstKind::Shader(InBounds | Copy | Address | Size | Count | Holds | Read | Field) => None,
         InstKind::Shader(op) => {
-            let lowered = lower(builder, inst, op, bindings);
+            let lowered = lower(builder, inst, op, bindings, pointer_bytes);
             lowered.map_err(|message| _ = error.get_or_insert(Diagnostic::error(builder.span, message))).ok()
         }
         _ => None,
@@ -32,22 +35,59 @@ pub fn run(module: &mut Module, bindings: &Bindings) -> Result<bool, Diagnostic>
     error.map_or(Ok(changed), Err)
 }
 
-fn lower(builder: &mut Builder, inst: Inst, op: ShaderOp, bindings: &Bindings) -> Result<Values, &'static str> {
+fn field(builder: &mut Builder, descriptor: &[Value], offset: u64) -> Value {
+    let offset = builder.int(Type::I64, offset as i64);
+    builder.value(InstKind::Shader(Field), &[descriptor, &[offset]].concat(), Type::I32)
+}
+
+/// What [`Resource::dynamic_words`] holds: the code of the format, the levels, the filter, the wrap and the comparison.
+fn dynamic_facts(
+    builder: &mut Builder,
+    resource: &Resource,
+    descriptor: &[Value],
+    pointer_bytes: u32,
+) -> Option<[Value; 5]> {
+    let start = resource.dynamic.map(|_| resource.kind.descriptor_bytes(pointer_bytes))?;
+    let [format, bytes] = [0, 4].map(|offset| field(builder, descriptor, start + offset));
+    let [levels, filter, wrap, compare] = [0, 8, 16, 24].map(|shift| {
+        let byte = builder.op_int(Op::LShr, bytes, shift);
+        builder.op_int(Op::And, byte, 0xff)
+    });
+    Some([format, levels, filter, wrap, compare])
+}
+
+fn sampler(builder: &mut Builder, descriptor: &[Value], bindings: &Bindings, pointer_bytes: u32) -> Sampler {
+    let (view, resource, _) = bindings.get(immediate(builder, descriptor[0]));
+    let known = [0, 0, view.sampler.filter as i64, view.sampler.wrap as i64, view.sampler.compare as i64];
+    let facts = dynamic_facts(builder, resource, descriptor, pointer_bytes);
+    let [.., filter, wrap, compare] = facts.unwrap_or_else(|| known.map(|it| builder.int(Type::I32, it)));
+    Sampler { filter, wrap, compare }
+}
+
+fn lower(
+    builder: &mut Builder,
+    inst: Inst,
+    op: ShaderOp,
+    bindings: &Bindings,
+    pointer_bytes: u32,
+) -> Result<Values, &'static str> {
     let all_args = builder.function[inst].args.clone();
     let ((descriptor, args), (view, resource, _)) =
         (all_args.split_at(2), bindings.get(immediate(builder, all_args[0])));
     let (Some(ty), &ResourceKind::Image { format, levels, .. }) = (view.image, &resource.kind) else {
         unreachable!("the reader has seen that it is an image")
     };
-    let side = |axis| {
-        let axis = builder.int(Type::I32, axis as i64);
-        builder.value(InstKind::Shader(Side), &[descriptor, &[axis]].concat(), Type::I32)
+    let sides = (0..ty.dimensions() as u64)
+        .map(|axis| field(builder, descriptor, u64::from(pointer_bytes) + 4 * axis))
+        .collect();
+    let (dynamic_format, levels) = match dynamic_facts(builder, resource, descriptor, pointer_bytes) {
+        Some([code, levels, ..]) => (resource.dynamic.is_some_and(|it| it.has_format).then_some(code), levels),
+        None => (None, builder.int(Type::I32, levels.into())),
     };
-    let sides = (0..ty.dimensions()).map(side).collect();
-    let image = Image { ty, format, levels, samples: view.samples, descriptor, sides };
+    let image = Image { ty, format, dynamic_format, levels, samples: view.samples, descriptor, sides };
     Ok(match op {
         ImageSize => image.size(builder, args[0]),
-        ImageLevels => [builder.int(Type::I32, levels.into())][..].into(),
+        ImageLevels => [levels][..].into(),
         ImageSamples if ty.is_multisampled && !ty.is_arrayed => [image.sides[2]][..].into(),
         ImageSamples => [builder.int(Type::I32, view.samples.into())][..].into(),
         ImageRead => {
@@ -58,16 +98,19 @@ fn lower(builder: &mut Builder, inst: Inst, op: ShaderOp, bindings: &Bindings) -
             let texel = image.locate(builder, args);
             image.write(builder, texel, &args[5..])
         }
-        TexelAddress if format.channels != [ty.scalar.bits()] => {
+        TexelAddress if dynamic_format.is_some() || format.channels != [ty.scalar.bits()] => {
             return Err("an atomic needs an image with one channel of its own size");
         }
         TexelAddress => {
             let texel = image.locate(builder, args);
             [image.address(builder), texel.index, texel.in_bounds][..].into()
         }
-        SampleImplicit if levels > 1 => {
+        SampleImplicit if image.may_have_levels(builder) => {
             return Err("for an image of several levels, an implicit level is not supported");
         }
-        _ => sample::lower(builder, &image, bindings.get(immediate(builder, args[0])).0.sampler, op, &args[1..]),
+        _ => {
+            let sampler = sampler(builder, &args[..2], bindings, pointer_bytes);
+            sample::lower(builder, &image, sampler, op, &args[2..])
+        }
     })
 }

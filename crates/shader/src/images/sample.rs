@@ -1,6 +1,6 @@
 //! Sampling an image at normalised coordinates.
 
-use abreast_interface::shader::{Filter, Sampler, Wrap};
+use abreast_interface::shader::{Filter, Wrap};
 use abreast_ir::shader::ShaderOp;
 use abreast_ir::{BranchHint, Builder, Op, Type, Value, Values};
 
@@ -8,9 +8,18 @@ use super::library::call;
 use super::texels::{Image, Level, is_below};
 use crate::edit::immediate;
 
+/// Each is a constant, unless it is read from a descriptor.
+#[derive(Clone, Copy)]
+pub struct Sampler {
+    pub filter: Value,
+    pub wrap: Value,
+    pub compare: Value,
+}
+
 struct Lookup<'a> {
     image: &'a Image<'a>,
     sampler: Sampler,
+    filter: Filter,
     /// For each axis.
     coordinate: Values,
     offsets: &'a [Value],
@@ -27,11 +36,35 @@ struct Taps {
 }
 
 /// `args` are those after the sampler.
-pub fn lower(builder: &mut Builder, image: &Image, mut sampler: Sampler, op: ShaderOp, args: &[Value]) -> Values {
+pub fn lower(builder: &mut Builder, image: &Image, sampler: Sampler, op: ShaderOp, args: &[Value]) -> Values {
+    let filter = match builder.function.as_bits(sampler.filter) {
+        _ if op == ShaderOp::Gather => Filter::Linear,
+        _ if image.format.is_integer() => Filter::Nearest,
+        Some(filter) if filter == Filter::Linear as u64 => Filter::Linear,
+        Some(_) => Filter::Nearest,
+        None => {
+            let is_linear = builder.op_int(Op::Eq, sampler.filter, Filter::Linear as i64);
+            builder.open_if(is_linear, BranchHint::None, &[Type::F32; 4]);
+            let linear = with_filter(builder, image, sampler, Filter::Linear, op, args);
+            builder.yield_values(&linear);
+            builder.open_else();
+            let nearest = with_filter(builder, image, sampler, Filter::Nearest, op, args);
+            builder.yield_values(&nearest);
+            return builder.close();
+        }
+    };
+    with_filter(builder, image, sampler, filter, op, args)
+}
+
+fn with_filter(
+    builder: &mut Builder,
+    image: &Image,
+    sampler: Sampler,
+    filter: Filter,
+    op: ShaderOp,
+    args: &[Value],
+) -> Values {
     let (direction, layer, offsets, level) = (&args[..3], args[3], &args[4..7], args[7]);
-    if op == ShaderOp::Gather || image.format.is_integer() {
-        sampler.filter = if op == ShaderOp::Gather { Filter::Linear } else { Filter::Nearest };
-    }
     let face = image.ty.is_cube.then(|| call(builder, "cube_face", direction, &[]));
     let along = |axis: usize| match face {
         Some(face) => call(builder, "cube_coordinate", &[&[face], direction].concat(), &[axis as u32]),
@@ -43,10 +76,10 @@ pub fn lower(builder: &mut Builder, image: &Image, mut sampler: Sampler, op: Sha
         let layer = call(builder, "layer", &[layer, layers], &[]);
         builder.op_int(Op::Mul, layer, if image.ty.is_cube { 6 } else { 1 })
     });
-    let lookup = Lookup { image, sampler, coordinate, offsets, layer, face, reference: args.get(8).copied() };
+    let lookup = Lookup { image, sampler, filter, coordinate, offsets, layer, face, reference: args.get(8).copied() };
     match op {
         ShaderOp::Gather => lookup.gather(builder, immediate(builder, level) as usize),
-        _ if image.levels == 1 => lookup.in_level(builder, image.first_level()),
+        _ if !image.may_have_levels(builder) => lookup.in_level(builder, image.first_level()),
         _ => lookup.between_levels(builder, level),
     }
 }
@@ -69,14 +102,14 @@ impl Lookup<'_> {
     }
 
     fn between_levels(&self, builder: &mut Builder, level: Value) -> Values {
-        let number = call(builder, "first_level", &[level], &[self.image.levels, self.sampler.filter as u32]);
+        let number = call(builder, "first_level", &[level, self.image.levels], &[self.filter as u32]);
         let first = self.image.level(builder, number);
         let first = self.in_level(builder, first);
-        if self.sampler.filter == Filter::Nearest {
+        if self.filter == Filter::Nearest {
             return first;
         }
         let (weight, zero) =
-            (call(builder, "level_weight", &[level], &[self.image.levels]), builder.float(Type::F32, 0.0));
+            (call(builder, "level_weight", &[level, self.image.levels], &[]), builder.float(Type::F32, 0.0));
         let is_between = builder.op(Op::FNe, &[weight, zero]);
         builder.open_if(is_between, BranchHint::Likely, &[Type::F32; 4]);
         let number = builder.op_int(Op::Add, number, 1);
@@ -95,20 +128,20 @@ impl Lookup<'_> {
     }
 
     fn taps(&self, builder: &mut Builder, level: &Level) -> Vec<Taps> {
-        let is_linear = self.sampler.filter == Filter::Linear;
+        let is_linear = self.filter == Filter::Linear;
         let wrap = match self.face {
             // A tap past an edge goes to the next face.
-            Some(_) if is_linear => Wrap::Border,
-            Some(_) => Wrap::Clamp,
+            Some(_) if is_linear => builder.int(Type::I32, Wrap::Border as i64),
+            Some(_) => builder.int(Type::I32, Wrap::Clamp as i64),
             None => self.sampler.wrap,
         };
         let along = |axis: usize| {
             let place = [self.coordinate[axis], level.sides[axis]];
-            let first = call(builder, "first_tap", &place, &[self.sampler.filter as u32]);
+            let first = call(builder, "first_tap", &place, &[self.filter as u32]);
             let first = builder.op(Op::Add, &[self.offsets[axis], first]);
             let position = |tap| {
                 let position = builder.op_int(Op::Add, first, tap);
-                call(builder, "wrap", &[position, level.sides[axis]], &[wrap as u32])
+                call(builder, "wrap", &[position, level.sides[axis], wrap], &[])
             };
             let positions = (0..=i64::from(is_linear)).map(position).collect();
             Taps { positions, weight: is_linear.then(|| call(builder, "tap_weight", &place, &[])) }
@@ -126,7 +159,7 @@ impl Lookup<'_> {
 
     fn tap(&self, builder: &mut Builder, level: &Level, position: &[Value]) -> Values {
         let mut position: Values = position.iter().copied().chain(self.face).collect();
-        if self.face.is_some() && self.sampler.filter == Filter::Linear {
+        if self.face.is_some() && self.filter == Filter::Linear {
             let args = [&position[..], &[level.sides[0]]].concat();
             position = (0..3).map(|axis| call(builder, "cube_tap", &args, &[axis])).collect();
         }
@@ -136,16 +169,16 @@ impl Lookup<'_> {
         }
         // Wrapping keeps a position inside, unless the image has no texels at all. A host may give a cube any sides.
         let zero = builder.int(Type::I32, 0);
-        let is_inside = |(&at, &side)| match (self.sampler.wrap, self.face) {
-            (Wrap::Border, _) | (_, Some(_)) => builder.op(Op::ULt, &[at, side]),
-            _ => is_below(builder, zero, side),
-        };
+        let wraps = self.face.is_none()
+            && builder.function.as_bits(self.sampler.wrap).is_some_and(|it| it != Wrap::Border as u64);
+        let is_inside =
+            |(&at, &side)| if wraps { is_below(builder, zero, side) } else { builder.op(Op::ULt, &[at, side]) };
         let tests = position.iter().zip(&level.sides).map(is_inside).collect();
         let texel = level.texel(builder, &position, tests);
         let mut components = self.image.read(builder, texel);
         if let Some(reference) = self.reference {
-            let constants = [self.sampler.compare as u32, self.image.format.encoding as u32];
-            components[0] = call(builder, "compare", &[reference, components[0]], &constants);
+            let args = [reference, components[0], self.sampler.compare, self.image.encoding(builder)];
+            components[0] = call(builder, "compare", &args, &[]);
         }
         components
     }

@@ -4,13 +4,16 @@ use abreast_interface::shader::{Encoding, Format, ImageType};
 use abreast_ir::shader::ShaderOp;
 use abreast_ir::{Builder, InstKind, MemType, Member, Mode, Op, Scalar, Type, Value, Values};
 
+use super::any_format;
 use super::library::call;
 use crate::edit::guarded;
 
 pub struct Image<'a> {
     pub ty: ImageType,
     pub format: Format,
-    pub levels: u32,
+    /// The code of the format, if that is read from the descriptor in place of `format`.
+    pub dynamic_format: Option<Value>,
+    pub levels: Value,
     /// In each texel of an array of multisampled images.
     pub samples: u32,
     /// The resource and its element.
@@ -50,6 +53,17 @@ impl Level {
 }
 
 impl Image<'_> {
+    pub fn may_have_levels(&self, builder: &Builder) -> bool {
+        builder.function.as_bits(self.levels) != Some(1)
+    }
+
+    pub fn encoding(&self, builder: &mut Builder) -> Value {
+        match self.dynamic_format {
+            Some(code) => call(builder, "encoding_of", &[code], &[]),
+            None => builder.int(Type::I32, self.format.encoding as i64),
+        }
+    }
+
     pub fn first_level(&self) -> Level {
         Level { start: None, sides: self.sides.clone() }
     }
@@ -60,10 +74,11 @@ impl Image<'_> {
         }
         let (one, axes) = (builder.int(Type::I32, 1), self.ty.axes as u32);
         let [width, height, depth] = [0, 1, 2].map(|axis| self.sides.get(axis).copied().unwrap_or(one));
-        let start = (self.levels > 1)
-            .then(|| call(builder, "level_start", &[width, height, depth, number], &[self.levels, axes]));
+        let start = self
+            .may_have_levels(builder)
+            .then(|| call(builder, "level_start", &[width, height, depth, number, self.levels], &[axes]));
         let side = |(axis, &side): (u32, _)| {
-            call(builder, "level_side", &[side, number], &[self.levels, (axis < axes).into()])
+            call(builder, "level_side", &[side, number, self.levels], &[(axis < axes).into()])
         };
         Level { start, sides: (0..).zip(&self.sides).map(side).collect() }
     }
@@ -137,11 +152,18 @@ impl Image<'_> {
 
     /// All four components. Those that the format lacks are 0, or 1 for alpha.
     pub fn read(&self, builder: &mut Builder, texel: Texel) -> Values {
+        let scalar = self.ty.scalar;
+        let one = if scalar.is_float() { scalar.encode_float(1.0) } else { 1 };
+        if let Some(code) = self.dynamic_format {
+            let (address, missing) =
+                (self.address(builder), [0, 0, 0, one].map(|bits| builder.int(Type::I32, bits as i64)));
+            return any_format::read(builder, address, code, texel, missing)
+                .map(|it| self.convert(builder, it, scalar))[..]
+                .into();
+        }
         let words = guarded(builder, texel.in_bounds, &self.words(), |builder| {
             self.word_derefs(builder, texel.index).into_iter().map(|deref| builder.load(deref)).collect()
         });
-        let scalar = self.ty.scalar;
-        let one = if scalar.is_float() { scalar.encode_float(1.0) } else { 1 };
         let mut components = [0, 0, 0, one].map(|bits| builder.int(scalar, bits as i64));
         for (component, (word, field)) in components.iter_mut().zip(self.fields()) {
             let mut bits = words[word];
@@ -155,6 +177,12 @@ impl Image<'_> {
     }
 
     pub fn write(&self, builder: &mut Builder, texel: Texel, components: &[Value]) -> Values {
+        if let Some(code) = self.dynamic_format {
+            let (address, bits) =
+                (self.address(builder), [0, 1, 2, 3].map(|at| self.convert(builder, components[at], Scalar::I32)));
+            any_format::write(builder, address, code, texel, bits);
+            return Values::new();
+        }
         let types = self.words();
         let mut words: Values = types.iter().map(|&ty| builder.int(ty, 0)).collect();
         for (at, (word, field)) in self.format.order().into_iter().zip(self.fields()) {

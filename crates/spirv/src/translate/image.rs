@@ -17,14 +17,14 @@ use crate::{DeclaredKind, ImageType, Result, invalid, unsupported};
 pub struct Handle {
     /// A resource and its element.
     pub image: Option<(usize, Value)>,
-    sampler: usize,
+    pub sampler: (usize, Value),
 }
 
 struct Image {
     ty: ImageType,
     resource: usize,
     element: Value,
-    sampler: usize,
+    sampler: (usize, Value),
 }
 
 /// The optional operands of an instruction on an image.
@@ -42,7 +42,7 @@ impl Translator<'_> {
         let (resource, element) = self.descriptor(pointer)?;
         Ok(Handle {
             image: matches!(pointer.ty.kind, Kind::Image(_)).then_some((resource, element)),
-            sampler: resource,
+            sampler: (resource, element),
         })
     }
 
@@ -195,7 +195,7 @@ impl Translator<'_> {
         };
         let moved_by = |offsets: &[Value]| {
             let [x, y, z] = [0, 1, 2].map(|axis| self.whole_or_zero(offsets.get(axis).copied()));
-            let args = [emit.i32(image.sampler as i64), u, v, w, layer, x, y, z, level];
+            let args = [emit.i32(image.sampler.0 as i64), image.sampler.1, u, v, w, layer, x, y, z, level];
             self.on_image(kind, image, &[&args[..], reference.as_slice()].concat(), &[ty.scalar; 4])
         };
         // With four offsets, each gives the texel at its own lowest corner.

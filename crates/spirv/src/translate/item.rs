@@ -56,7 +56,10 @@ impl Item {
     pub fn map_values(mut self, map: &mut impl FnMut(Value) -> Value) -> Item {
         match &mut self {
             Item::Data(data) => data.scalars = data.scalars.iter().map(|&it| map(it)).collect(),
-            Item::Stored(_, value) | Item::Handle(Handle { image: Some((_, value)), .. }) => *value = map(*value),
+            Item::Stored(_, value) => *value = map(*value),
+            Item::Handle(Handle { image, sampler }) => {
+                image.iter_mut().chain([sampler]).for_each(|(_, it)| *it = map(*it))
+            }
             Item::Pointer(pointer) => pointer.values().into_iter().for_each(|value| *value = map(*value)),
             _ => {}
         }

@@ -98,7 +98,9 @@ impl Translator<'_> {
         let key = emit.resize(emit.op_int(Op::LShr, value, OFFSET_BITS.into()), Scalar::I32, false);
         let offset = emit.op_int(Op::Sub, emit.op_int(Op::And, value, 2 * OFFSET_BIAS - 1), OFFSET_BIAS);
         let placed = if self.is_natural(is_shared) { Placed::natural(ty.clone()) } else { Placed::new(ty.clone()) };
-        Buffer { indices: vec![(offset, 1)], ..Buffer::new(Memory::Chosen { is_shared, key }, placed) }
+        // It may lead into any buffer.
+        let coherence = self.unit().coherence.values().copied().max().filter(|_| !is_shared).unwrap_or_default();
+        Buffer { indices: vec![(offset, 1)], coherence, ..Buffer::new(Memory::Chosen { is_shared, key }, placed) }
     }
 
     /// Whether the layout is ours to choose.

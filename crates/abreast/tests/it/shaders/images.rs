@@ -1,8 +1,8 @@
 //! Loads, stores, sizes and sampling.
 
-use abreast::shader::{Descriptor, Filter, ResourceSettings, Sampler, Wrap};
+use abreast::shader::{Descriptor, Filter, Format, ResourceSettings, Sampler, Wrap};
 
-use super::{at_width, by_binding, compute, floats_of, load, noise, words_of};
+use super::{at_width, by_binding, bytes_of, compute, floats_of, load, noise, words_of};
 
 /// One level of an image with one channel.
 struct Level<'a> {
@@ -55,6 +55,13 @@ fn sampling_filters_wraps_and_chooses_a_level() {
     let levels = [Level { texels: &texels, sides: [5, 3, 2] }, Level { texels: &texels[30..], sides: [2, 1, 1] }];
     let places: Vec<f32> = noise(8).map(|bits| unit(bits) * 3.0 - 1.0).take(256).collect();
     let as_bytes = |floats: &[f32]| floats.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<u8>>();
+    let mut options = at_width(8);
+    options
+        .shader
+        .settings
+        .resources
+        .insert("volume".into(), ResourceSettings { is_dynamic: true, ..Default::default() });
+    let mut dynamic = load(&source, &options);
     let (linear, nearest) = (Filter::Linear, Filter::Nearest);
     for (filter, wrap) in
         [(linear, Wrap::Clamp), (linear, Wrap::Border), (nearest, Wrap::Repeat), (nearest, Wrap::Mirror)]
@@ -67,11 +74,15 @@ fn sampling_filters_wraps_and_chooses_a_level() {
             ..Default::default()
         };
         options.shader.settings.resources.insert("volume".into(), settings);
-        let (kernel, mut image, mut data) = (load(&source, &options), as_bytes(&texels), as_bytes(&places));
-        let descriptors = vec![vec![Descriptor::Image(&mut image, [5, 3, 2])], vec![Descriptor::Buffer(&mut data)]];
-        kernel.dispatch(&mut by_binding(&kernel, descriptors), [8, 1, 1]).unwrap();
+        dynamic.describe("volume", &settings).unwrap();
+        let results = [&load(&source, &options), &dynamic].map(|kernel| {
+            let (mut image, mut data) = (as_bytes(&texels), as_bytes(&places));
+            let descriptors = vec![vec![Descriptor::Image(&mut image, [5, 3, 2])], vec![Descriptor::Buffer(&mut data)]];
+            kernel.dispatch(&mut by_binding(kernel, descriptors), [8, 1, 1]).unwrap();
+            floats_of(&words_of(&data))
+        });
 
-        for (i, (place, got)) in places.chunks(4).zip(floats_of(&words_of(&data)).chunks(4)).enumerate() {
+        for (i, (place, got)) in results.iter().flat_map(|it| places.chunks(4).zip(it.chunks(4)).enumerate()) {
             let weight = if filter == nearest { place[3].round() } else { place[3] }.clamp(0.0, 1.0);
             let red = (1.0 - weight) * levels[0].sample(sampler, place) + weight * levels[1].sample(sampler, place);
             let wanted = [red, 1.0, [texels[1], texels[31], 0.0][i % 3], 2.0];
@@ -81,4 +92,78 @@ fn sampling_filters_wraps_and_chooses_a_level() {
             );
         }
     }
+}
+
+#[test]
+fn a_format_from_the_descriptor_gives_what_one_compiled_in_does() {
+    let floats = "rgba32f rg32f rgba16f r11f_g11f_b10f r16 bgra8 r8 rgb10_a2 rg8_snorm";
+    for (prefix, formats) in [("", floats), ("i", "rgba32i rg16i r8i")] {
+        let source = compute(&format!(
+            "#extension GL_EXT_shader_image_load_formatted : require
+            layout(local_size_x = 8) in;
+            layout(binding = 0) uniform {prefix}image1D line;
+            layout(binding = 1) buffer Data {{ {prefix}vec4 data[]; }};
+            void main() {{
+                int i = int(gl_LocalInvocationIndex);
+                {prefix}vec4 old = imageLoad(line, i);
+                imageStore(line, i, data[i]);
+                data[i] = old;
+            }}"
+        ));
+        let with = |settings| {
+            let mut options = at_width(8);
+            options.shader.settings.resources.insert("line".into(), settings);
+            load(&source, &options)
+        };
+        let mut dynamic = with(ResourceSettings { is_dynamic: true, ..Default::default() });
+        for format in formats.split(' ').map(|name| name.parse::<Format>().unwrap()) {
+            let settings = ResourceSettings { format: Some(format), ..Default::default() };
+            dynamic.describe("line", &settings).unwrap();
+            let [known, read] = [&with(settings), &dynamic].map(|kernel| {
+                let mut image: Vec<u8> =
+                    noise(1).map(|it| it as u8 & 0xbb).take(7 * format.texel_bytes() as usize).collect();
+                let mut data =
+                    bytes_of(&noise(2).map(|it| (it as i32 as f32 / 2e9).to_bits()).take(32).collect::<Vec<_>>());
+                let descriptors =
+                    vec![vec![Descriptor::Image(&mut image, [7, 1, 1])], vec![Descriptor::Buffer(&mut data)]];
+                kernel.dispatch(&mut by_binding(kernel, descriptors), [1; 3]).unwrap();
+                (image, data)
+            });
+            assert_eq!(known, read, "{}", format.name);
+        }
+        let other = ResourceSettings {
+            format: if prefix.is_empty() { "r8i" } else { "r64i" }.parse().ok(),
+            ..Default::default()
+        };
+        assert!(dynamic.describe("line", &other).unwrap_err().to_string().contains("cannot have the format"));
+        assert!(dynamic.describe("data", &other).unwrap_err().to_string().contains("not dynamic"));
+    }
+}
+
+#[test]
+fn a_sampler_of_its_own_may_be_dynamic() {
+    let source = compute(
+        "layout(binding = 0) uniform samplerShadow test;
+        layout(binding = 1) uniform texture1D depths;
+        layout(binding = 2) buffer Out { float result; };
+        void main() { result = textureLod(sampler1DShadow(depths, test), vec3(0.375, 0, 0.5), 0); }",
+    );
+    let mut options = at_width(4);
+    options
+        .shader
+        .settings
+        .resources
+        .insert("test".into(), ResourceSettings { is_dynamic: true, ..Default::default() });
+    let mut kernel = load(&source, &options);
+    for (sampler, wanted) in
+        [("linear,clamp,less", 0.25), ("linear,clamp,greater", 0.75), ("nearest,clamp,greater", 1.0)]
+    {
+        kernel.describe("test", &ResourceSettings { sampler: sampler.parse().ok(), ..Default::default() }).unwrap();
+        let (mut depths, mut result) = (bytes_of(&[0, 255]), [0; 4]);
+        let descriptors =
+            vec![vec![], vec![Descriptor::Image(&mut depths, [2, 1, 1])], vec![Descriptor::Buffer(&mut result)]];
+        kernel.dispatch(&mut by_binding(&kernel, descriptors), [1; 3]).unwrap();
+        assert_eq!(f32::from_le_bytes(result), wanted, "{sampler}");
+    }
+    assert!(abreast::compile(&source, &options).unwrap_err().to_string().contains("dynamic resource"));
 }

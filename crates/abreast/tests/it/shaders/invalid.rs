@@ -90,6 +90,8 @@ const VICTIM: &str = "layout(local_size_x = 12) in;
     layout(binding = 0) buffer Items { uint total; Item items[]; };
     layout(binding = 1) uniform sampler2D picture;
     layout(binding = 2, rgba8) uniform image2D canvas;
+    layout(binding = 3) uniform samplerCubeShadow shade;
+    layout(binding = 4) buffer Page { float words[70]; };
     shared float tile[COUNT * 4];
     float pick(inout uint n) { switch (n++) { case 0: return 1; case 1: n = 4; default: return float[](1, 2, 3)[n]; } }
     void main() {
@@ -97,6 +99,9 @@ const VICTIM: &str = "layout(local_size_x = 12) in;
         for (int k = 0; k < COUNT && items[i].place.x > 0; k++) { tile[i] = pick(i); barrier(); }
         vec2 at = inverse(items[i].turn) * normalize(items[i].place).xy;
         imageStore(canvas, ivec2(at), textureLod(picture, at, 0) * subgroupInclusiveAdd(tile[3]));
+        float own[70] = words;
+        own[i] = textureGather(shade, items[i].place, own[3]).x;
+        words = own;
         atomicMax(total, packHalf2x16(at) % i);
     }";
 
