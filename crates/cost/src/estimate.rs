@@ -1,7 +1,7 @@
 //! What the `foreach` bodies of a program cost at one width, for the choice of a width.
 
-use abreast_analysis::{Guarded, Shape, Shapes};
-use abreast_ir::{Function, Inst, InstKind, Module, Region, Scalar, Value};
+use abreast_analysis::{Guarded, Shape, Shapes, callees_first};
+use abreast_ir::{Func, Function, Inlining, Inst, InstKind, Module, Region, Scalar, Value};
 use abreast_target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,13 +37,21 @@ pub struct Estimate {
 pub fn estimate(module: &Module, target: &Target, occupancy: f64) -> Estimate {
     let mut cost = Estimate { occupancy, ..Estimate::default() };
     let (model, mut per_gang) = (Model::new(*target), 0.0);
-    for function in module.functions.values() {
+    let mut callees = FxHashMap::default();
+    for (func, function) in callees_first(module).into_iter().map(|func| (func, &module.functions[func])) {
         let phases: Vec<Inst> =
             function.all_insts().into_iter().filter(|&it| matches!(function[it].kind, InstKind::Foreach(_))).collect();
-        let shapes = if phases.is_empty() { continue } else { Shapes::in_module(function, module) };
+        let eager_body = function.body.filter(|_| function.inlining == Inlining::Eager);
+        let shapes =
+            if phases.is_empty() && eager_body.is_none() { continue } else { Shapes::in_module(function, module) };
         let steady = steady_values(function, &shapes, target.width);
-        let mut estimator = Estimator { function, model: &model, shapes, steady, target, cost: &mut cost };
+        let mut estimator =
+            Estimator { function, model: &model, shapes, steady, target, callees: &callees, cost: &mut cost };
         per_gang += phases.into_iter().map(|phase| estimator.phase(function[phase].regions[0])).sum::<f64>();
+        if let Some(body) = eager_body {
+            let callee = Callee { work: estimator.phase(body), wait: estimator.wait(body) };
+            callees.insert(func, callee);
+        }
     }
     let doublings = (target.width * 4 / target.register_bytes()).max(1).ilog2();
     Estimate {
@@ -63,12 +71,20 @@ fn steady_values(function: &Function, shapes: &Shapes, lanes: u32) -> FxHashSet<
     results.filter(|&value| shapes.get(value) == Shape::Varying).filter(is_steady).collect()
 }
 
+/// What one call of a shader's function costs.
+#[derive(Clone, Copy)]
+struct Callee {
+    work: f64,
+    wait: f64,
+}
+
 struct Estimator<'a> {
     function: &'a Function,
     model: &'a Model,
     shapes: Shapes,
     steady: FxHashSet<Value>,
     target: &'a Target,
+    callees: &'a FxHashMap<Func, Callee>,
     cost: &'a mut Estimate,
 }
 
@@ -101,6 +117,8 @@ impl Estimator<'_> {
         let registers = f64::from(varying.map(|&it| model.registers(self.function.ty(it).scalar)).max().unwrap_or(0));
         match data.kind {
             InstKind::Op(..) if data.results.iter().any(|result| self.steady.contains(result)) => GUARD,
+            // Little else runs beside a long call.
+            InstKind::Call(func) if let Some(callee) = self.callees.get(&func) => work() + callee.work.max(callee.wait),
             InstKind::Call(_) => MATH_ROUTINE * registers.max(SCALAR.into()),
             InstKind::Load(_) | InstKind::Store(_) | InstKind::Atomic { .. } if self.steady.contains(&data.args[0]) => {
                 2.0 * registers.max(1.0)
@@ -135,19 +153,26 @@ impl Estimator<'_> {
 
     /// The longest chain of operations from one iteration of a loop to the next, as the work that could be done meanwhile.
     fn wait(&self, body: Region) -> f64 {
-        let params = self.function[body].params.iter().filter(|&&param| self.shapes.get(param) == Shape::Varying);
+        let is_callee = self.function.body == Some(body);
+        let params =
+            self.function[body].params.iter().filter(|&&it| is_callee || self.shapes.get(it) == Shape::Varying);
+        // A shader's function takes its arguments in variables.
+        let mut stored = FxHashMap::default();
         let mut ready: FxHashMap<Value, f64> = params.map(|&param| (param, 0.0)).collect();
         let mut longest: f64 = 0.0;
         self.function.walk(body, &mut |inst| {
             let data = &self.function[inst];
-            let Some(start) = data.args.iter().filter_map(|arg| ready.get(arg).copied()).reduce(f64::max) else {
-                return;
-            };
+            let callee = if let InstKind::Call(func) = data.kind { self.callees.get(&func) } else { None };
+            let in_memory =
+                |&arg: &Value| stored.get(&self.function.root(arg)).filter(|_| is_callee || callee.is_some());
+            let time = |arg| in_memory(arg).or(ready.get(arg)).copied();
+            let Some(start) = data.args.iter().filter_map(time).reduce(f64::max) else { return };
+            stored.extend(data.kind.is_store().then(|| (self.function.root(data.args[0]), start)));
             let cycles = match data.kind {
                 InstKind::Call(_) => MATH_ROUTINE / 2.0 * f64::from(self.model.timings.float.latency),
                 _ => self.model.of(self.function, &self.shapes, inst, self.model.one_register()).latency.into(),
             };
-            let end = start + cycles * f64::from(self.model.timings.pipes);
+            let end = start + callee.map_or(cycles * f64::from(self.model.timings.pipes), |callee| callee.wait);
             ready.extend(data.results.iter().map(|&result| (result, end)));
             longest = longest.max(start);
         });

@@ -7,15 +7,15 @@
 use abreast_ir::{Builder, Function, InstKind, Module, Type, Value, Values, rewrite};
 
 use crate::clone::Cloner;
-use crate::inline_policy::InlinePolicy;
+use crate::inline_policy::{InlinePolicy, calls_in_loops};
 
 /// `function` is out of the module meanwhile.
 pub fn run(function: &mut Function, module: &Module, policy: &InlinePolicy) -> bool {
-    let mut grown = 0;
+    let (mut grown, in_loops) = (0, calls_in_loops(function));
     rewrite(function, |builder, call| {
         let InstKind::Call(func) = builder.function[call].kind else { return None };
         let callee = &module.functions[func];
-        policy.accepts(builder.function, call, func, callee, &mut grown).then(|| {
+        policy.accepts(builder.function, call, in_loops.contains_key(&call), func, callee, &mut grown).then(|| {
             let args = builder.function[call].args.clone();
             splice(builder, callee, &args)
         })?
