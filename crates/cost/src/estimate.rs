@@ -49,7 +49,11 @@ pub fn estimate(module: &Module, target: &Target, occupancy: f64) -> Estimate {
             Estimator { function, model: &model, shapes, steady, target, callees: &callees, cost: &mut cost };
         per_gang += phases.into_iter().map(|phase| estimator.phase(function[phase].regions[0])).sum::<f64>();
         if let Some(body) = eager_body {
-            let callee = Callee { work: estimator.phase(body), wait: estimator.wait(body) };
+            let callee = Callee {
+                work: estimator.region(body),
+                wait: estimator.wait(body),
+                registers: estimator.pressure(body),
+            };
             callees.insert(func, callee);
         }
     }
@@ -76,6 +80,7 @@ fn steady_values(function: &Function, shapes: &Shapes, lanes: u32) -> FxHashSet<
 struct Callee {
     work: f64,
     wait: f64,
+    registers: u32,
 }
 
 struct Estimator<'a> {
@@ -117,8 +122,7 @@ impl Estimator<'_> {
         let registers = f64::from(varying.map(|&it| model.registers(self.function.ty(it).scalar)).max().unwrap_or(0));
         match data.kind {
             InstKind::Op(..) if data.results.iter().any(|result| self.steady.contains(result)) => GUARD,
-            // Little else runs beside a long call.
-            InstKind::Call(func) if let Some(callee) = self.callees.get(&func) => work() + callee.work.max(callee.wait),
+            InstKind::Call(func) if let Some(callee) = self.callees.get(&func) => work() + callee.work,
             InstKind::Call(_) => MATH_ROUTINE * registers.max(SCALAR.into()),
             InstKind::Load(_) | InstKind::Store(_) | InstKind::Atomic { .. } if self.steady.contains(&data.args[0]) => {
                 2.0 * registers.max(1.0)
@@ -192,7 +196,13 @@ impl Estimator<'_> {
             *live += change;
             Some(*live)
         });
-        totals.max().unwrap_or(0) as u32
+        let mut most = totals.max().unwrap_or(0) as u32;
+        self.function.walk(body, &mut |inst| {
+            if let InstKind::Call(func) = self.function[inst].kind {
+                most = most.max(self.callees.get(&func).map_or(0, |callee| callee.registers));
+            }
+        });
+        most
     }
 }
 

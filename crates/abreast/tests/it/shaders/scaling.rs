@@ -1,6 +1,7 @@
 //! The code of a shader grows no faster than its text.
 
 use abreast::Emit;
+use abreast::shader::Width;
 
 use super::{at_width, compute};
 
@@ -9,6 +10,9 @@ const DATA: &str = "layout(local_size_x = 64) in; layout(binding = 0) buffer Dat
 fn compiled(text: &str, emit: Emit) -> Vec<u8> {
     let mut options = at_width(8);
     options.emit = emit;
+    if emit == Emit::Object {
+        options.shader.width = Width::Cheapest;
+    }
     abreast::compile(&compute(&format!("{DATA}{text}")), &options).unwrap().code
 }
 
