@@ -4,6 +4,8 @@
 
 struct Point { float x, y, z; };
 
+uniform int16 keys[COUNT];
+
 // Nothing moves across a call, so a kernel that makes one between its statements is the reference.
 static noinline unmasked void step() { memory_barrier(); }
 #define NOTHING
@@ -52,6 +54,14 @@ static noinline unmasked void step() { memory_barrier(); }
             }                                                                                               \
         }                                                                                                   \
     }                                                                                                       \
+    static noinline void name##_lookup(uniform float to[], uniform float from[], uniform int n) {           \
+        uniform uint8 *uniform out = (uniform uint8 *uniform)to, *uniform in = (uniform uint8 *uniform)from;\
+        foreach (i = 0 ... n) {                                                                             \
+            float x = in[keys[i]];                                                                          \
+            float y = 1 / (1 + 1 / (2 + 1 / (3 + 1 / (4 + 1 / (5 + 1 / (6 + 1 / (7 + 1 / (8 + x))))))));    \
+            between out[i] = (int)(x + y) % 64;                                                             \
+        }                                                                                                   \
+    }                                                                                                       \
     static noinline void name##_packed(uniform float to[], uniform float from[], uniform int n) {           \
         uniform int kept = 0;                                                                               \
         foreach (i = 0 ... n) {                                                                             \
@@ -86,11 +96,14 @@ static uniform int mismatches(Kernel fast, Kernel plain) {
 #define TRY(kernel) print(#kernel ": %\n", mismatches(fast_##kernel, plain_##kernel))
 
 export void run() {
+    foreach (i = 0 ... COUNT)
+        keys[i] = i * 29 % 97 - 20;
     TRY(bytes);
     TRY(filter);
     TRY(records);
     TRY(turned);
     TRY(gain);
     TRY(arms);
+    TRY(lookup);
     TRY(packed);
 }

@@ -3,7 +3,10 @@
 // CHECK-NOT: var
 // PASSES: optimise, widen, tidy, buffer-stores
 // CHECK: var
-// CHECK: copy_bytes
+// CHECK: loop
+// CHECK: if rare
+// CHECK-NOT: copy_bytes
+// CHECK: slt 0:i32x8
 
 export void f(uniform int to[], uniform int from[], uniform int n) {
     uniform int kept = 0;

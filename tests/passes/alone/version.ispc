@@ -3,7 +3,7 @@
 
 // CHECK: fn @interleaved
 // CHECK-COUNT-2: restrict
-// CHECK: foreach interleave 4 whole
+// CHECK: foreach interleave 4 (
 // CHECK: foreach remainder
 export void interleaved(uniform int n, const uniform uint8 from[], uniform uint8 to[]) {
     foreach (i = 0 ... n)
@@ -27,4 +27,12 @@ export void hoisted(uniform int n, const uniform Job *uniform job) {
 export void nothing_to_gain(uniform int n, const uniform float from[], uniform float to[]) {
     foreach (i = 0 ... n)
         to[i] = from[i] + 1;
+}
+
+// CHECK: fn @inspected
+// CHECK: reduce_umax
+// CHECK: foreach interleave
+export void inspected(uniform int n, const uniform uint16 keys[], const uniform float table[], uniform float to[]) {
+    foreach (i = 0 ... n)
+        to[i] = pow(table[keys[i]], 2.2f);
 }

@@ -27,7 +27,7 @@ const BUFFER_BYTES: i64 = 2048;
 /// Bounds the search, which compares each packed store with every access beside it.
 const MOST_STORES: usize = 16;
 /// With more accesses that may overlap than this, their tests would cost what the buffer saves.
-const MOST_RIVALS: usize = 8;
+const MOST_RIVALS: usize = 6;
 
 /// A packed store that may wait until the end of a construct.
 struct Scope {
@@ -231,7 +231,7 @@ impl Buffer {
         let bounds = [emit.op(Op::Sub, &ends), emit.op_int(Op::Add, held, span.abs() + element - 1)];
         let meets = emit.op(Op::ULt, &bounds);
         emit.when(meets, BranchHint::Rare, |emit| {
-            emit.effect(Op::CopyBytes, &[start, self.bytes, held]);
+            self.flush(emit);
             let nothing = emit.int(Type::I64, 0);
             emit.store_at(self.held, 0, nothing);
         });

@@ -76,7 +76,9 @@ impl<'a> Checks<'a> {
     /// Whether the `hoisted` loads give one value, and the `roots` may be restricted. `None` if that takes too many tests.
     pub fn build(&mut self, out: &mut Builder, hoisted: &[Inst], roots: &[Value]) -> Option<Value> {
         let mut wanted: Vec<&Access> = self.accesses.all.iter().filter(|it| roots.contains(&it.root)).collect();
-        for &load in hoisted {
+        // What is read ahead must not change until the loop reads it.
+        let early = [hoisted, &self.extents.inspected].concat();
+        for &load in &early {
             wanted.extend(self.accesses.rivals(out.function, load).chain([self.access(load)]));
         }
         wanted.sort_by_key(|access| access.position);
@@ -86,13 +88,15 @@ impl<'a> Checks<'a> {
         for (position, a) in groups.iter().enumerate() {
             for b in &groups[..position] {
                 let pairs = || a.accesses.iter().flat_map(|&a| b.accesses.iter().map(move |&b| (a, b)));
+                let is_early = |(a, b): (&Access, &Access)| early.contains(&a.inst) || early.contains(&b.inst);
                 let matters = |(a, b): (&Access, &Access)| {
-                    let is_hoisted = hoisted.contains(&a.inst) || hoisted.contains(&b.inst);
-                    (is_hoisted || roots.contains(&a.root) && roots.contains(&b.root)) && self.are_rivals(out, a, b)
+                    (is_early((a, b)) || roots.contains(&a.root) && roots.contains(&b.root))
+                        && self.are_rivals(out, a, b)
                 };
                 if pairs().any(matters) {
                     let may_be_same = pairs().all(|(a, b)| may_share_records(out, a, b));
-                    tests.push(self.apart(out, a, b, may_be_same));
+                    let lanes = if pairs().any(is_early) { i64::from(u32::MAX) } else { MOST_LANES };
+                    tests.push(self.apart(out, a, b, lanes, may_be_same));
                 }
             }
         }
@@ -160,13 +164,13 @@ impl<'a> Checks<'a> {
         *self.addresses.entry(root).or_insert_with(|| out.convert(Op::PtrToInt, pointer, Scalar::I64))
     }
 
-    fn apart(&mut self, out: &mut Builder, a: &Group, b: &Group, may_be_same: bool) -> Value {
+    fn apart(&mut self, out: &mut Builder, a: &Group, b: &Group, lanes: i64, may_be_same: bool) -> Value {
         let roots = [b, a].map(|group| self.address(out, group.accesses[0].root));
         let distance = self.extents.op(out, Op::Sub, roots);
         if let (Some(a), Some(b)) = (&a.stream, &b.stream)
             && a.stride == b.stride
         {
-            return self.streams_apart(out, [a, b], distance, may_be_same);
+            return self.streams_apart(out, [a, b], distance, lanes, may_be_same);
         }
         let extents = &mut self.extents;
         let [least, most] = [b.extent.least, b.extent.most].map(|end| extents.op(out, Op::Add, [distance, end]));
@@ -175,15 +179,22 @@ impl<'a> Checks<'a> {
         extents.op(out, Op::And, both)
     }
 
-    /// Streams that move together need only be further apart than the lanes that run at once reach, or else be one.
-    fn streams_apart(&mut self, out: &mut Builder, [a, b]: [&Stream; 2], roots: Value, may_be_same: bool) -> Value {
+    /// Streams that move together need only be further apart than so many `lanes` reach, or else be one.
+    fn streams_apart(
+        &mut self,
+        out: &mut Builder,
+        [a, b]: [&Stream; 2],
+        roots: Value,
+        lanes: i64,
+        may_be_same: bool,
+    ) -> Value {
         let extents = &mut self.extents;
         let offsets = extents.op(out, Op::Sub, [b.offset, a.offset]);
         let distance = extents.op(out, Op::Add, [roots, offsets]);
         let index = out.function[out.function[self.accesses.foreach].regions[0]].params[0];
         let indices = extents.of_terms(out, &[Term { value: index, signed: true, factor: 1 }]).expect("it has bounds");
         let steps = extents.op(out, Op::Sub, [indices.most, indices.least]);
-        let steps = extents.op_int(out, Op::SMin, steps, MOST_LANES - 1);
+        let steps = extents.op_int(out, Op::SMin, steps, lanes - 1);
         let reach = extents.op_int(out, Op::Mul, steps, a.stride.abs());
         // They meet if the distance, so shifted, is below the sum of their lengths.
         let (shift, lengths) =

@@ -7,6 +7,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::accesses::{Accesses, can_move};
+use super::inspect;
 
 /// How far into an index to look.
 const DEPTH: u32 = 12;
@@ -25,13 +26,16 @@ pub struct Interval {
 
 pub struct Extents<'a> {
     shapes: &'a Shapes,
-    foreach: Inst,
+    pub foreach: Inst,
     /// What the body defines, less what is the same throughout the loop.
     varies: EntitySet<Value>,
     /// The values that the body defines, and the loop of each that is a parameter of one.
     inside: FxHashMap<Value, Option<Inst>>,
     /// Whether any bounds are only those that an index could have by its bits.
     pub are_loose: bool,
+    /// The loads of indices that may be read ahead for their bounds, and those that have been.
+    inspectable: Vec<Inst>,
+    pub inspected: Vec<Inst>,
     copies: FxHashMap<Value, Value>,
     made: FxHashMap<(Op, [Value; 2]), Value>,
     intervals: FxHashMap<(Value, bool), Option<Interval>>,
@@ -57,12 +61,19 @@ impl<'a> Extents<'a> {
                 inside.insert(param, Some(inst));
             }
         });
-        let (copies, made, intervals) = Default::default();
-        Extents { shapes, foreach, varies, inside, are_loose: false, copies, made, intervals }
+        let (inspectable, inspected, copies, made, intervals) = Default::default();
+        Extents { shapes, foreach, varies, inside, are_loose: false, inspectable, inspected, copies, made, intervals }
     }
 
     pub fn is_invariant(&self, value: Value) -> bool {
         !self.varies.contains(value) && self.shapes.is_uniform(value)
+    }
+
+    /// From now on, these loads are read ahead where an index comes from them.
+    pub fn allow_inspection(&mut self, loads: Vec<Inst>) {
+        (self.inspectable, self.are_loose) = (loads, false);
+        self.intervals.clear();
+        self.inspected.clear();
     }
 
     pub fn is_inside(&self, value: Value) -> bool {
@@ -123,6 +134,9 @@ impl<'a> Extents<'a> {
             let point = self.outside(out, value);
             let point = out.resize(point, Scalar::I64, signed);
             Some(Interval { least: point, most: point, valid: out.bool(true) })
+        } else if let Some(load) = out.function.def_inst(value).filter(|load| self.inspectable.contains(load)) {
+            self.inspected.push(load);
+            Some(inspect::bounds(out, self, load, signed))
         } else {
             let (known, bits) = (range(out.function, value), out.ty(value).scalar.bits());
             let known = if signed { known } else { known.as_unsigned(bits) };

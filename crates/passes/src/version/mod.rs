@@ -16,6 +16,7 @@
 mod accesses;
 mod checks;
 mod extents;
+mod inspect;
 
 use abreast_analysis::loops::constant_length;
 use abreast_analysis::{Objects, Shapes, range};
@@ -89,6 +90,8 @@ impl Plan {
         };
         let mut out = Builder::at_end(function, preheader);
         out.span = out.function[foreach].span;
+        let inspectable = inspect::candidates(out.function, accesses, &checks.extents);
+        checks.extents.allow_inspection(inspectable);
         let mut roots = checks.bounded_roots(&mut out);
 
         let (function, shapes, layout) = (&*out.function, accesses.shapes, accesses.layout);
@@ -105,6 +108,7 @@ impl Plan {
         let combines = accesses.would_combine(function, |a, b| !known(a, b) && tested(a, b));
         if interleaved == plain && !combines {
             roots.clear();
+            checks.extents.allow_inspection(Vec::new());
             (is_long && hoisted.iter().any(|&load| accesses.rivals(function, load).next().is_some())).then_some(())?;
         }
         let holds = checks.build(&mut out, &hoisted, &roots)?;
