@@ -10,7 +10,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use abreast_analysis::loops::constant_length;
-use abreast_analysis::{Objects, Shape, Shapes, lanes_are_apart};
+use abreast_analysis::{Objects, Shape, Shapes, are_equal, lanes_are_apart};
 use abreast_cost::{Chain, Model, size};
 
 const MOST_GANGS: u32 = 4;
@@ -94,7 +94,9 @@ fn gangs_are_independent(
         let place = element_of(function, written);
         lanes_are_apart(function, shapes, layout, place)
             && !in_loop.contains(place)
-            && accesses.iter().all(|&(other, _)| element_of(function, other) == place || are_apart(written, other))
+            && accesses
+                .iter()
+                .all(|&(it, _)| are_equal(function, element_of(function, it), place) || are_apart(written, it))
     };
     accesses.iter().all(|&(address, is_store)| !is_store || is_own(address))
 }

@@ -7,6 +7,8 @@
 
 // No test skips an empty gang.
 // COMPILE: --target=avx2-i32x8 --dump-after=legalise
+// CHECK: block ^2
+// CHECK-NOT: exit ^2
 // COMPILE: --target=avx512skx-x16 --dump-after=legalise
 // CHECK-NOT: exit ^1
 

@@ -36,3 +36,19 @@ export void inspected(uniform int n, const uniform uint16 keys[], const uniform 
     foreach (i = 0 ... n)
         to[i] = pow(table[keys[i]], 2.2f);
 }
+
+// Each arm has its own address of `to[i]`.
+// CHECK: fn @two_arms
+// CHECK: foreach interleave
+export void two_arms(uniform int n, const uniform uint16 keys[], const uniform float table[], uniform float power,
+                     uniform uint8 to[], uniform uint8 marks[]) {
+    foreach (i = 0 ... n) {
+        float x = table[keys[i]] * power;
+        if (x < 1) {
+            to[i] = 255 * pow(x, power);
+        } else {
+            to[i] = 255;
+            marks[i] = 1;
+        }
+    }
+}

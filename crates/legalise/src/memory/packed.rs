@@ -42,8 +42,11 @@ struct Scope {
 #[derive(Clone, Copy)]
 struct Buffer {
     bytes: Value,
+    size: i64,
     /// Holds where the first byte belongs.
     start: Value,
+    /// Holds minus that address, so that the distance of another from it is one instruction.
+    origin: Value,
     /// Holds the number of bytes.
     held: Value,
     /// Of what is stored.
@@ -180,25 +183,26 @@ impl Buffer {
     fn declare(builder: &mut Builder, ty: Type, element_bytes: u64) -> Buffer {
         let size = BUFFER_BYTES as u64 + 2 * element_bytes * u64::from(ty.lanes);
         let bytes = builder.local(MemType::array(MemType::value(Type::I8), size, 1));
-        let [start, held] = [Type::PTR, Type::I64].map(|ty| {
+        let [start, origin, held] = [Type::PTR, Type::I64, Type::I64].map(|ty| {
             let (variable, zero) = (builder.local(MemType::value(ty)), builder.int(ty, 0));
             builder.store_with(variable, zero, UNALIGNED);
             variable
         });
-        Buffer { bytes, start, held, ty }
+        Buffer { bytes, size: size as i64, start, origin, held, ty }
     }
 
     fn append(self, emit: &mut Emitter, address: Value, value: Value, mask: Value) {
-        let (start, held) = (emit.load_at(self.start, 0, Type::PTR), emit.load_at(self.held, 0, Type::I64));
-        let next = emit.op(Op::PtrAdd, &[start, held]);
-        let [next, wanted] = [next, address].map(|pointer| emit.as_int(pointer));
-        let (is_elsewhere, has_room) = (emit.op(Op::Ne, &[next, wanted]), emit.op_int(Op::ULe, held, BUFFER_BYTES));
+        let (distance, held) = (self.distance(emit, address), emit.load_at(self.held, 0, Type::I64));
+        let (is_elsewhere, has_room) = (emit.op(Op::Ne, &[distance, held]), emit.op_int(Op::ULe, held, BUFFER_BYTES));
         let is_full = emit.op(Op::Not, &[has_room]);
         let must_flush = emit.op(Op::Or, &[is_elsewhere, is_full]);
         emit.when(must_flush, BranchHint::Rare, |emit| {
             self.flush(emit);
             let nothing = emit.int(Type::I64, 0);
+            let start = emit.convert(Op::PtrToInt, address, Scalar::I64);
+            let origin = emit.op(Op::Sub, &[nothing, start]);
             emit.store_at(self.start, 0, address);
+            emit.store_at(self.origin, 0, origin);
             emit.store_at(self.held, 0, nothing);
         });
         let mut held = emit.load_at(self.held, 0, Type::I64);
@@ -225,16 +229,26 @@ impl Buffer {
             _ => (0, element),
         };
         let span = stride * i64::from(ty.lanes - 1);
-        let last = emit.add_bytes(data.args[0], offset + span.max(0) + element - 1);
-        let (start, held) = (emit.load_at(self.start, 0, Type::PTR), emit.load_at(self.held, 0, Type::I64));
-        let ends = [last, start].map(|pointer| emit.convert(Op::PtrToInt, pointer, Scalar::I64));
-        let bounds = [emit.op(Op::Sub, &ends), emit.op_int(Op::Add, held, span.abs() + element - 1)];
-        let meets = emit.op(Op::ULt, &bounds);
-        emit.when(meets, BranchHint::Rare, |emit| {
-            self.flush(emit);
-            let nothing = emit.int(Type::I64, 0);
-            emit.store_at(self.held, 0, nothing);
+        let (first, reach) = (self.distance(emit, data.args[0]), span.abs() + element - 1);
+        let last = emit.op_int(Op::Add, first, offset + span.max(0) + element - 1);
+        // Most accesses are beyond all that the buffer could hold, which a constant tells.
+        let is_near = emit.op_int(Op::ULt, last, self.size + reach);
+        emit.when(is_near, BranchHint::Rare, |emit| {
+            let held = emit.load_at(self.held, 0, Type::I64);
+            let end = emit.op_int(Op::Add, held, reach);
+            let meets = emit.op(Op::ULt, &[last, end]);
+            emit.when(meets, BranchHint::None, |emit| {
+                self.flush(emit);
+                let nothing = emit.int(Type::I64, 0);
+                emit.store_at(self.held, 0, nothing);
+            });
         });
+    }
+
+    /// How many bytes an address is past where the first byte belongs.
+    fn distance(self, emit: &mut Emitter, address: Value) -> Value {
+        let terms = [emit.convert(Op::PtrToInt, address, Scalar::I64), emit.load_at(self.origin, 0, Type::I64)];
+        emit.op(Op::Add, &terms)
     }
 
     /// Copies whole vectors, of which the last overlaps the one before, or else the few lanes that there are.
