@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use abreast_llvm::glslang;
+use abreast_glsl::glslang;
 
 use crate::glsl::{self, BUFFER_BYTES, INPUTS, OUTPUTS};
 use crate::ispc;

@@ -1,7 +1,6 @@
 //! Objects, debug information and JIT compilation through LLVM. Internal to abreast: no stable interface.
 //!
 //! The only crate that names LLVM. It takes legalised IR in gang form through `translate`, `optimise` and `machine`.
-//! The binding of glslang, the other C++ library, is here too, so that all calls that need `unsafe` are in one crate.
 //! Every entry point may be called from several threads at once.
 
 #![allow(unsafe_code)]
@@ -13,8 +12,6 @@ mod dispatch;
 mod features;
 mod fences;
 mod fork;
-#[cfg(feature = "glslang")]
-pub mod glslang;
 mod guard;
 mod inspect;
 mod intrinsics;

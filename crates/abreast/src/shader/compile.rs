@@ -1,6 +1,7 @@
 //! The way of a shader to lane form, where it joins that of ISPC.
 
 use std::borrow::Cow;
+use std::path::PathBuf;
 
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::Module;
@@ -179,7 +180,17 @@ impl Job<'_> {
         if has_extension(path, "wgsl") {
             return wgsl::compile(file, specialisation, &self.sources).map_err(|it| self.diagnostics.push(it)).ok();
         }
-        self.glsl(file, has_extension(path, "frag") || has_extension(&path.with_extension(""), "frag"))
+        let options = abreast_glsl::Options {
+            is_fragment: has_extension(path, "frag") || has_extension(&path.with_extension(""), "frag"),
+            most_invocations: abreast_spirv::limits::WORKGROUP_INVOCATIONS as i32,
+            defines: &self.options.defines,
+            include_dirs: &self.options.include_dirs,
+        };
+        let abreast_glsl::Compiled { words, files } =
+            abreast_glsl::compile(file, &options, &mut self.sources, &mut self.diagnostics)?;
+        self.included.extend(files[1..].iter().map(|&file| PathBuf::from(&self.sources.file(file).name)));
+        let files = files.into_iter().enumerate().map(|(number, file)| (number.to_string(), file));
+        Some(Spirv { words, files: files.collect(), ..Spirv::default() })
     }
 
     fn function_name(&mut self) -> Option<String> {

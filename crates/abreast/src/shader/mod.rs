@@ -20,7 +20,6 @@
 
 mod bindings;
 mod compile;
-mod glsl;
 mod interpreter;
 mod kernel;
 

@@ -76,7 +76,7 @@ fn a_built_in_cannot_be_a_struct() {
 #[test]
 fn an_id_is_defined_once() {
     let shader = "shared uint one; shared uint many[4]; void main() { many[gl_LocalInvocationIndex] = one; }";
-    let mut words = abreast_llvm::glslang::compile(&glsl_text(shader), false, 64, &mut |_| None).unwrap();
+    let mut words = abreast_glsl::glslang::compile(&glsl_text(shader), false, 64, &mut |_| None).unwrap();
     let (variable, workgroup) = (4 << 16 | 59, 4);
     let ids: Vec<usize> =
         (2..words.len() - 1).filter(|&at| words[at - 2] == variable && words[at + 1] == workgroup).collect();
@@ -108,7 +108,7 @@ const VICTIM: &str = "layout(local_size_x = 12) in;
 /// With debug assertions, the IR of each that is taken is verified too.
 #[test]
 fn no_damaged_module_causes_a_panic() {
-    let words = abreast_llvm::glslang::compile(&glsl_text(VICTIM), false, 64, &mut |_| None).unwrap();
+    let words = abreast_glsl::glslang::compile(&glsl_text(VICTIM), false, 64, &mut |_| None).unwrap();
     let count = std::env::var("ABREAST_SHADER_PROGRAMS").map_or(300, |count| count.parse::<usize>().unwrap() * 50);
     let (mut options, mut noise) = (at_width(4), noise(9));
     options.emit = Emit::Header;

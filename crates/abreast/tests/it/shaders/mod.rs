@@ -46,7 +46,7 @@ fn glsl_text(body: &str) -> String {
 
 /// Seeds for `scripts/fuzz-parser`.
 fn save_spirv(text: &str, folder: &std::path::Path) {
-    let compile = |is_fragment| abreast_llvm::glslang::compile(text, is_fragment, 1024, &mut |_| None);
+    let compile = |is_fragment| abreast_glsl::glslang::compile(text, is_fragment, 1024, &mut |_| None);
     if let Ok(words) = compile(!text.contains("local_size")).or_else(|_| compile(false)) {
         std::fs::write(folder.join(format!("{}.spv", words.len())), bytes_of(&words)).unwrap();
     }

@@ -1,33 +1,53 @@
-//! GLSL to SPIR-V, through glslang.
+//! GLSL to SPIR-V, through glslang. Internal to abreast: no stable interface.
+//!
+//! Finds included files, works around glslang's faults, and turns its log into diagnostics. Knows nothing of the IR.
+
+mod comparisons;
+pub mod glslang;
+mod tokens;
 
 use std::path::{Path, PathBuf};
 
 use abreast_base::{Diagnostics, FileId, SourceMap, Span, limits};
-use abreast_llvm::glslang::{self, Include};
-use abreast_spirv::Spirv;
 
-use crate::pipeline::Job;
+use crate::glslang::Include;
 
-impl Job<'_> {
-    pub(super) fn glsl(&mut self, file: FileId, is_fragment: bool) -> Option<Spirv> {
-        let source = self.sources.file(file);
-        let Some((text, version_line)) = with_preamble(&with_line_feeds(&source.text), &self.options.defines) else {
-            self.diagnostics.error(
-                source.line_span(1),
-                format!("`{}` needs a `#version` line, such as `#version 450`, at its start", source.name),
-            );
-            return None;
-        };
-        let folders = &self.options.include_dirs;
-        let mut includer =
-            Includer { sources: &mut self.sources, files: vec![file], open: vec![file], folders, count: 0 };
-        let most_invocations = abreast_spirv::limits::WORKGROUP_INVOCATIONS as i32;
-        let result = glslang::compile(&text, is_fragment, most_invocations, &mut |it| includer.include(&it));
-        self.included.extend(includer.files[1..].iter().map(|&file| PathBuf::from(&includer.sources.file(file).name)));
-        let words = result.map_err(|log| includer.report(&log, version_line, &mut self.diagnostics)).ok()?;
-        let files = includer.files.into_iter().enumerate().map(|(number, file)| (number.to_string(), file));
-        Some(Spirv { words, files: files.collect(), ..Spirv::default() })
-    }
+pub struct Options<'a> {
+    /// Otherwise it is a compute shader.
+    pub is_fragment: bool,
+    /// Along each axis of a workgroup.
+    pub most_invocations: i32,
+    pub defines: &'a [(String, String)],
+    pub include_dirs: &'a [PathBuf],
+}
+
+pub struct Compiled {
+    pub words: Vec<u32>,
+    /// The main file, then those that it included. The module calls each by its position.
+    pub files: Vec<FileId>,
+}
+
+/// None if `diagnostics` holds an error afterwards.
+pub fn compile(
+    file: FileId,
+    options: &Options,
+    sources: &mut SourceMap,
+    diagnostics: &mut Diagnostics,
+) -> Option<Compiled> {
+    let source = sources.file(file);
+    let Some((text, version_line)) = with_preamble(&with_line_feeds(&source.text), options.defines) else {
+        diagnostics.error(
+            source.line_span(1),
+            format!("`{}` needs a `#version` line, such as `#version 450`, at its start", source.name),
+        );
+        return None;
+    };
+    let mut includer =
+        Includer { sources, files: vec![file], open: vec![file], folders: options.include_dirs, count: 0 };
+    let result =
+        glslang::compile(&text, options.is_fragment, options.most_invocations, &mut |it| includer.include(&it));
+    let words = result.map_err(|log| includer.report(&log, version_line, diagnostics)).ok()?;
+    Some(Compiled { words, files: includer.files })
 }
 
 /// GLSL ends a line at a lone carriage return too, but glslang does not do so everywhere.

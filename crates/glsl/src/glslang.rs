@@ -1,13 +1,14 @@
-//! GLSL to SPIR-V through glslang's C interface. The `glslang` crate's own wrapper cannot ask for `OpLine`s.
+//! The binding of glslang's C interface. The `glslang` crate's own wrapper cannot ask for `OpLine`s.
 
-mod comparisons;
-mod tokens;
+#![allow(unsafe_code, reason = "glslang is a foreign library")]
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr;
 
 use glslang::limits::{DEFAULT_LIMITS, ResourceLimits};
 use glslang_sys as sys;
+
+use crate::{comparisons, tokens};
 
 pub struct Include<'a> {
     /// As written in the directive.

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::tokens::{self, Token, is_word};
+use crate::tokens::{self, Token, is_word};
 
 /// In the text whose tree is read, each `==` and `!=` is on the line of this number plus twice its position.
 /// Old versions of GLSL add one to the number of a `#line`.
