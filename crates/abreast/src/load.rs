@@ -2,18 +2,17 @@
 
 use std::ffi::c_void;
 
-use abreast_base::{SourceMap, Span};
-use abreast_ir::Module;
+use abreast_base::Span;
+use abreast_ir::{Linkage, Module};
 use abreast_ispc::{Compiled, Interface};
-use abreast_llvm::{Address, Jit};
+use abreast_jit::{Address, Export, Jit};
 
 use crate::pipeline::{Job, for_each_target};
-use crate::{Diagnostic, Error, Options, Report, Source};
+use crate::{Error, Options, Report, Source};
 
 /// Compiled code in memory. Its tasks run on rayon's thread pool, and `print` writes to C's standard output.
 pub struct Program {
     jit: Jit,
-    sources: SourceMap,
     colour: bool,
     /// The warnings, dumps and times.
     pub report: Report,
@@ -43,7 +42,7 @@ pub fn load(source: &Source, options: &Options) -> Result<Program, Error> {
         job.lower(&mut module)?;
         Some((job.jit(&module)?, interface))
     })?;
-    Ok(Program { report: Report::of([&job])?, jit, interface, sources: job.sources, colour: options.colour })
+    Ok(Program { report: Report::of([&job])?, jit, interface, colour: options.colour })
 }
 
 impl Program {
@@ -54,8 +53,9 @@ impl Program {
 
     /// Calls `export void NAME()`. Fails if there is no such function with that signature.
     pub fn run(&self, name: &str) -> Result<(), Error> {
-        let resolve = |error| Error { diagnostics: vec![Diagnostic::resolve(&error, &self.sources, self.colour)] };
-        self.jit.run(name).map_err(resolve)
+        self.jit
+            .run(name)
+            .ok_or_else(|| Error::new(format!("the program has no `export void {name}()` to run"), self.colour))
     }
 }
 
@@ -83,13 +83,31 @@ impl Job<'_> {
     }
 
     /// Loads a module in gang form, linked with the task system.
+    #[allow(unsafe_code, reason = "loaded code is foreign")]
     pub(crate) fn jit(&mut self, module: &Module) -> Option<Jit> {
+        self.require_host()?;
         let task_system = [
             ("ISPCAlloc", Address::of(abreast_runtime::ISPCAlloc as *const ())),
             ("ISPCLaunch", Address::of(abreast_runtime::ISPCLaunch as *const ())),
             ("ISPCSync", Address::of(abreast_runtime::ISPCSync as *const ())),
         ];
-        let jit = Jit::new(self.unit(module), &self.code_options(), &task_system);
+        let is_provided =
+            |symbol: &str| task_system.iter().any(|it| it.0 == symbol) || abreast_jit::is_in_process(symbol);
+        let jit = abreast_llvm::compile_for_loading(self.unit(module), &self.code_options(), is_provided).and_then(
+            |object| {
+                // SAFETY: the object is made of the module, for a target that this machine runs.
+                unsafe { Jit::load(&object, exports(module), &task_system) }.map_err(|problem| {
+                    abreast_base::Diagnostic::error(Span::NONE, format!("cannot load the code: {}", problem.trim_end()))
+                })
+            },
+        );
         self.end_llvm(jit)
     }
+}
+
+fn exports(module: &Module) -> Vec<Export> {
+    let functions = module.functions.values().filter(|it| it.linkage != Linkage::Internal && it.body.is_some());
+    let globals = module.globals.values().filter(|it| it.linkage != Linkage::Internal && it.initialiser.is_some());
+    let functions = functions.map(|it| Export { name: it.name.clone(), signature: Some(it.signature.clone()) });
+    functions.chain(globals.map(|it| Export { name: it.name.clone(), signature: None })).collect()
 }

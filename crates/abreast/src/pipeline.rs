@@ -170,7 +170,7 @@ pub(crate) fn on_large_stack<T: Send>(options: &Options, work: impl FnOnce() -> 
 }
 
 fn with_threads<'env, T>(work: impl for<'scope> FnOnce(&'scope std::thread::Scope<'scope, 'env>) -> T) -> T {
-    abreast_llvm::delay_forks(|| std::thread::scope(work))
+    abreast_jit::delay_forks(|| std::thread::scope(work))
 }
 
 fn large_stack() -> std::thread::Builder {

@@ -1,6 +1,6 @@
-//! Objects, debug information and JIT compilation through LLVM. Internal to abreast: no stable interface.
+//! Objects and debug information through LLVM. Internal to abreast: no stable interface.
 //!
-//! The only crate that names LLVM. It takes legalised IR in gang form through `translate`, `optimise` and `machine`.
+//! It takes legalised IR in gang form through `translate`, `optimise` and `machine`.
 //! Every entry point may be called from several threads at once.
 
 #![allow(unsafe_code)]
@@ -11,13 +11,11 @@ mod detect;
 mod dispatch;
 mod features;
 mod fences;
-mod fork;
 mod guard;
+mod imports;
 mod inspect;
 mod intrinsics;
-mod jit;
 mod link;
-mod linker;
 mod machine;
 mod masks;
 mod merge;
@@ -26,7 +24,6 @@ mod options;
 mod shared_variables;
 mod slices;
 mod translate;
-mod workgroups;
 mod zeros;
 
 use abreast_base::{Diagnostic, SourceMap, Span};
@@ -34,14 +31,11 @@ use abreast_target::Target;
 use rayon::prelude::*;
 
 use builder::Builder;
-pub use fork::delay_forks;
 pub use intrinsics::resolve_intrinsic;
-pub use jit::Jit;
 pub use link::link;
-pub use linker::Address;
+pub use machine::initialise;
 pub use options::{CodeModel, DebugInfo, FastMath, OptLevel, Options, Output, Pic, StackProtector};
 use translate::{Part, Translator};
-pub use workgroups::Workgroups;
 
 /// A legalised module in gang form, with the target that it was made for and the sources that its spans are in.
 #[derive(Clone, Copy)]
@@ -54,6 +48,18 @@ pub struct Unit<'a> {
 /// Compiles a program for one target.
 pub fn compile(unit: Unit, options: &Options, output: Output) -> Result<Vec<u8>, Diagnostic> {
     compile_part(unit, options, output, Part::Whole, |_| Ok(()))
+}
+
+/// Compiles an object that is to be loaded into a process, where `is_provided` tells which symbols it will find.
+pub fn compile_for_loading(
+    unit: Unit,
+    options: &Options,
+    is_provided: impl Fn(&str) -> bool + Sync,
+) -> Result<Vec<u8>, Diagnostic> {
+    let options = Options { pic: Pic::Small, code_model: CodeModel::Small, ..options.clone() };
+    compile_part(unit, &options, Output::Object, Part::Whole, |builder| {
+        imports::check(builder, unit.module, &is_provided)
+    })
 }
 
 /// Compiles for one of several targets: functions get the target's suffix, and visible variables are only declared.

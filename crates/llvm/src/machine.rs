@@ -118,7 +118,7 @@ pub fn feature_list(target: &Target) -> String {
 }
 
 /// Sets LLVM up, once. It registers only the parts that are used, so that a static link leaves out the rest.
-fn initialise() {
+pub fn initialise() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         // SAFETY: these take no arguments, and no other thread uses the registry before they return.

@@ -95,6 +95,7 @@ impl NativeShader {
 
 impl NativeShader {
     /// `described` leaves out the samplers, as [`NativeShader::interface`] does.
+    #[allow(unsafe_code, reason = "the memory is Python's")]
     fn run(&self, python: Python, described: Vec<Vec<Memory>>, grid: Grid, overlap: bool) -> PyResult<()> {
         let mut described = described.into_iter();
         let extents = self.kernel.interface.resources.iter().map(|resource| match resource.kind {
@@ -112,7 +113,9 @@ impl NativeShader {
             });
             kernel = loaded.as_ref().map_err(|error| CompileError::new_err(error.to_string()))?;
         }
-        python.detach(|| kernel.run_on(&extents, grid)).map_err(|error| value_error(&error.diagnostics[0].message))
+        // SAFETY: the Python half passes arrays that it has checked and holds, and says whether any overlap.
+        let result = python.detach(|| unsafe { kernel.run_on(&extents, grid) });
+        result.map_err(|error| value_error(&error.diagnostics[0].message))
     }
 }
 

@@ -1,8 +1,10 @@
 //! A shader in this process's memory, and its dispatch.
 
+#![allow(unsafe_code, reason = "a compiled shader is foreign code")]
+
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use abreast_llvm::Jit;
+use abreast_jit::Jit;
 use abreast_runtime::ImageLayout;
 
 use super::interpreter::Interpreter;
@@ -41,21 +43,23 @@ pub enum Descriptor<'a> {
     Image(&'a mut [u8], [u32; 3]),
 }
 
-/// Where the memory of a descriptor lies. For the Python package: no stable interface.
+/// Where the memory of a descriptor lies.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub struct Extent {
+    /// That of its first byte, with its provenance exposed.
     pub address: u64,
+    /// Its size.
     pub bytes: usize,
-    /// Of an image.
+    /// The width, height and depth of an image.
     pub sides: Option<[u32; 3]>,
 }
 
-/// What the invocations cover. For the Python package: no stable interface.
+/// What the invocations cover.
 #[derive(Clone, Copy, Debug)]
-#[allow(missing_docs)]
 pub enum Grid {
+    /// The workgroups of a compute shader along each axis.
     Workgroups([u32; 3]),
+    /// The `rgba8` image that a fragment shader draws.
     Pixels(Extent),
 }
 
@@ -78,7 +82,7 @@ pub fn load(source: &Source, options: &Options) -> Result<Kernel, Error> {
     load_for_overlap(source, &options)
 }
 
-/// As [`load`], for extents that may overlap. For the Python package: no stable interface.
+/// As [`load`], for [`Kernel::run_on`] with extents that may overlap.
 pub fn load_for_overlap(source: &Source, options: &Options) -> Result<Kernel, Error> {
     let options = named_options(source, options)?;
     let (job, (jit, interface)) = for_one_target(source, &options, |job| {
@@ -185,20 +189,28 @@ impl Kernel {
             return interpreter.run(self, resources, work);
         }
         let extents: Vec<_> = resources.iter_mut().map(|it| it.iter_mut().map(Descriptor::extent).collect()).collect();
-        match work {
-            Work::Workgroups(groups) => self.run_on(&extents, Grid::Workgroups(groups)),
-            Work::Pixels(mut pixels) => self.run_on(&extents, Grid::Pixels(pixels.extent())),
-        }
+        let grid = match work {
+            Work::Workgroups(groups) => Grid::Workgroups(groups),
+            Work::Pixels(mut pixels) => Grid::Pixels(pixels.extent()),
+        };
+        // SAFETY: each extent is of a slice that is borrowed mutably until this returns.
+        unsafe { self.run_on(&extents, grid) }
     }
 
-    /// Runs native code on memory that the caller vouches for. For the Python package: no stable interface.
-    #[doc(hidden)]
-    pub fn run_on(&self, resources: &[Vec<Extent>], grid: Grid) -> Result<(), Error> {
+    /// As [`Kernel::dispatch`] and [`Kernel::draw`], on memory that is known by its address. It fails if the shader is
+    /// interpreted.
+    ///
+    /// # Safety
+    /// Until this returns, each extent must be valid for reads, and for writes if the shader writes it, and nothing else
+    /// may write it or read what the shader writes. Extents that are written may overlap others only if the kernel comes
+    /// from [`load_for_overlap`], with [`Overlap::Any`].
+    pub unsafe fn run_on(&self, resources: &[Vec<Extent>], grid: Grid) -> Result<(), Error> {
         let Engine::Native(jit) = &self.engine else { return Err(self.error("the shader is not native code")) };
         let (workgroups, launch) =
             (jit.workgroups(ENTRY).expect("a shader is exported"), self.launch(resources, grid)?);
         abreast_runtime::for_each_range(launch.total, |first, count| {
-            workgroups.run(&launch.bindings, &launch.grid, first..first + count);
+            // SAFETY: `launch` has the shader's structs, made of extents that the caller vouches for.
+            unsafe { workgroups.run(&launch.bindings, &launch.grid, first..first + count) };
             self.finished.fetch_add(count, Ordering::Relaxed);
         });
         Ok(())

@@ -26,16 +26,12 @@ mod kernel;
 pub use abreast_ir::Scalar;
 pub use abreast_ir::shader::Stage;
 pub use abreast_spirv::{
-    Compare, DataType, Dynamic, Encoding, Field, Filter, Format, Interface, Resource, ResourceKind, ResourceSettings,
-    Sampler, Settings, Slot, Wrap,
+    Compare, DataType, Dynamic, Encoding, Field, Filter, Format, Interface, Overlap, Resource, ResourceKind,
+    ResourceSettings, Sampler, Settings, Slot, Wrap,
 };
 
-#[doc(hidden)]
-pub use abreast_spirv::Overlap;
 pub(crate) use compile::{compile, explain};
-pub use kernel::{Descriptor, Kernel, level_sides, load, load_interpreted};
-#[doc(hidden)]
-pub use kernel::{Extent, Grid, load_for_overlap};
+pub use kernel::{Descriptor, Extent, Grid, Kernel, level_sides, load, load_for_overlap, load_interpreted};
 
 /// The choices that only shaders have.
 #[derive(Clone, Debug, Default)]

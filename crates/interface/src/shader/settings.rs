@@ -17,11 +17,9 @@ pub struct Settings {
     /// For the checked mode: lets an integer division trap, and has each index checked.
     #[doc(hidden)]
     pub exposes_faults: bool,
-    /// What the host may do. The way in sets it.
-    #[doc(hidden)]
+    /// What the host promises of the memory that it binds.
     pub overlap: Overlap,
     /// For a host that itself refuses texels of another format than one that is assumed: leaves out the warning.
-    #[doc(hidden)]
     pub host_checks_formats: bool,
     /// The samples in a pixel; 1 unless set.
     pub samples: Option<u32>,

@@ -7,7 +7,7 @@ use abreast_ir::{Param, Signature, Type};
 
 use crate::Jit;
 
-type Entry = extern "C" fn(*const u64, *const u64, u64, u64);
+type Entry = unsafe extern "C" fn(*const u64, *const u64, u64, u64);
 
 /// The exported function of a shader. Threads may run different ranges at once.
 #[derive(Clone, Copy)]
@@ -17,10 +17,12 @@ pub struct Workgroups<'jit> {
 }
 
 impl Workgroups<'_> {
-    /// `bindings` and `grid` are the C structs that the shader's header declares. The shader is native code, and is
-    /// trusted as a C library would be: it reaches whatever memory they describe.
-    pub fn run(self, bindings: &[u64], grid: &[u64], range: Range<u64>) {
-        (self.entry)(bindings.as_ptr(), grid.as_ptr(), range.start, range.end.saturating_sub(range.start));
+    /// # Safety
+    /// `bindings` and `grid` are the C structs that the shader's header declares, `range` lies within the grid, and the
+    /// shader may use the memory that they describe until this returns.
+    pub unsafe fn run(self, bindings: &[u64], grid: &[u64], range: Range<u64>) {
+        // SAFETY: the caller vouches for the arguments, and the code is borrowed.
+        unsafe { (self.entry)(bindings.as_ptr(), grid.as_ptr(), range.start, range.end.saturating_sub(range.start)) }
     }
 }
 

@@ -6,6 +6,7 @@ use std::ptr;
 use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use inkwell::llvm_sys::orc2::{self, lljit};
+use inkwell::llvm_sys::support::{LLVMLoadLibraryPermanently, LLVMSearchForAddressOfSymbol};
 
 /// Where a function or a variable lies in this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +32,7 @@ unsafe impl Sync for Linker {}
 
 impl Linker {
     pub fn new() -> Result<Linker, String> {
+        abreast_llvm::initialise();
         let mut session = ptr::null_mut();
         // SAFETY: a null builder asks for the defaults, and `session` is set if there is no error.
         unsafe { check(lljit::LLVMOrcCreateLLJIT(&mut session, ptr::null_mut())) }?;
@@ -91,4 +93,15 @@ unsafe fn check(error: LLVMErrorRef) -> Result<(), String> {
         LLVMDisposeErrorMessage(message);
         Err(text)
     }
+}
+
+/// Whether a library of this process defines a symbol.
+pub fn is_in_process(symbol: &str) -> bool {
+    CString::new(symbol).is_ok_and(|symbol| {
+        // SAFETY: a null path stands for the process itself, and the name is a C string.
+        unsafe {
+            LLVMLoadLibraryPermanently(ptr::null());
+            !LLVMSearchForAddressOfSymbol(symbol.as_ptr()).is_null()
+        }
+    })
 }
