@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use abreast_base::Span;
+use abreast_interface::Interface;
 use abreast_ir::Module;
-use abreast_ispc::Interface;
 use rustc_hash::FxHashSet;
 
-use crate::bindings::rust_bindings;
 use crate::pipeline::{Job, for_each_target, llvm_output, on_large_stack};
 use crate::{Emit, Error, Options, Report, Source, Target};
 
@@ -85,16 +85,22 @@ fn compile_ispc(source: &Source, options: &Options) -> Result<Compilation, Error
     })?;
     let (mut jobs, (compiled, variants)): (Vec<_>, (Vec<_>, Vec<_>)) = finished.into_iter().unzip();
     on_large_stack(options, move || {
-        let code = dispatcher(&mut jobs, compiled.iter().map(|it| &it.module));
         let interfaces: Vec<&Interface> = compiled.iter().map(|it| &it.interface).collect();
+        let code = match abreast_interface::check_dispatch(&interfaces) {
+            Ok(()) => dispatcher(&mut jobs, compiled.iter().map(|it| &it.module)),
+            Err(problem) => {
+                jobs[0].diagnostics.error(Span::NONE, problem);
+                Vec::new()
+            }
+        };
         let compilation =
             Compilation::gather(&jobs, variants, code, header(&interfaces, &options.header_name, options))?;
-        Ok(Compilation { rust_bindings: rust_bindings(&interfaces), ..compilation })
+        Ok(Compilation { rust_bindings: abreast_interface::rust::bindings(&interfaces), ..compilation })
     })?
 }
 
 fn header(interfaces: &[&Interface], name: &Path, options: &Options) -> String {
-    abreast_ispc::header(interfaces, &name.to_string_lossy(), !options.no_pragma_once)
+    abreast_interface::c::header(interfaces, &name.to_string_lossy(), !options.no_pragma_once)
 }
 
 impl Job<'_> {

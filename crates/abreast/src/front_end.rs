@@ -1,9 +1,10 @@
 //! The first steps of a job whose source is ISPC, or the text of the IR.
 
 use abreast_base::{Diagnostics, FileId, Span};
+use abreast_interface::Interface;
 use abreast_ir::Module;
 use abreast_ir::pass::Watcher;
-use abreast_ispc::{Compiled, Interface};
+use abreast_ispc::Compiled;
 use abreast_preprocess::Preprocessed;
 
 use crate::FastMath;

@@ -23,7 +23,6 @@
 
 #![warn(missing_docs)]
 
-mod bindings;
 mod compile;
 mod diagnostic;
 mod explain;

@@ -3,8 +3,9 @@
 use std::ffi::c_void;
 
 use abreast_base::Span;
+use abreast_interface::Interface;
 use abreast_ir::{Linkage, Module};
-use abreast_ispc::{Compiled, Interface};
+use abreast_ispc::Compiled;
 use abreast_jit::{Address, Export, Jit};
 
 use crate::pipeline::{Job, for_each_target};
@@ -13,12 +14,10 @@ use crate::{Error, Options, Report, Source};
 /// Compiled code in memory. Its tasks run on rayon's thread pool, and `print` writes to C's standard output.
 pub struct Program {
     jit: Jit,
+    interface: Interface,
     colour: bool,
     /// The warnings, dumps and times.
     pub report: Report,
-    /// The exported functions and their types, for the Python package. No stable interface.
-    #[doc(hidden)]
-    pub interface: Interface,
 }
 
 /// Compiles an ISPC program for one target, which this CPU must be able to run.
@@ -49,6 +48,11 @@ impl Program {
     /// The address of an exported function, which is valid while this program lives.
     pub fn address(&self, name: &str) -> Option<*const c_void> {
         self.jit.address(name).map(|address| address.as_ptr().cast())
+    }
+
+    /// The exported functions with their addresses, and their types as NumPy's, in the JSON that the Python package reads.
+    pub fn numpy_interface(&self) -> String {
+        abreast_interface::numpy::program(&self.interface, |symbol| self.address(symbol).map(|it| it.addr()))
     }
 
     /// Calls `export void NAME()`. Fails if there is no such function with that signature.

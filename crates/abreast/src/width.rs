@@ -2,9 +2,10 @@
 
 use abreast_base::{Diagnostic, Span};
 use abreast_cost::{Estimate, estimate};
+use abreast_interface::Interface;
 use abreast_ir::pass::Unwatched;
 use abreast_ir::{Function, InstKind, Linkage, Module, Signature};
-use abreast_ispc::{Compiled, Interface};
+use abreast_ispc::Compiled;
 use abreast_target::Target;
 use rustc_hash::FxHashMap;
 

@@ -1,99 +1,11 @@
-//! What a program offers to C: its exported functions and the types that they name, as plain data.
+//! Finds what a program offers to a host: its exported functions, and the types that they name.
 
+use abreast_interface::{self as host, Enum, Function, Interface, Member, Parameter, Struct, Type as HostType, Vector};
 use rustc_hash::FxHashMap;
 
 use crate::tree::{self, Program};
 use crate::types::{Identity, Kind, Rate, Type};
 use crate::{Options, Scalar, types};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Interface {
-    pub functions: Vec<Function>,
-    /// Those marked `extern "C"`, which the header leaves out.
-    pub c_functions: Vec<Function>,
-    /// Each comes after those that it holds by value.
-    pub structs: Vec<Struct>,
-    pub enums: Vec<Enum>,
-    pub vectors: Vec<Vector>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Function {
-    pub name: String,
-    pub symbol: String,
-    /// If `float16` passes by value: the symbol of a version that takes and gives `uint16` in its place.
-    pub bits_symbol: Option<String>,
-    pub parameters: Vec<Parameter>,
-    pub result: CType,
-    pub is_vectorcall: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parameter {
-    pub name: Option<String>,
-    pub ty: CType,
-    /// Its type then depends on the width.
-    pub points_to_varying: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Struct {
-    pub name: String,
-    /// None if the program only declares the struct.
-    pub members: Option<Vec<Member>>,
-    pub size: u64,
-    pub alignment: u32,
-    /// Whether C would align it less if it were not told.
-    pub is_overaligned: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Member {
-    pub name: String,
-    pub ty: CType,
-    pub offset: u64,
-    /// That of a varying member, which is more than C gives an array.
-    pub alignment: Option<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Enum {
-    pub name: String,
-    pub enumerators: Vec<(String, u32)>,
-}
-
-/// A uniform short vector. Its size is its alignment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Vector {
-    pub scalar: Scalar,
-    pub length: u32,
-    pub alignment: u32,
-}
-
-/// A varying value is an array with an element for each lane.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum CType {
-    Void,
-    Scalar(Scalar),
-    Enum(String),
-    Struct(String),
-    Vector(Vector),
-    Const(Box<CType>),
-    Pointer(Box<CType>),
-    Reference(Box<CType>),
-    Array(Box<CType>, Option<u32>),
-    Function(Vec<CType>, Box<CType>),
-}
-
-impl CType {
-    /// An array is as constant as its elements.
-    pub fn is_const(&self) -> bool {
-        match self {
-            CType::Array(element, _) => element.is_const(),
-            _ => matches!(self, CType::Const(_)),
-        }
-    }
-}
 
 pub(crate) fn exported_symbol(function: &tree::Function, options: &Options) -> String {
     format!("{}{}", options.symbol_prefix, function.name)
@@ -126,7 +38,7 @@ pub(crate) fn describe(program: &Program, options: &Options) -> Interface {
         }
     }
     for ty in &program.exported_types {
-        describer.c_type(ty);
+        describer.host_type(ty);
     }
     while let Some(ty) = describer.waiting.pop() {
         describer.define(&ty);
@@ -152,7 +64,7 @@ impl Describer<'_> {
         let is_export = function.traits.is_export;
         let parameters = function.parameters.iter().map(|parameter| Parameter {
             name: parameter.name.map(|name| name.to_string()),
-            ty: self.c_type(&parameter.ty),
+            ty: self.host_type(&parameter.ty),
             points_to_varying: parameter.ty.pointee().unwrap_or(parameter.ty.referent()).is_varying(),
         });
         Function {
@@ -160,54 +72,60 @@ impl Describer<'_> {
             symbol: if is_export { exported_symbol(function, options) } else { function.symbol.clone() },
             bits_symbol: (is_export && passes_float16(function)).then(|| bits_symbol(function, options)),
             parameters: parameters.collect(),
-            result: self.c_type(&function.signature.result),
+            result: self.host_type(&function.signature.result),
             is_vectorcall: options.vectorcall,
         }
     }
 
-    fn c_type(&mut self, ty: &Type) -> CType {
+    fn host_type(&mut self, ty: &Type) -> HostType {
         let lanes = match ty.rate {
             Rate::Varying => Some(self.width).filter(|_| !self.is_in_signature),
             Rate::Soa(width) => Some(width),
             Rate::Uniform | Rate::Unbound => None,
         };
-        let qualified = |plain| if ty.is_const { CType::Const(Box::new(plain)) } else { plain };
-        let in_lanes =
-            |plain| if lanes.is_some() { CType::Array(Box::new(qualified(plain)), lanes) } else { qualified(plain) };
+        let qualified = |plain| if ty.is_const { HostType::Const(Box::new(plain)) } else { plain };
+        let in_lanes = |plain| {
+            if lanes.is_some() {
+                HostType::Array(Box::new(qualified(plain)), lanes.map(u64::from))
+            } else {
+                qualified(plain)
+            }
+        };
         match &ty.kind {
-            Kind::Void => qualified(CType::Void),
-            Kind::Scalar(scalar) => in_lanes(CType::Scalar(*scalar)),
+            Kind::Void => qualified(HostType::Void),
+            Kind::Scalar(scalar) => in_lanes(HostType::Scalar(host_scalar(*scalar))),
             Kind::Enum(definition) => in_lanes(self.enumeration(definition)),
-            Kind::Pointer(pointee) => in_lanes(CType::Pointer(Box::new(self.c_type(pointee)))),
-            Kind::Slice(_) => CType::Array(Box::new(in_lanes(CType::Pointer(Box::new(CType::Void)))), Some(2)),
-            Kind::Reference(referent) => CType::Reference(Box::new(self.c_type(referent))),
-            Kind::Array(element, length) => CType::Array(Box::new(self.c_type(element)), *length),
-            Kind::Vector(..) if self.is_in_signature && ty.is_varying() => self.c_type(&ty.with_rate(Rate::Uniform)),
+            Kind::Pointer(pointee) => in_lanes(HostType::Pointer(Box::new(self.host_type(pointee)))),
+            Kind::Slice(_) => HostType::Array(Box::new(in_lanes(HostType::Pointer(Box::new(HostType::Void)))), Some(2)),
+            Kind::Reference(referent) => HostType::Reference(Box::new(self.host_type(referent))),
+            Kind::Array(element, length) => HostType::Array(Box::new(self.host_type(element)), length.map(u64::from)),
+            Kind::Vector(..) if self.is_in_signature && ty.is_varying() => self.host_type(&ty.with_rate(Rate::Uniform)),
             Kind::Vector(scalar, length) if lanes.is_some() => {
-                CType::Array(Box::new(in_lanes(CType::Scalar(*scalar))), Some(*length))
+                HostType::Array(Box::new(in_lanes(HostType::Scalar(host_scalar(*scalar)))), Some(u64::from(*length)))
             }
             &Kind::Vector(scalar, length) => {
-                let vector = Vector { scalar, length, alignment: self.program.layouts.of(ty).alignment };
+                let vector =
+                    Vector { scalar: host_scalar(scalar), length, alignment: self.program.layouts.of(ty).alignment };
                 if !self.interface.vectors.contains(&vector) {
                     self.interface.vectors.push(vector);
                 }
-                qualified(CType::Vector(vector))
+                qualified(HostType::Vector(vector))
             }
-            Kind::Struct(definition) => qualified(CType::Struct(self.struct_name(definition, ty))),
+            Kind::Struct(definition) => qualified(HostType::Struct(self.struct_name(definition, ty))),
             Kind::Function(signature) => {
                 let outer = std::mem::replace(&mut self.is_in_signature, true);
-                let parameters = signature.parameters.iter().map(|parameter| self.c_type(parameter)).collect();
-                let result = match self.c_type(&signature.result) {
-                    CType::Array(..) => CType::Void,
+                let parameters = signature.parameters.iter().map(|parameter| self.host_type(parameter)).collect();
+                let result = match self.host_type(&signature.result) {
+                    HostType::Array(..) => HostType::Void,
                     result => result,
                 };
                 self.is_in_signature = outer;
-                CType::Function(parameters, Box::new(result))
+                HostType::Function(parameters, Box::new(result))
             }
         }
     }
 
-    fn enumeration(&mut self, definition: &Identity<types::Enum>) -> CType {
+    fn enumeration(&mut self, definition: &Identity<types::Enum>) -> HostType {
         let enumerators = definition.enumerators.borrow();
         let first = enumerators.first().map_or("", |(name, _)| name.as_str());
         let name = definition.name.get().map_or_else(|| format!("enum_of_{first}"), |name| name.to_string());
@@ -216,7 +134,7 @@ impl Describer<'_> {
             let enumerators = enumerators.iter().map(|(name, value)| (name.to_string(), *value)).collect();
             self.interface.enums.push(Enum { name: name.clone(), enumerators });
         }
-        CType::Enum(name)
+        HostType::Enum(name)
     }
 
     fn struct_name(&mut self, definition: &Identity<types::Struct>, ty: &Type) -> String {
@@ -247,9 +165,10 @@ impl Describer<'_> {
                 let alignment = member_type.is_varying().then(|| layouts.of(&member_type).alignment);
                 Member {
                     name: member.name.to_string(),
-                    ty: self.c_type(&member_type),
+                    ty: self.host_type(&member_type),
                     offset: layouts.offset(ty, index),
                     alignment,
+                    is_padding: false,
                 }
             });
             members.collect()
@@ -262,6 +181,7 @@ impl Describer<'_> {
             size: layout.size,
             alignment: layout.alignment,
             is_overaligned,
+            is_packed: false,
         });
     }
 }
@@ -274,4 +194,21 @@ fn anonymous_name(ty: &Type) -> String {
         _ = member.ty.mangle(&mut name);
     }
     name
+}
+
+fn host_scalar(scalar: Scalar) -> host::Scalar {
+    match scalar {
+        Scalar::Bool => host::Scalar::Bool,
+        Scalar::Int8 => host::Scalar::Int8,
+        Scalar::Uint8 => host::Scalar::Uint8,
+        Scalar::Int16 => host::Scalar::Int16,
+        Scalar::Uint16 => host::Scalar::Uint16,
+        Scalar::Int32 => host::Scalar::Int32,
+        Scalar::Uint32 => host::Scalar::Uint32,
+        Scalar::Int64 => host::Scalar::Int64,
+        Scalar::Uint64 => host::Scalar::Uint64,
+        Scalar::Float16 => host::Scalar::Float16,
+        Scalar::Float => host::Scalar::Float,
+        Scalar::Double => host::Scalar::Double,
+    }
 }

@@ -6,8 +6,7 @@
 mod builtin;
 mod check;
 mod constant;
-mod header;
-pub mod interface;
+mod interface;
 mod library;
 mod lower;
 mod operator;
@@ -19,12 +18,11 @@ mod tree;
 mod types;
 
 use abreast_base::{Diagnostics, SourceMap};
+use abreast_interface::Interface;
 use abreast_ir::Module;
 use abreast_preprocess::Token;
 
 use crate::check::Checker;
-pub use crate::header::header;
-pub use crate::interface::Interface;
 pub use crate::library::{library_functions, whole_library};
 pub use crate::options::{IntrinsicResolver, MathLib, Options, predefined_macros};
 pub use crate::stdlib::HEADERS as BUILTIN_HEADERS;

@@ -6,7 +6,7 @@ import numpy as np
 
 
 def to_dtype(description: Any) -> np.dtype[Any]:
-    """The dtype that src/describe.rs describes."""
+    """The dtype that the compiler describes in JSON."""
     if isinstance(description, str):
         return np.dtype(description)
     if isinstance(description, list):

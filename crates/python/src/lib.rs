@@ -1,6 +1,5 @@
 //! The native half of the Python package. It compiles, and runs shaders; the other half calls ISPC through ctypes.
 
-mod describe;
 mod shader;
 
 use std::path::PathBuf;
@@ -53,7 +52,7 @@ impl Program {
 
     /// The exported functions and their types, as JSON.
     fn interface(&self) -> String {
-        describe::interface(&self.0).to_string()
+        self.0.numpy_interface()
     }
 }
 

@@ -1,13 +1,11 @@
-//! Shaders: their resources in the terms of NumPy, and their runs on the addresses of arrays.
+//! Shaders: their compilation, and their runs on the addresses of arrays.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use abreast::shader::{Extent, Grid, Kernel, ResourceKind, Scalar, Stage, Width};
-use abreast_spirv::host::{Binding, Host, HostType};
+use abreast::shader::{Extent, Grid, Kernel, ResourceKind, Width};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use serde_json::{Value, json};
 
 use crate::{CompileError, Request};
 
@@ -71,17 +69,7 @@ impl NativeShader {
 
     /// The resources and their types, as JSON.
     fn interface(&self) -> String {
-        let host = Host::new(&self.kernel.interface, &[]);
-        let structs = (0..host.structs.len()).map(|at| (&*host.structs[at].name, dtype(&host, &HostType::Struct(at))));
-        let size = if let Stage::Compute { workgroup_size } = self.kernel.interface.stage {
-            Some(workgroup_size)
-        } else {
-            None
-        };
-        let resources: Value = host.bindings.iter().map(|binding| resource(&host, binding)).collect();
-        let structs: Value = structs.collect();
-        json!({"workgroup_size": size, "width": self.kernel.target.width, "resources": resources, "structs": structs})
-            .to_string()
+        self.kernel.numpy_interface()
     }
 
     fn dispatch(&self, python: Python, resources: Vec<Vec<Memory>>, groups: [u32; 3], overlap: bool) -> PyResult<()> {
@@ -125,50 +113,4 @@ fn extent((address, bytes, sides): Memory) -> Extent {
 
 pub fn value_error(problem: impl ToString) -> PyErr {
     PyValueError::new_err(problem.to_string())
-}
-
-fn resource(host: &Host, Binding { name, resource, contents }: &Binding) -> Value {
-    let mut description = match (contents, &resource.kind) {
-        (Some(contents), ResourceKind::Buffer(ty)) => {
-            let element = if let HostType::Array(element, _) = contents { element } else { contents };
-            json!({
-                "dtype": (!host.is_open(element)).then(|| dtype(host, element)),
-                "scalar": ty.only_scalar().map(|(only, signed)| scalar(only, signed)),
-                "alignment": host.alignment(contents),
-                "least_bytes": if matches!(contents, HostType::Array(..)) { 0 } else { ty.extent() },
-            })
-        }
-        (_, ResourceKind::Image { format, dimensions, .. }) => {
-            let (channel, signed, channels) = format.host_channels();
-            json!({"scalar": scalar(channel, signed), "dimensions": dimensions, "channels": channels})
-        }
-        _ => unreachable!("a binding is a buffer or an image"),
-    };
-    description["name"] = name.as_str().into();
-    description["length"] = resource.length.into();
-    description["is_used"] = resource.is_used.into();
-    description["is_written"] = resource.is_written.into();
-    description
-}
-
-/// In the form that `describe.rs` gives a type.
-fn dtype(host: &Host, ty: &HostType) -> Value {
-    match ty {
-        HostType::Scalar { scalar: it, signed } => scalar(*it, *signed).into(),
-        HostType::Array(element, length) => json!([dtype(host, element), length]),
-        HostType::Struct(at) => {
-            let members = host.structs[*at].members.iter().filter(|member| !member.is_padding);
-            let fields: Value = members.map(|it| json!([it.name, dtype(host, &it.ty), it.offset])).collect();
-            json!({"fields": fields, "size": host.structs[*at].size})
-        }
-    }
-}
-
-fn scalar(scalar: Scalar, signed: bool) -> String {
-    let kind = match signed {
-        _ if scalar.is_float() => "float",
-        true => "int",
-        false => "uint",
-    };
-    format!("{kind}{}", scalar.bits().max(8))
 }

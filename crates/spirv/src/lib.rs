@@ -8,8 +8,6 @@ mod calls;
 mod capabilities;
 mod cfg;
 mod format;
-mod header;
-pub mod host;
 mod index;
 pub mod limits;
 mod lines;
@@ -18,9 +16,11 @@ mod types;
 mod usage;
 pub mod wgsl;
 
-pub use abreast_interface::shader::*;
+use abreast_interface::shader::{
+    DataType, Declaration, Declarations, DeclaredKind, Encoding, Field, Format, ImageType, Resource, Slot,
+};
+
 pub use binary::Spirv;
-pub use header::{function_name, header, identifier};
 pub use translate::{MathRoutine, Specialisation, Translation, read};
 
 /// A failure is a message. Its place is that of the instruction being read.

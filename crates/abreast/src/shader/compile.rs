@@ -7,10 +7,9 @@ use abreast_base::{Diagnostic, Span};
 use abreast_ir::Module;
 use abreast_ir::pass::{Pass, Role, Watcher};
 use abreast_shader::{Bindings, Choice, Lowered, Prepared};
-use abreast_spirv::{Interface, MathRoutine, Overlap, Specialisation, Spirv, Translation, wgsl};
+use abreast_spirv::{MathRoutine, Specialisation, Spirv, Translation, wgsl};
 
-use super::Width;
-use super::bindings::rust_bindings;
+use super::{Interface, Overlap, Width};
 use crate::compile::dispatcher;
 use crate::load::for_one_target;
 use crate::passes::FRONT_END;
@@ -30,7 +29,7 @@ pub(super) struct Compiled {
 impl Compiled {
     fn header(&self, targets: &[Target], options: &Options) -> String {
         let widths: Vec<_> = targets.iter().map(|target| (target.suffix(), target.width)).collect();
-        abreast_spirv::header(&self.interface, &self.name, &widths, !options.no_pragma_once)
+        abreast_interface::c::shader_header(&self.interface, &self.name, &widths, !options.no_pragma_once)
     }
 }
 
@@ -51,7 +50,11 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error>
     on_large_stack(options, move || {
         let code = dispatcher(&mut jobs, compiled.iter().map(|it| &it.module));
         let header = compiled[0].header(&variants.iter().map(|it| it.target).collect::<Vec<_>>(), options);
-        let rust_bindings = rust_bindings(&compiled[0].interface, &compiled[0].name, &options.shader.settings);
+        let rust_bindings = abreast_interface::rust::shader_bindings(
+            &compiled[0].interface,
+            &compiled[0].name,
+            &options.shader.settings,
+        );
         Ok(Compilation { rust_bindings, ..Compilation::gather(&jobs, variants, code, header)? })
     })?
 }
@@ -196,12 +199,12 @@ impl Job<'_> {
     fn function_name(&mut self) -> Option<String> {
         let stem = self.source.path.file_stem().unwrap_or_default().to_string_lossy();
         match &self.options.shader.name {
-            Some(name) if *name != abreast_spirv::identifier(name) => {
+            Some(name) if *name != abreast_interface::c_identifier(name) => {
                 self.diagnostics
                     .push(Diagnostic::error(Span::NONE, format!("a C function cannot have the name `{name}`")));
                 None
             }
-            name => Some(name.clone().unwrap_or_else(|| abreast_spirv::function_name(&stem))),
+            name => Some(name.clone().unwrap_or_else(|| abreast_interface::function_name(&stem))),
         }
     }
 

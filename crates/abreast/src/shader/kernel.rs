@@ -115,7 +115,7 @@ fn named_options(source: &Source, options: &Options) -> Result<Options, Error> {
     Ok(options)
 }
 
-pub(super) fn image_layout(kind: &ResourceKind) -> Option<ImageLayout> {
+fn image_layout(kind: &ResourceKind) -> Option<ImageLayout> {
     let ResourceKind::Image { format, dimensions, has_layers, levels } = *kind else { return None };
     Some(ImageLayout { dimensions, has_layers, levels, texel_bytes: format.texel_bytes() })
 }
@@ -177,6 +177,11 @@ impl Kernel {
             None => Err(Resource::unknown(name, resources.iter())),
         };
         result.map_err(|problem| self.error(problem))
+    }
+
+    /// The resources but the samplers, with their types as NumPy's, in the JSON that the Python package reads.
+    pub fn numpy_interface(&self) -> String {
+        abreast_interface::numpy::shader(&self.interface, self.target.width)
     }
 
     /// How many workgroups, or pairs of rows, have run so far in all dispatches. Another thread may watch it grow.

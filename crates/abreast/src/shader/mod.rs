@@ -18,17 +18,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod bindings;
 mod compile;
 mod interpreter;
 mod kernel;
 
-pub use abreast_ir::Scalar;
-pub use abreast_ir::shader::Stage;
-pub use abreast_spirv::{
+pub use abreast_interface::shader::{
     Compare, DataType, Dynamic, Encoding, Field, Filter, Format, Interface, Overlap, Resource, ResourceKind,
     ResourceSettings, Sampler, Settings, Slot, Wrap,
 };
+pub use abreast_ir::Scalar;
+pub use abreast_ir::shader::Stage;
 
 pub(crate) use compile::{compile, explain};
 pub use kernel::{Descriptor, Extent, Grid, Kernel, level_sides, load, load_for_overlap, load_interpreted};

@@ -142,3 +142,55 @@ fn values_on_which_the_targets_agree_need_no_constructor() {
     let assembly = folder.run("abreast k.ispc --target=sse4,avx2 --single-object --emit-asm -o -");
     assert!(assembly.contains("HALF:") && !assembly.contains("init_array"), "{assembly}");
 }
+
+const SIZED_BY_WIDTH: &str = "
+    struct Row { uniform float a[programCount]; };
+    struct Table { int count; Row rows[2]; };
+    struct Lanes { varying int x; };
+    struct Pair { float x, y; };
+    struct Handle { uniform Row *row; uniform Row (*rows)[2]; varying Pair *pairs; };
+    export uniform int row_bytes() { return sizeof(uniform Row); }
+    export void fill(uniform Row rows[], const uniform Table &table, uniform Lanes *uniform lanes,
+                     uniform Handle *uniform handle, uniform Pair value) {
+        rows[0].a[programIndex] = programIndex;
+    }";
+
+#[test]
+fn a_struct_whose_layout_differs_among_the_targets_is_incomplete() {
+    let folder = Folder::with(&[("k.ispc", SIZED_BY_WIDTH)]);
+    folder.run("abreast k.ispc --target=sse2-i32x4,avx2-i32x8 -o k.o -h k.h --rust-bindings k.rs");
+    let (header, bindings) = (folder.text("k.h"), folder.text("k.rs"));
+    for name in ["Row", "Table", "Lanes"] {
+        assert!(header.contains(&format!("the header of each defines it. */\nstruct {name};")), "{header}");
+        assert!(bindings.contains(&format!("pub struct {name} {{\n    _opaque")), "{bindings}");
+        folder.write("size.c", format!("#include \"k.h\"\nint size = sizeof(struct {name});"));
+        folder.fails("gcc -c size.c", "incomplete type");
+    }
+    folder.run(
+        "g++ -fsyntax-only -x c++ -include k.h /dev/null && rustc --edition 2024 --crate-type lib --emit metadata k.rs",
+    );
+
+    let main = r#"
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include "k.h"
+        _Static_assert(sizeof(struct Handle) == 3 * sizeof(void *), "");
+        _Static_assert(sizeof(struct v4_varying_Pair) == 32 && sizeof(struct v8_varying_Pair) == 64, "");
+        #include "k_avx2.h"
+        int main(void) {
+            struct Row *row = malloc(row_bytes());
+            fill(row, NULL, NULL, NULL, (struct Pair){ 0 });
+            printf("%d %g", (int)sizeof *row, row->a[7]);
+        }"#;
+    folder.write("main.c", main);
+    assert_eq!(folder.run("gcc -Werror main.c k.o k_sse2.o k_avx2.o && qemu-x86_64 -cpu Haswell ./a.out"), "32 7");
+}
+
+#[test]
+fn a_struct_whose_layout_differs_among_the_targets_cannot_pass_by_value() {
+    for function in ["void f(uniform Table table) {}", "uniform Row f() { uniform Row row = {}; return row; }"] {
+        let folder = Folder::with(&[("k.ispc", &format!("{SIZED_BY_WIDTH} export {function}"))]);
+        folder.fails("abreast k.ispc --target=sse2-i32x4,avx2-i32x8 -h k.h", "by value, whose layout differs");
+        folder.run("abreast k.ispc --target=sse4-i32x8,avx2-i32x8 -h k.h");
+    }
+}

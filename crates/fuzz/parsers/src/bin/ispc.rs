@@ -14,6 +14,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| on_large_stack(|| {
         output.and_then(|output| abreast_ispc::compile(&output.tokens, &options, &mut sources, &mut diagnostics));
     if let Some(compiled) = compiled.filter(|_| !diagnostics.has_errors()) {
         abreast_ir::verify(&compiled.module).unwrap_or_else(|fault| panic!("{fault}"));
-        abreast_ispc::header(&[&compiled.interface], "input.h", true);
+        abreast_interface::c::header(&[&compiled.interface], "input.h", true);
     }
 }));

@@ -3,9 +3,10 @@
 
 use abreast_base::SourceMap;
 use abreast_fuzz_parsers::on_large_stack;
+use abreast_interface::shader::Settings;
 use abreast_ir::pass::Unwatched;
 use abreast_shader::{Bindings, Lowered};
-use abreast_spirv::{Settings, Specialisation, Spirv};
+use abreast_spirv::{Specialisation, Spirv};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| on_large_stack(|| {
     let (Ok(spirv), settings) = (Spirv::from_bytes(bytes), Settings::default()) else { return };
