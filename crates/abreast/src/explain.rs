@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use abreast_ir::Module;
 
-use crate::load::for_one_target;
-use crate::pipeline::Job;
+use crate::job::Job;
+use crate::pipeline::{ispc_front_end, lower_keeping};
 use crate::survey::{self, Finding};
+use crate::threads::for_one_target;
 use crate::{DebugInfo, Error, Options, Source};
 
 /// The findings of one line, and how often each was made.
@@ -19,45 +20,43 @@ pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
     if source.is_shader() {
         return crate::shader::explain(source, options);
     }
-    Ok(for_one_target(source, options, |job| job.explain_ispc())?.1)
+    Ok(for_one_target(source, options, explain_ispc)?.1)
 }
 
-impl Job<'_> {
-    fn explain_ispc(&mut self) -> Option<String> {
-        let mut module = self.front_end()?.module;
-        let [lane_form, gang_form] = self.lower_keeping(&mut module, ["specialise", "tidy"])?;
-        let (divergence, accesses) = (survey::divergence(&lane_form), survey::accesses(&gang_form));
-        let assembly = self.assembly_with_lines(&module)?;
+fn explain_ispc(job: &mut Job) -> Option<String> {
+    let mut module = ispc_front_end(job)?.module;
+    let [lane_form, gang_form] = lower_keeping(job, &mut module, ["specialise", "tidy"])?;
+    let (divergence, accesses) = (survey::divergence(&lane_form), survey::accesses(&gang_form));
+    let assembly = assembly_with_lines(job, &module)?;
 
-        // Inlining and unrolling copy an access, and the source has it once.
-        let findings: BTreeSet<_> = divergence.into_iter().chain(accesses).collect();
-        let mut lines: BTreeMap<(&str, u32), Tally> = BTreeMap::new();
-        for (span, finding) in findings.into_iter().filter(|&(span, _)| self.is_users_ispc(span)) {
-            if let Some(place) = self.sources.location(span) {
-                *lines.entry((place.file, place.line)).or_default().entry(finding).or_default() += 1;
-            }
+    // Inlining and unrolling copy an access, and the source has it once.
+    let findings: BTreeSet<_> = divergence.into_iter().chain(accesses).collect();
+    let mut lines: BTreeMap<(&str, u32), Tally> = BTreeMap::new();
+    for (span, finding) in findings.into_iter().filter(|&(span, _)| job.is_users_ispc(span)) {
+        if let Some(place) = job.sources.location(span) {
+            *lines.entry((place.file, place.line)).or_default().entry(finding).or_default() += 1;
         }
-        let texts = self.line_texts();
-        for place in spills(&assembly).into_iter().filter_map(|place| texts.get_key_value(&place)) {
-            *lines.entry(*place.0).or_default().entry(Finding::Spill).or_default() += 1;
-        }
-        Some(format!("{} for {}\n{}", self.source.path.display(), self.target, listing(&lines, &texts)))
     }
+    let texts = line_texts(job);
+    for place in spills(&assembly).into_iter().filter_map(|place| texts.get_key_value(&place)) {
+        *lines.entry(*place.0).or_default().entry(Finding::Spill).or_default() += 1;
+    }
+    Some(format!("{} for {}\n{}", job.source.path.display(), job.target, listing(&lines, &texts)))
+}
 
-    fn assembly_with_lines(&mut self, module: &Module) -> Option<String> {
-        let mut options = self.code_options();
-        (options.debug_info, options.intel_syntax) = (Some(DebugInfo { dwarf_version: Some(4) }), false);
-        let assembly = abreast_llvm::compile(self.unit(module), &options, abreast_llvm::Output::Assembly);
-        self.end_llvm(assembly).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
-    }
+fn assembly_with_lines(job: &mut Job, module: &Module) -> Option<String> {
+    let mut options = job.code_options();
+    (options.debug_info, options.intel_syntax) = (Some(DebugInfo { dwarf_version: Some(4) }), false);
+    let assembly = abreast_llvm::compile(job.unit(module), &options, abreast_llvm::Output::Assembly);
+    job.end_llvm(assembly).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
 
-    /// The text of each line of the user's files, by file and number.
-    fn line_texts(&self) -> BTreeMap<(&str, u32), &str> {
-        let files = self.sources.files().filter(|file| file.start < self.preprocessed_end);
-        let spans = files.flat_map(|file| (1..=file.line_count()).map(|line| file.line_span(line)));
-        let entry = |span| self.sources.location(span).map(|place| ((place.file, place.line), self.sources.text(span)));
-        spans.filter_map(entry).collect()
-    }
+/// The text of each line of the user's files, by file and number.
+fn line_texts<'a>(job: &'a Job) -> BTreeMap<(&'a str, u32), &'a str> {
+    let files = job.sources.files().filter(|file| file.start < job.preprocessed_end);
+    let spans = files.flat_map(|file| (1..=file.line_count()).map(|line| file.line_span(line)));
+    let entry = |span| job.sources.location(span).map(|place| ((place.file, place.line), job.sources.text(span)));
+    spans.filter_map(entry).collect()
 }
 
 /// The file and line of each instruction that has both a vector register and the stack among its operands.

@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use crate::load::for_one_target;
+use crate::job::report;
 use crate::passes::FRONT_END;
+use crate::pipeline::{ispc_front_end, module_after};
+use crate::threads::for_one_target;
 use crate::{Error, Options, Report, Source};
 
 /// How to interpret. Start from [`Interpretation::default`].
@@ -48,13 +50,13 @@ pub fn interpret(
 ) -> Result<Report, Error> {
     let output = Mutex::new(output);
     let (job, ()) = for_one_target(source, options, |job| {
-        let module = job.front_end()?.module;
-        let module = job.module_after(module, how.after_pass.as_deref().unwrap_or(FRONT_END.name))?;
+        let module = ispc_front_end(job)?.module;
+        let module = module_after(job, module, how.after_pass.as_deref().unwrap_or(FRONT_END.name))?;
         let options = abreast_interpret::Options { check: how.check, ..Default::default() };
         let mut output = output.lock().unwrap_or_else(PoisonError::into_inner);
         let result = abreast_interpret::run(&module, &how.entry, options, &mut *output, &mut std::io::stderr());
         job.end_step("interpret");
         result.map_err(|fault| job.diagnostics.push(*fault.diagnostic)).ok()
     })?;
-    Report::of([&job])
+    report([&job])
 }

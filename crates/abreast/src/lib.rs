@@ -26,16 +26,20 @@
 mod compile;
 mod diagnostic;
 mod explain;
-mod front_end;
 mod interpret;
+mod ispc;
+mod job;
+mod link;
 mod load;
 mod options;
 mod passes;
 mod pipeline;
+mod report;
 #[cfg(feature = "shaders")]
 pub mod shader;
 mod source;
 mod survey;
+mod threads;
 mod width;
 
 pub use abreast_base::Severity;
@@ -47,8 +51,19 @@ pub use compile::{Compilation, Variant, compile, variant_path};
 pub use diagnostic::{Diagnostic, Error, Note, Place};
 pub use explain::explain;
 pub use interpret::{Interpretation, interpret};
+pub use link::link;
 pub use load::{Program, load};
 pub use options::{Emit, Options, Warnings};
 pub use passes::{pass_list, pass_names};
-pub use pipeline::Report;
+pub use report::Report;
 pub use source::Source;
+
+/// What a [`Target`] is chosen by.
+pub mod target {
+    pub use abreast_target::{Arch, Cpu, Error, Os, Request, target_names};
+}
+
+/// The version of LLVM that generates the code, such as `22.1.8`.
+pub fn llvm_version() -> String {
+    abreast_llvm::version()
+}

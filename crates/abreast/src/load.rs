@@ -8,7 +8,9 @@ use abreast_ir::{Linkage, Module};
 use abreast_ispc::Compiled;
 use abreast_jit::{Address, Export, Jit};
 
-use crate::pipeline::{Job, for_each_target};
+use crate::job::{Job, report};
+use crate::pipeline::{ispc_front_end, lower};
+use crate::threads::for_one_target;
 use crate::{Error, Options, Report, Source};
 
 /// Compiled code in memory. Its tasks run on rayon's thread pool, and `print` writes to C's standard output.
@@ -36,12 +38,12 @@ pub struct Program {
 /// ```
 pub fn load(source: &Source, options: &Options) -> Result<Program, Error> {
     let (job, (jit, interface)) = for_one_target(source, options, |job| {
-        job.require_host()?;
-        let Compiled { mut module, interface } = job.front_end()?;
-        job.lower(&mut module)?;
-        Some((job.jit(&module)?, interface))
+        require_host(job)?;
+        let Compiled { mut module, interface } = ispc_front_end(job)?;
+        lower(job, &mut module)?;
+        Some((jit(job, &module)?, interface))
     })?;
-    Ok(Program { report: Report::of([&job])?, jit, interface, colour: options.colour })
+    Ok(Program { report: report([&job])?, jit, interface, colour: options.colour })
 }
 
 impl Program {
@@ -63,50 +65,34 @@ impl Program {
     }
 }
 
-/// As `for_each_target`, for work that makes sense for only one.
-pub(crate) fn for_one_target<'a, T: Send>(
-    source: &'a Source,
-    options: &'a Options,
-    work: impl Fn(&mut Job<'a>) -> Option<T> + Sync,
-) -> Result<(Job<'a>, T), Error> {
-    if options.targets.len() > 1 {
-        return Err(Error::new("a program runs on one target at a time", options.colour));
+pub(crate) fn require_host(job: &mut Job) -> Option<()> {
+    let target = job.target;
+    if !target.runs_on_host() {
+        let message = format!("this machine cannot run `{target}` for {} on {}", target.os, target.arch);
+        let help = format!("its best target is `{}`; `--interpret` runs any", crate::Target::host());
+        job.diagnostics.push(abreast_base::Diagnostic::error(Span::NONE, message).with_help(help));
     }
-    Ok(for_each_target(source, options, work)?.remove(0))
+    target.runs_on_host().then_some(())
 }
 
-impl Job<'_> {
-    pub(crate) fn require_host(&mut self) -> Option<()> {
-        let target = self.target;
-        if !target.runs_on_host() {
-            let message = format!("this machine cannot run `{target}` for {} on {}", target.os, target.arch);
-            let help = format!("its best target is `{}`; `--interpret` runs any", crate::Target::host());
-            self.diagnostics.push(abreast_base::Diagnostic::error(Span::NONE, message).with_help(help));
-        }
-        target.runs_on_host().then_some(())
-    }
-
-    /// Loads a module in gang form, linked with the task system.
-    #[allow(unsafe_code, reason = "loaded code is foreign")]
-    pub(crate) fn jit(&mut self, module: &Module) -> Option<Jit> {
-        self.require_host()?;
-        let task_system = [
-            ("ISPCAlloc", Address::of(abreast_runtime::ISPCAlloc as *const ())),
-            ("ISPCLaunch", Address::of(abreast_runtime::ISPCLaunch as *const ())),
-            ("ISPCSync", Address::of(abreast_runtime::ISPCSync as *const ())),
-        ];
-        let is_provided =
-            |symbol: &str| task_system.iter().any(|it| it.0 == symbol) || abreast_jit::is_in_process(symbol);
-        let jit = abreast_llvm::compile_for_loading(self.unit(module), &self.code_options(), is_provided).and_then(
-            |object| {
-                // SAFETY: the object is made of the module, for a target that this machine runs.
-                unsafe { Jit::load(&object, exports(module), &task_system) }.map_err(|problem| {
-                    abreast_base::Diagnostic::error(Span::NONE, format!("cannot load the code: {}", problem.trim_end()))
-                })
-            },
-        );
-        self.end_llvm(jit)
-    }
+/// Loads a module in gang form, linked with the task system.
+#[allow(unsafe_code, reason = "loaded code is foreign")]
+pub(crate) fn jit(job: &mut Job, module: &Module) -> Option<Jit> {
+    require_host(job)?;
+    let task_system = [
+        ("ISPCAlloc", Address::of(abreast_runtime::ISPCAlloc as *const ())),
+        ("ISPCLaunch", Address::of(abreast_runtime::ISPCLaunch as *const ())),
+        ("ISPCSync", Address::of(abreast_runtime::ISPCSync as *const ())),
+    ];
+    let is_provided = |symbol: &str| task_system.iter().any(|it| it.0 == symbol) || abreast_jit::is_in_process(symbol);
+    let jit =
+        abreast_llvm::compile_for_loading(job.unit(module), &job.code_options(), is_provided).and_then(|object| {
+            // SAFETY: the object is made of the module, for a target that this machine runs.
+            unsafe { Jit::load(&object, exports(module), &task_system) }.map_err(|problem| {
+                abreast_base::Diagnostic::error(Span::NONE, format!("cannot load the code: {}", problem.trim_end()))
+            })
+        });
+    job.end_llvm(jit)
 }
 
 fn exports(module: &Module) -> Vec<Export> {

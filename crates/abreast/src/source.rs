@@ -34,6 +34,12 @@ impl Source {
         &self.path
     }
 
+    /// The text as the compiler reads it: without a byte order mark, and with U+FFFD for what is not UTF-8.
+    /// It fails for UTF-16.
+    pub fn to_text(&self) -> io::Result<String> {
+        SourceMap::read_text(&self.bytes[..])
+    }
+
     /// Whether the extension is that of SPIR-V, GLSL or WGSL. `.ir` is abreast's own IR, and anything else is ISPC.
     pub fn is_shader(&self) -> bool {
         ["spv", "comp", "frag", "glsl", "wgsl"].iter().any(|extension| has_extension(&self.path, extension))

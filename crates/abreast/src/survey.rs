@@ -4,7 +4,7 @@ use abreast_base::{Diagnostic, Span};
 use abreast_ir::{Function, InstData, InstKind, Module};
 use abreast_passes::Shapes;
 
-use crate::pipeline::Job;
+use crate::job::Job;
 use crate::{OptLevel, Warnings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,28 +77,20 @@ pub(crate) fn divergence(module: &Module) -> Vec<(Span, Finding)> {
     findings
 }
 
-impl Job<'_> {
-    /// Warns of the gathers and scatters that the user's own text asks for, in a module in gang form.
-    pub fn warn_of_slow_accesses(&mut self, module: &Module) {
-        if self.options.warnings != Warnings::All || self.options.code.opt_level == OptLevel::None {
-            return;
-        }
-        let mut accesses = accesses(module);
-        accesses.retain(|&(span, _)| self.is_users_ispc(span));
-        accesses.sort();
-        for (span, finding) in accesses {
-            let message = match finding {
-                Finding::Gather => "this load is a gather: each lane reads from an address of its own",
-                Finding::Scatter => "this store is a scatter: each lane writes to an address of its own",
-                _ => continue,
-            };
-            self.diagnostics
-                .push(Diagnostic::performance(span, message).with_help(finding.advice().unwrap_or_default()));
-        }
+/// Warns of the gathers and scatters that the user's own text asks for, in a module in gang form.
+pub fn warn_of_slow_accesses(job: &mut Job, module: &Module) {
+    if job.options.warnings != Warnings::All || job.options.code.opt_level == OptLevel::None {
+        return;
     }
-
-    /// Whether a span is in text that the preprocessor read, and so not in the standard library or a shader.
-    pub fn is_users_ispc(&self, span: Span) -> bool {
-        span != Span::NONE && span.start < self.preprocessed_end
+    let mut accesses = accesses(module);
+    accesses.retain(|&(span, _)| job.is_users_ispc(span));
+    accesses.sort();
+    for (span, finding) in accesses {
+        let message = match finding {
+            Finding::Gather => "this load is a gather: each lane reads from an address of its own",
+            Finding::Scatter => "this store is a scatter: each lane writes to an address of its own",
+            _ => continue,
+        };
+        job.diagnostics.push(Diagnostic::performance(span, message).with_help(finding.advice().unwrap_or_default()));
     }
 }

@@ -9,7 +9,8 @@ use abreast_ispc::Compiled;
 use abreast_target::Target;
 use rustc_hash::FxHashMap;
 
-use crate::pipeline::Job;
+use crate::ispc;
+use crate::job::Job;
 
 /// How many times cheaper the wider gang must seem, for the estimate to be trusted.
 const MARGIN: f64 = 1.25;
@@ -20,39 +21,32 @@ struct Candidate {
     cost: Estimate,
 }
 
-impl Job<'_> {
-    /// Sets the target's width. If no width compiles, leaves the errors to be found again.
-    pub fn choose_width(&mut self) -> Option<()> {
-        let native = Target::native(self.target.isa).width;
-        let candidates: Vec<Candidate> =
-            [native, 2 * native].into_iter().filter_map(|width| self.weigh(width)).collect();
-        if let [narrow, wide] = &candidates[..]
-            && let Some(crossing) = crossing(&narrow.compiled, &wide.compiled)
-        {
-            let error = Diagnostic::error(Span::NONE, format!("the width cannot be chosen for this file: {crossing}"));
-            self.diagnostics.push(error.with_help(format!("name a width, as in `--target={}`", narrow.target)));
-            return None;
-        }
-        self.target = match &candidates[..] {
-            [narrow, wide] if pays_to_widen(&narrow.cost, &wide.cost) => wide.target,
-            [first, ..] => first.target,
-            [] => self.target,
-        };
-        self.end_step("choose-width");
-        Some(())
+/// Sets the target's width. If no width compiles, leaves the errors to be found again.
+pub fn choose(job: &mut Job) -> Option<()> {
+    let native = Target::native(job.target.isa).width;
+    let candidates: Vec<Candidate> = [native, 2 * native].into_iter().filter_map(|width| weigh(job, width)).collect();
+    if let [narrow, wide] = &candidates[..]
+        && let Some(crossing) = crossing(&narrow.compiled, &wide.compiled)
+    {
+        let error = Diagnostic::error(Span::NONE, format!("the width cannot be chosen for this file: {crossing}"));
+        job.diagnostics.push(error.with_help(format!("name a width, as in `--target={}`", narrow.target)));
+        return None;
     }
+    job.target = match &candidates[..] {
+        [narrow, wide] if pays_to_widen(&narrow.cost, &wide.cost) => wide.target,
+        [first, ..] => first.target,
+        [] => job.target,
+    };
+    job.end_step("choose-width");
+    Some(())
+}
 
-    fn weigh(&self, width: u32) -> Option<Candidate> {
-        let target = self.target.with_width(width);
-        let compiled = Job::new(self.source, self.options, target).front_end_at_own_width()?;
-        let mut module = compiled.module.clone();
-        abreast_passes::optimise(
-            &mut module,
-            &abreast_passes::Options { target, ..self.pass_options() },
-            &mut Unwatched,
-        );
-        Some(Candidate { target, compiled, cost: estimate(&module, &target, 1.0) })
-    }
+fn weigh(job: &Job, width: u32) -> Option<Candidate> {
+    let target = job.target.with_width(width);
+    let compiled = ispc::front_end(&mut Job::new(job.source, job.options, target))?;
+    let mut module = compiled.module.clone();
+    abreast_passes::optimise(&mut module, &abreast_passes::Options { target, ..job.pass_options() }, &mut Unwatched);
+    Some(Candidate { target, compiled, cost: estimate(&module, &target, 1.0) })
 }
 
 /// Hidden latency is the one gain of a wider gang that measurements bear out: what it saves on uniform work, it loses

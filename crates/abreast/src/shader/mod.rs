@@ -18,9 +18,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod compile;
+mod explain;
+pub(crate) mod front_end;
 mod interpreter;
 mod kernel;
+mod launch;
 
 pub use abreast_interface::shader::{
     Compare, DataType, Dynamic, Encoding, Field, Filter, Format, Interface, Overlap, Resource, ResourceKind,
@@ -29,8 +31,9 @@ pub use abreast_interface::shader::{
 pub use abreast_ir::Scalar;
 pub use abreast_ir::shader::Stage;
 
-pub(crate) use compile::{compile, explain};
-pub use kernel::{Descriptor, Extent, Grid, Kernel, level_sides, load, load_for_overlap, load_interpreted};
+pub(crate) use explain::explain;
+pub use kernel::{Kernel, load, load_for_overlap, load_interpreted};
+pub use launch::{Descriptor, Extent, Grid, level_sides};
 
 /// The choices that only shaders have.
 #[derive(Clone, Debug, Default)]
