@@ -47,7 +47,3 @@ pub const OBJECT_BYTES: u64 = 1 << 40;
 pub const ERRORS: usize = 100;
 /// Bytes of stack on each thread that compiles: enough for the deepest nesting above, in a debug build.
 pub const STACK_BYTES: usize = 512 << 20;
-/// Bytes of stack on each thread of `abreast run`.
-pub const RUN_STACK_BYTES: usize = 64 << 20;
-/// `@FILE` arguments in one command line.
-pub const ARGUMENT_FILES: usize = 100;

@@ -1,13 +1,17 @@
 //! Reads the arguments, from the command line, `ISPC_ARGS` and `@FILE`s, by the table of flags.
 
 use std::collections::VecDeque;
-use std::fs::File;
 
-use abreast_base::{SourceMap, limits};
+use abreast::Source;
 
-use crate::flags::{self, Flag, Form};
+use crate::flag::{Flag, Form};
+use crate::flags;
 use crate::invocation::{Command, Invocation};
 use crate::link;
+use crate::words::suggestion;
+
+/// `@FILE` arguments in one command line.
+const MOST_ARGUMENT_FILES: usize = 100;
 
 pub fn read(invocation: &mut Invocation) -> Result<(), String> {
     let mut arguments = gather()?;
@@ -48,11 +52,12 @@ fn gather() -> Result<VecDeque<String>, String> {
             continue;
         };
         files += 1;
-        if files > limits::ARGUMENT_FILES {
-            let limit = limits::ARGUMENT_FILES;
-            return Err(format!("`@{path}` passes the limit of {limit} argument files; does it name itself?"));
+        if files > MOST_ARGUMENT_FILES {
+            return Err(format!(
+                "`@{path}` passes the limit of {MOST_ARGUMENT_FILES} argument files; does it name itself?"
+            ));
         }
-        let text = File::open(path).and_then(SourceMap::read_text);
+        let text = Source::file(path).and_then(|file| file.to_text());
         let text = text.map_err(|error| format!("cannot read the arguments in `{path}`: {error}"))?;
         split(&text).into_iter().rev().for_each(|argument| pending.push_front(argument));
     }
@@ -92,7 +97,7 @@ fn apply_flag(argument: &str, rest: &mut VecDeque<String>, invocation: &mut Invo
             rest.pop_front().ok_or_else(|| format!("`{name}` needs a value: {what}"))?
         }
     };
-    if flag.is_for_run() && invocation.command != Command::Run {
+    if flags::is_for_run(flag) && invocation.command != Command::Run {
         return Err(format!("`{name}` is an option of `abreast run`"));
     }
     if matches!(invocation.command, Command::Link(_)) && !link::FLAGS.contains(&flag.names[0]) {
@@ -115,14 +120,4 @@ fn find(argument: &str) -> Option<(&'static Flag, &'static str, Option<&str>)> {
             Some((flag, name, Some(value)))
         })
     })
-}
-
-/// The end of a message about an unknown word.
-pub fn suggestion(word: &str, known: impl Iterator<Item = String>) -> String {
-    let nearest =
-        known.map(|name| (strsim::damerau_levenshtein(word, &name), name)).min_by_key(|(distance, _)| *distance);
-    match nearest {
-        Some((distance, name)) if distance <= word.len() / 3 => format!("; did you mean `{name}`?"),
-        _ => "; see `--help`".to_owned(),
-    }
 }

@@ -4,35 +4,10 @@ use std::str::FromStr;
 
 use abreast::{CodeModel, DebugInfo, Emit, FastMath, MathLib, OptLevel, Pic, StackProtector, Warnings};
 
-use crate::help;
-use crate::invocation::{Command, DepfileFormat, Invocation};
-
-pub struct Flag {
-    pub names: &'static [&'static str],
-    pub form: Form,
-    /// Empty for a flag that `--help` leaves out.
-    pub help: &'static str,
-    pub apply: fn(&mut Invocation, &str) -> Result<(), String>,
-}
-
-/// How a flag takes its value, and what `--help` calls the value.
-#[derive(Clone, Copy)]
-pub enum Form {
-    Switch,
-    /// `--flag=VALUE` or `--flag VALUE`.
-    Value(&'static str),
-    /// `--flag` or `--flag=VALUE`.
-    Optional(&'static str),
-    /// `-FVALUE` or `-F VALUE`.
-    Prefix(&'static str),
-}
-
-pub struct Group {
-    pub title: &'static str,
-    /// Whether only `abreast run` takes its flags.
-    pub is_for_run: bool,
-    pub flags: &'static [Flag],
-}
+use crate::flag::Form::{Optional, Prefix, Switch, Value};
+use crate::flag::{Flag, Group, flags};
+use crate::invocation::{Command, DepfileFormat, Page};
+use crate::words::{choose, number};
 
 pub static GROUPS: &[&Group] = &[
     &OUTPUT,
@@ -55,31 +30,9 @@ pub fn all() -> impl Iterator<Item = &'static Flag> {
     GROUPS.iter().flat_map(|group| group.flags)
 }
 
-impl Flag {
-    pub fn is_for_run(&self) -> bool {
-        GROUPS.iter().any(|group| group.is_for_run && group.flags.iter().any(|flag| flag.names == self.names))
-    }
+pub fn is_for_run(flag: &Flag) -> bool {
+    GROUPS.iter().any(|group| group.is_for_run && group.flags.iter().any(|it| it.names == flag.names))
 }
-
-/// Rows of `names, form, help, |invocation, value| effect;`. An effect may use `?`.
-macro_rules! flags {
-    ($($($name:literal)+, $form:expr, $help:literal, |$invocation:pat_param, $value:pat_param| $effect:expr;)*) => {
-        &[$($crate::flags::Flag {
-            names: &[$($name),+],
-            form: $form,
-            help: $help,
-            apply: |$invocation, $value| {
-                $effect;
-                Ok(())
-            },
-        }),*]
-    };
-}
-
-#[cfg(feature = "shaders")]
-pub(crate) use flags;
-
-use Form::{Optional, Prefix, Switch, Value};
 
 static OUTPUT: Group = Group {
     title: "Output",
@@ -248,8 +201,8 @@ static RUN: Group = Group {
             |it, count| it.threads = Some(number(count)?);
         "--interpret", Switch, "Interpret the program, at the width of any target", |it, _| it.interpret = true;
         "--check", Switch, "Interpret it, and stop at the first undefined behaviour", |it, _| (it.interpret, it.interpretation.check) = (true, true);
-    "--interpret-after", Value("PASS"), "Interpret it as this pass leaves it",
-        |it, pass| (it.interpret, it.interpretation.after_pass) = (true, Some(pass.into()));
+        "--interpret-after", Value("PASS"), "Interpret it as this pass leaves it",
+            |it, pass| (it.interpret, it.interpretation.after_pass) = (true, Some(pass.into()));
     },
 };
 
@@ -257,16 +210,16 @@ static INFORMATION: Group = Group {
     title: "Information",
     is_for_run: false,
     flags: flags! {
-        "--help" "--help-dev", Switch, "Print this", |it, _| it.command = Command::Print(help::help());
-        "--version" "-v", Switch, "Print the version", |it, _| it.command = Command::Print(help::version());
+        "--help" "--help-dev", Switch, "Print this", |it, _| it.command = Command::Print(Page::Help);
+        "--version" "-v", Switch, "Print the version", |it, _| it.command = Command::Print(Page::Version);
         "--support-matrix", Switch, "Print the architectures of each target and operating system",
-            |it, _| it.command = Command::Print(help::support_matrix());
-        "--list-passes", Switch, "Print the passes in their order", |it, _| it.command = Command::Print(abreast::pass_list());
+            |it, _| it.command = Command::Print(Page::SupportMatrix);
+        "--list-passes", Switch, "Print the passes in their order", |it, _| it.command = Command::Print(Page::Passes);
         "--completions", Value("{bash,fish,zsh}"), "Print completions for a shell", |it, shell| {
-            let shells = [("bash", help::bash as fn() -> String), ("fish", help::fish), ("zsh", help::zsh)];
-            it.command = Command::Print(choose(shell, &shells)?())
+            let shells = [("bash", Page::Bash), ("fish", Page::Fish), ("zsh", Page::Zsh)];
+            it.command = Command::Print(choose(shell, &shells)?)
         };
-        "--man-page", Switch, "Print the manual page", |it, _| it.command = Command::Print(help::man_page());
+        "--man-page", Switch, "Print the manual page", |it, _| it.command = Command::Print(Page::Manual);
     },
 };
 
@@ -296,18 +249,7 @@ fn unsupported(feature: &str) -> Result<(), String> {
     Err(format!("abreast does not support {feature}"))
 }
 
-pub fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    choices.iter().find(|(name, _)| *name == word).map(|&(_, value)| value).ok_or_else(|| {
-        let names: Vec<&str> = choices.iter().map(|&(name, _)| name).filter(|name| !name.is_empty()).collect();
-        format!("`{word}` is not one of {}", names.join(", "))
-    })
-}
-
-pub fn number<T: FromStr>(word: &str) -> Result<T, String> {
-    word.parse().map_err(|_| format!("`{word}` is not a whole number in range"))
-}
-
-fn parse<T: FromStr<Err = abreast_target::Error>>(name: &str) -> Result<T, String> {
+fn parse<T: FromStr<Err = abreast::target::Error>>(name: &str) -> Result<T, String> {
     name.parse::<T>().map_err(|error| error.to_string())
 }
 

@@ -1,8 +1,11 @@
 //! What abreast says about itself: the help, the version, the manual page and shell completions.
 
-use abreast_target::{Arch, Cpu, Os, Request, Target, target_names};
+use abreast::Target;
+use abreast::target::{Arch, Cpu, Os, Request, target_names};
 
-use crate::flags::{Flag, Form, GROUPS, Group};
+use crate::flag::{Flag, Form, Group};
+use crate::flags::GROUPS;
+use crate::invocation::Page;
 
 const SUMMARY: &str = "compile ISPC programs and Vulkan shaders to native SIMD code";
 
@@ -22,9 +25,22 @@ const EXAMPLES: [&str; 4] = [
 
 const ARGUMENTS: &str = "FILE may be `-` for standard input. @FILE and the variable ISPC_ARGS give more arguments.";
 
+pub fn text(page: Page) -> String {
+    match page {
+        Page::Help => help(),
+        Page::Version => version(),
+        Page::SupportMatrix => support_matrix(),
+        Page::Passes => abreast::pass_list(),
+        Page::Manual => man_page(),
+        Page::Bash => bash(),
+        Page::Fish => fish(),
+        Page::Zsh => zsh(),
+    }
+}
+
 /// Build scripts take the first version in this line for that of the language.
 pub fn version() -> String {
-    let (own, llvm) = (env!("CARGO_PKG_VERSION"), abreast_llvm::version());
+    let (own, llvm) = (env!("CARGO_PKG_VERSION"), abreast::llvm_version());
     format!("abreast (compatible with ISPC), 1.31.0 (abreast {own}, LLVM {llvm})\n")
 }
 
@@ -75,7 +91,7 @@ fn long_lists() -> impl Iterator<Item = (&'static str, Vec<String>)> {
     })
 }
 
-pub fn help() -> String {
+fn help() -> String {
     let row = |left: &str, right: &str| match left.len() {
         ..36 => format!("  {left:36}{right}\n"),
         _ => format!("  {left}\n  {:36}{right}\n", ""),
@@ -95,7 +111,7 @@ pub fn help() -> String {
     text
 }
 
-pub fn support_matrix() -> String {
+fn support_matrix() -> String {
     let row = |first: &str, cells: [String; Os::ALL.len()]| {
         format!("{first:16}{}", cells.map(|cell| format!(" | {cell:12}")).concat()).trim_end().to_owned() + "\n"
     };
@@ -110,7 +126,7 @@ pub fn support_matrix() -> String {
     text
 }
 
-pub fn man_page() -> String {
+fn man_page() -> String {
     let roff = |text: &str| format!("\\&{}", text.replace('\\', "\\e").replace('-', "\\-"));
     let item = |term: &str, meaning: &str| format!(".TP\n\\fB{}\\fR\n{}\n", roff(term), roff(meaning));
     let mut text = format!(".TH ABREAST 1\n.SH NAME\nabreast \\- {SUMMARY}\n.SH SYNOPSIS\n");
@@ -144,7 +160,7 @@ fn completion_words() -> String {
     completions().map(|(word, _)| word).collect::<Vec<_>>().join(" ")
 }
 
-pub fn bash() -> String {
+fn bash() -> String {
     // Bash splits words at `=` and `:`, and replaces only the last part.
     let function = r#"    local word=${COMP_LINE:0:COMP_POINT}
     word=${word##* }
@@ -157,11 +173,11 @@ pub fn bash() -> String {
     )
 }
 
-pub fn zsh() -> String {
+fn zsh() -> String {
     format!("#compdef abreast\nif [[ $PREFIX == -* ]]; then compadd -- {}; else _files; fi\n", completion_words())
 }
 
-pub fn fish() -> String {
+fn fish() -> String {
     let line = |(word, help): (String, &str)| {
         let help = help.replace('\'', "\\'");
         format!("complete -c abreast -n 'string match -q -- \"-*\" (commandline -ct)' -a '{word}' -d '{help}'\n")

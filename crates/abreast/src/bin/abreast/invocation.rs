@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use abreast::target::{self, Arch, Cpu, Os, Request};
 use abreast::{Emit, Interpretation, Options, Source, Target};
-use abreast_target::{Arch, Cpu, Os, Request};
 
-use crate::arguments::suggestion;
 use crate::report::Reporter;
+use crate::words::suggestion;
 
 /// Ends the name of a target whose width the compiler chooses.
 const AUTO: &str = "-auto";
@@ -19,8 +19,20 @@ pub enum Command {
     Link(Vec<PathBuf>),
     Run,
     Explain,
-    /// `--help` and its kin.
-    Print(String),
+    Print(Page),
+}
+
+/// What `--help` and its kin print. A shell's name stands for its completions.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Page {
+    Help,
+    Version,
+    SupportMatrix,
+    Passes,
+    Manual,
+    Bash,
+    Fish,
+    Zsh,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,7 +67,7 @@ pub struct Invocation {
 
     pub threads: Option<usize>,
     #[cfg(feature = "shaders")]
-    pub shader: crate::shader::Request,
+    pub shader: crate::shader::request::Request,
     pub interpret: bool,
     /// Its entry is that of native runs too.
     pub interpretation: Interpretation,
@@ -85,8 +97,26 @@ impl Invocation {
         options.header_name = self.header.clone().unwrap_or_default();
         options.colour = self.reporter.uses_colour();
         #[cfg(feature = "shaders")]
-        crate::shader::complete_options(self, &mut options)?;
+        self.complete_for_shaders(&mut options)?;
         Ok(options)
+    }
+
+    /// Gives the targets the width that is asked for, by `--width` or by their names.
+    #[cfg(feature = "shaders")]
+    fn complete_for_shaders(&self, options: &mut Options) -> Result<(), String> {
+        let is_shader = self.input.as_ref().is_none_or(|input| Source::text(input, "").is_shader());
+        if let Some(flag) = self.shader.flag.filter(|_| !is_shader) {
+            return Err(format!("`{flag}` is an option for shaders"));
+        }
+
+        if self.shader.width.is_some() || self.target_names.iter().any(|name| Target::names_width(name)) {
+            options.shader.width = abreast::shader::Width::OfTarget;
+        }
+        for (target, width) in options.targets.iter_mut().zip(self.shader.width.into_iter().cycle()) {
+            Target::new(target.isa, width).map_err(|error| error.to_string())?;
+            *target = target.with_width(width);
+        }
+        Ok(())
     }
 
     fn target(&self, name: Option<&str>) -> Result<Target, String> {
@@ -96,8 +126,8 @@ impl Invocation {
                 target.avoid_zmm = self.avoid_zmm;
                 Ok(target)
             }
-            Err(abreast_target::Error::UnknownTarget(name)) => {
-                Err(format!("unknown target `{name}`{}", suggestion(&name, abreast_target::target_names())))
+            Err(target::Error::UnknownTarget(name)) => {
+                Err(format!("unknown target `{name}`{}", suggestion(&name, target::target_names())))
             }
             Err(error) => Err(error.to_string()),
         }

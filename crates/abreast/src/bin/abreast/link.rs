@@ -4,9 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use abreast::Emit;
-use abreast_llvm::Output;
-
 use crate::invocation::Invocation;
 use crate::outputs::Outputs;
 use crate::report::Failure;
@@ -24,8 +21,7 @@ pub fn execute(invocation: &Invocation, paths: &[PathBuf]) -> Result<(), Failure
         Err(error) => Err(format!("cannot read `{}`: {error}", path.display())),
     };
     let inputs = paths.iter().map(named).collect::<Result<Vec<_>, _>>()?;
-    let form = if invocation.options.emit == Emit::LlvmText { Output::LlvmText } else { Output::Bitcode };
-    let joined = abreast_llvm::link(&inputs, form).map_err(|error| error.message)?;
+    let joined = abreast::link(&inputs, &invocation.options()?)?;
     let mut outputs = Outputs::default();
     match &invocation.output {
         Some(path) => outputs.add(path, joined),

@@ -4,6 +4,7 @@ mod arguments;
 mod compile;
 mod depfile;
 mod faults;
+mod flag;
 mod flags;
 mod help;
 mod invocation;
@@ -15,6 +16,7 @@ mod report;
 mod run;
 #[cfg(feature = "shaders")]
 mod shader;
+mod words;
 
 use std::process::ExitCode;
 
@@ -42,6 +44,6 @@ fn execute(invocation: &Invocation) -> Result<(), Failure> {
             let options = invocation.options()?;
             Ok(outputs::print(abreast::explain(&invocation.source()?, &options)?.as_bytes())?)
         }
-        Command::Print(text) => Ok(outputs::print(text.as_bytes())?),
+        Command::Print(page) => Ok(outputs::print(help::text(*page).as_bytes())?),
     }
 }

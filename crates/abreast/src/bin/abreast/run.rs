@@ -1,11 +1,13 @@
 //! `abreast run FILE`.
 
 use abreast::{Options, Source};
-use abreast_base::limits;
 
 use crate::invocation::Invocation;
 use crate::outputs;
 use crate::report::Failure;
+
+/// Bytes of stack on each thread.
+const STACK_BYTES: usize = 64 << 20;
 
 pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
     if invocation.output.is_some() || invocation.wants_declarations() {
@@ -14,9 +16,7 @@ pub fn execute(invocation: &Invocation) -> Result<(), Failure> {
     let options = invocation.options()?;
     let source = invocation.source()?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(invocation.threads.unwrap_or(0));
-    pool.stack_size(limits::RUN_STACK_BYTES)
-        .build_global()
-        .map_err(|error| format!("cannot start threads: {error}"))?;
+    pool.stack_size(STACK_BYTES).build_global().map_err(|error| format!("cannot start threads: {error}"))?;
     #[cfg(unix)]
     crate::process::stop_on_closed_pipe();
     run(invocation, &source, options)?;

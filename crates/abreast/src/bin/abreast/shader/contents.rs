@@ -1,14 +1,9 @@
 //! What a file holds: bytes, and for `.npy` and `.png` the array of numbers that they are.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::{Deref, DerefMut};
-use std::path::Path;
 
 use abreast::shader::{Encoding, Format};
 use half::f16;
-
-use super::{npy, png};
 
 const ALIGNMENT: usize = 64;
 /// Bytes in one resource.
@@ -134,38 +129,7 @@ pub fn reorder_colours(texels: &mut [u8], format: Format) {
     texels.as_chunks_mut::<4>().0.iter_mut().for_each(|texel| *texel = order.map(|at| texel[at]));
 }
 
-pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
-}
-
 impl Contents {
-    pub fn read(path: &Path) -> Result<Contents, String> {
-        let read = || {
-            let mut bytes = Vec::new();
-            File::open(path)
-                .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
-                .map_err(|it| it.to_string())?;
-            match path {
-                _ if has_extension(path, "npy") => npy::decode(&bytes),
-                _ if has_extension(path, "png") => png::decode(&bytes),
-                _ => Ok(Contents { bytes: Memory::copy_of(&bytes)?, ..Contents::default() }),
-            }
-        };
-        read().map_err(|problem| format!("cannot read `{}`: {problem}", path.display()))
-    }
-
-    /// The bytes of a file of the kind that `path` names.
-    pub fn encode(&self, path: &Path) -> Result<Vec<u8>, String> {
-        let of_bytes = Shape { number: Number::BYTE, lengths: vec![self.bytes.len()] };
-        match path {
-            _ if has_extension(path, "npy") => Ok(npy::encode(self.shape.as_ref().unwrap_or(&of_bytes), &self.bytes)),
-            _ if has_extension(path, "png") => {
-                png::encode(self).map_err(|it| format!("cannot write `{}`: {it}", path.display()))
-            }
-            _ => Ok(self.bytes.to_vec()),
-        }
-    }
-
     /// `sides` has the width first. A packed texel is one number.
     pub fn of_image(bytes: Memory, format: Format, sides: &[u32]) -> Contents {
         let mut lengths: Vec<usize> = sides.iter().rev().map(|&side| side as usize).collect();

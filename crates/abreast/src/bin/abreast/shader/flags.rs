@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use abreast::shader::{Overlap, ResourceSettings, Settings};
 
-use super::Request;
+use super::request::Request;
 use super::selector::Selector;
-use crate::flags::Form::{Switch, Value};
-use crate::flags::{Group, flags, number};
+use crate::flag::Form::{Switch, Value};
+use crate::flag::{Group, flags};
 use crate::invocation::Invocation;
+use crate::words::number;
 
 pub static COMPILING: Group = Group {
     title: "Shaders",

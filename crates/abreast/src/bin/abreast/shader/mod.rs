@@ -1,56 +1,27 @@
 //! `abreast run SHADER`.
 
 mod contents;
+mod files;
 pub mod flags;
 mod npy;
 mod png;
 mod progress;
+pub mod request;
 mod resources;
 mod selector;
 
-use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use abreast::shader::{Kernel, Overlap, Slot, Stage, Width};
-use abreast::{Interpretation, Options, Source, Target};
+use abreast::shader::{Kernel, Overlap, Slot, Stage};
+use abreast::{Interpretation, Options, Source};
 
 use self::contents::{Contents, Memory};
+use self::request::Request;
 use self::resources::Resources;
 use self::selector::Selector;
 use crate::invocation::Invocation;
 use crate::outputs::Outputs;
 use crate::report::{self, Failure};
-
-/// What the arguments say about a shader, beyond the options of its compilation.
-#[derive(Default)]
-pub struct Request {
-    /// The name of a flag that was given and that only shaders take.
-    pub flag: Option<&'static str>,
-    width: Option<u32>,
-    groups: Option<[u32; 3]>,
-    size: Option<[u32; 3]>,
-    inputs: Vec<(Selector, PathBuf)>,
-    outputs: Vec<(Selector, PathBuf)>,
-    image: Option<PathBuf>,
-    repeats: Option<u32>,
-}
-
-/// Gives the targets the width that is asked for, by `--width` or by their names.
-pub fn complete_options(invocation: &Invocation, options: &mut Options) -> Result<(), String> {
-    let is_shader = invocation.input.as_ref().is_none_or(|input| Source::text(input, "").is_shader());
-    if let Some(flag) = invocation.shader.flag.filter(|_| !is_shader) {
-        return Err(format!("`{flag}` is an option for shaders"));
-    }
-
-    if invocation.shader.width.is_some() || invocation.target_names.iter().any(|name| Target::names_width(name)) {
-        options.shader.width = Width::OfTarget;
-    }
-    for (target, width) in options.targets.iter_mut().zip(invocation.shader.width.into_iter().cycle()) {
-        Target::new(target.isa, width).map_err(|error| error.to_string())?;
-        *target = target.with_width(width);
-    }
-    Ok(())
-}
 
 pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Result<(), Failure> {
     let request = &invocation.shader;
@@ -59,7 +30,7 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
     }
     let mut inputs = Vec::new();
     for (selector, path) in &request.inputs {
-        inputs.push((selector, Contents::read(path)?));
+        inputs.push((selector, files::read(path)?));
     }
     let settings = &mut options.shader.settings;
     inputs.iter().for_each(|(selector, _)| selector.describe(&inputs, settings));
@@ -81,7 +52,7 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
     for (selector, contents) in spare {
         invocation.reporter.warning(&format!("the shader does not use {selector}"));
         for (_, path) in saves.extract_if(.., |(saved, _)| saved == selector) {
-            outputs.add(path, contents.encode(path)?);
+            outputs.add(path, files::encode(&contents, path)?);
         }
     }
     let mut resources = Resources::bind(&kernel.interface, inputs, saves.iter().copied(), request)?;
@@ -126,7 +97,7 @@ fn draw(
         kernel.draw(&mut resources.descriptors(), &mut pixels, [width, height])
     })?;
     if let Some(path) = &request.image {
-        outputs.add(path, Contents::of_image(pixels, "rgba8".parse()?, &[width, height]).encode(path)?);
+        outputs.add(path, files::encode(&Contents::of_image(pixels, "rgba8".parse()?, &[width, height]), path)?);
     }
     Ok(time)
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use abreast::shader::{Descriptor, Encoding, Format, Interface, Resource, ResourceKind, Slot, Stage, level_sides};
 
-use super::Request;
-use super::contents::{Contents, Memory, Number, Shape, has_extension, reorder_colours};
+use super::contents::{Contents, Memory, Number, Shape, reorder_colours};
+use super::files::{self, has_extension};
+use super::request::Request;
 use super::selector::Selector;
 
 /// A resource by its position in the interface, an element of it, and the offsets of the addresses that lead on.
@@ -274,13 +275,13 @@ impl<'a> Resources<'a> {
                     &level_sides(&resource.kind, *sides, selector.level)[..dimensions as usize],
                 )
             }
-            _ if contents.shape.is_some() => return contents.encode(path),
+            _ if contents.shape.is_some() => return files::encode(contents, path),
             _ => {
                 let shape = self.buffer_shape(resource, contents.bytes.len(), selector.offsets.is_empty());
                 Contents { bytes: Memory::copy_of(&contents.bytes)?, shape: Some(shape), ..Contents::default() }
             }
         };
-        saved.encode(path)
+        files::encode(&saved, path)
     }
 
     /// For a buffer that came as raw bytes: the shader's type if it has only one, and with `--size`, rows of pixels.

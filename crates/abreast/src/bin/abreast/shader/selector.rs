@@ -6,7 +6,7 @@ use std::str::FromStr;
 use abreast::shader::Settings;
 
 use super::contents::Contents;
-use crate::flags::number;
+use crate::words::number;
 
 #[derive(Clone, PartialEq)]
 pub struct Selector {
