@@ -4,10 +4,10 @@ use std::path::Path;
 
 use fastrand::Rng;
 
-use crate::setup::Setup;
+use crate::setup::{Kind, Setup};
 use crate::shrink::shrink;
 use crate::tree::{Language, Node};
-use crate::ways::{Kind, Runner, Way, has_vulkan};
+use crate::ways::{Runner, Way, has_vulkan};
 use crate::{glsl, ispc};
 
 /// The widest subgroups that a Vulkan driver is trusted with.

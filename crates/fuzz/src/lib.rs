@@ -10,4 +10,4 @@ mod tree;
 mod ways;
 
 pub use compare::{Failure, Trial, Verdict};
-pub use ways::Kind;
+pub use setup::Kind;

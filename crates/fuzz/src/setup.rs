@@ -3,11 +3,21 @@
 use abreast_target::{Arch, Feature, Target, target_names};
 use fastrand::Rng;
 
-use crate::ways::Kind;
-
 const LEVELS: [&str; 6] = ["-O0", "-O1", "-O2", "-O2", "-O2", "-O2"];
 const OCCASIONAL_FLAGS: [&str; 4] =
     ["--addressing=64", "--opt=disable-gathers", "--opt=disable-scatters", "--wrap-signed-int"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Ispc,
+    Shader,
+}
+
+impl Kind {
+    pub fn extension(self) -> &'static str {
+        if self == Kind::Ispc { "ispc" } else { "comp" }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Style {

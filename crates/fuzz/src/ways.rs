@@ -9,7 +9,7 @@ use abreast_glsl::glslang;
 
 use crate::glsl::{self, BUFFER_BYTES, INPUTS, OUTPUTS};
 use crate::ispc;
-use crate::setup::Setup;
+use crate::setup::{Kind, Setup};
 use crate::tree::{Language, Node};
 
 const MOST_INVOCATIONS: i32 = 1024;
@@ -17,18 +17,6 @@ const SECONDS: &str = "60";
 const TWIN_FLAGS: [&str; 6] = ["-w", "-fwrapv", "-ffp-contract=off", "-fexcess-precision=16", "-pipe", "-lm"];
 /// Names a program that runs shaders on a Vulkan driver, with the command line of `abreast run`.
 const VULKAN_VARIABLE: &str = "ABREAST_VULKAN";
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
-    Ispc,
-    Shader,
-}
-
-impl Kind {
-    pub fn extension(self) -> &'static str {
-        if self == Kind::Ispc { "ispc" } else { "comp" }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Way {

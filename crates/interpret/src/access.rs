@@ -2,10 +2,10 @@
 
 use abreast_ir::{AtomicOp, Deref, Form, InstData, InstKind, Mode, Op, Scalar, Step};
 
-use crate::control::Frame;
 use crate::datum::{Cell, Datum, Mask, all_on, cell_count, first_lane, is_on, lanes};
+use crate::gang::Frame;
 use crate::memory::{bytes_of, offset};
-use crate::workgroup::Deed;
+use crate::races::Deed;
 use crate::{Fault, FaultKind, Machine};
 
 /// Where each lane of an access goes.

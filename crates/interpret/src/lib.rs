@@ -8,11 +8,13 @@ mod access;
 mod control;
 mod datum;
 mod fault;
+mod gang;
 mod library;
 mod machine;
 mod memory;
 mod operation;
 mod print;
+mod races;
 #[cfg(test)]
 mod tests;
 mod workgroup;

@@ -6,10 +6,10 @@ use abreast_base::Span;
 use abreast_ir::{Address, Form, Func, Global, Layout, Mode, Module, Scalar};
 use cranelift_entity::PrimaryMap;
 
-use crate::control::{Gang, Pause};
 use crate::datum::{Cell, Data, Datum, Mask, all_on, lanes};
+use crate::gang::{Gang, Pause};
 use crate::memory::{Memory, Origin};
-use crate::workgroup::Races;
+use crate::races::Races;
 use crate::{Fault, FaultKind};
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -4,8 +4,8 @@ use abreast_ir::ops::{GangOperands, Meaning, Slot};
 use abreast_ir::{Form, InstData, InstKind, Op, Scalar, Type};
 use smallvec::SmallVec;
 
-use crate::control::Frame;
 use crate::datum::{Cell, Datum, Mask, all_on, cell_count, first_lane, is_on, lanes};
+use crate::gang::Frame;
 use crate::{Fault, FaultKind, Machine};
 
 /// No row has more operands.

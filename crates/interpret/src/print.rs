@@ -3,8 +3,8 @@
 use abreast_ir::{Form, Print, PrintAs, PrintPiece, Scalar, Stream, Value};
 use fish_printf::sprintf;
 
-use crate::control::Frame;
 use crate::datum::{Datum, all_on, first_lane, is_on};
+use crate::gang::Frame;
 use crate::{Fault, FaultKind, Machine};
 
 /// What an inactive lane of a `bool` prints as.

@@ -4,23 +4,11 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use abreast_base::Span;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Deref, InstKind, Op, Record, Step, Type};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Value(u32);
-entity_impl!(Value, "%");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Inst(u32);
-entity_impl!(Inst, "inst");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Region(u32);
-entity_impl!(Region, "region");
+use crate::{Deref, Inst, InstKind, Op, Region, Signature, Step, Type, Value};
 
 pub type Values = SmallVec<[Value; 4]>;
 
@@ -51,56 +39,6 @@ pub struct RegionData {
     pub params: Values,
     /// The last, and only the last, is a terminator.
     pub insts: Vec<Inst>,
-}
-
-/// How the C ABI widens a small integer or a `bool`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Extension {
-    #[default]
-    None,
-    Signed,
-    Zero,
-}
-
-/// A parameter or a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Param {
-    pub ty: Type,
-    /// Lane form: passed as one value for each lane. Otherwise the first active lane's is passed.
-    pub varying: bool,
-    pub extension: Extension,
-    /// What is written through this pointer during the call is reached through no other.
-    pub no_alias: bool,
-    /// This pointer stands for a struct that C passes by value.
-    pub record: Option<Record>,
-}
-
-impl Param {
-    pub fn uniform(ty: impl Into<Type>) -> Param {
-        Param { ty: ty.into(), varying: false, extension: Extension::None, no_alias: false, record: None }
-    }
-
-    pub fn varying(ty: impl Into<Type>) -> Param {
-        Param { varying: true, ..Param::uniform(ty) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Convention {
-    #[default]
-    C,
-    VectorCall,
-    RegCall,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Signature {
-    pub params: Vec<Param>,
-    pub results: Vec<Param>,
-    /// Runs under its caller's mask, in which some lane is on; otherwise it starts with all on. In gang form the mask
-    /// is the last of `params`.
-    pub takes_mask: bool,
-    pub convention: Convention,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -16,6 +16,7 @@
 mod builder;
 mod conversion;
 mod debug;
+mod entities;
 mod function;
 mod inst;
 mod memory;
@@ -26,6 +27,7 @@ mod record;
 mod rewrite;
 pub mod scopes;
 pub mod shader;
+mod signature;
 mod text;
 mod types;
 mod verify;
@@ -34,19 +36,18 @@ pub use abreast_base::Span;
 pub use builder::Builder;
 pub use conversion::Conversion;
 pub use debug::{DebugMember, DebugType, DebugTypeData, DebugVariable, Encoding};
-pub use function::{
-    Convention, Extension, Function, Inlining, Inst, InstData, Linkage, Param, Region, RegionData, Signature, Value,
-    ValueDef, Values,
-};
+pub use entities::{Func, Global, Inst, Region, Value};
+pub use function::{Function, Inlining, InstData, Linkage, RegionData, ValueDef, Values};
 pub use inst::{
     Access, AtomicOp, BranchHint, Deref, Fill, Flags, Gangs, InstKind, Local, Print, PrintAs, PrintPiece, Step, Stream,
     Unroll,
 };
 pub use memory::{Layout, MemKind, MemType, Member, Mode};
-pub use module::{Address, Form, Func, Global, GlobalData, Initialiser, Module, Relocation};
+pub use module::{Address, Form, GlobalData, Initialiser, Module, Relocation};
 pub use ops::Op;
 pub use record::Record;
 pub use rewrite::{Replacements, rewrite};
+pub use signature::{Convention, Extension, Param, Signature};
 pub use text::{ParseError, parse};
 pub use types::{Scalar, Type};
 pub use verify::verify;

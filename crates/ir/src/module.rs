@@ -1,17 +1,9 @@
 //! A unit of compilation: functions and global variables.
 
 use abreast_base::Span;
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 
-use crate::{DebugType, DebugTypeData, DebugVariable, Function, Layout, Linkage, MemType, Mode};
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Func(u32);
-entity_impl!(Func, "func");
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Global(u32);
-entity_impl!(Global, "global");
+use crate::{DebugType, DebugTypeData, DebugVariable, Func, Function, Global, Layout, Linkage, MemType, Mode};
 
 /// See the crate's introduction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

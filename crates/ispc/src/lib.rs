@@ -6,6 +6,8 @@
 mod builtin;
 mod check;
 mod constant;
+mod evaluate;
+mod ids;
 mod interface;
 mod library;
 mod lower;

@@ -10,11 +10,6 @@ use crate::syntax::{self, ast};
 use crate::types::{Scalar, Type};
 use crate::{Options, stdlib};
 
-/// Whether a name of the library is a type's; none if the library lacks it.
-pub fn is_type(name: &str) -> Option<bool> {
-    (!stdlib::units_defining(name).is_empty()).then(|| name.starts_with(|c: char| c.is_ascii_uppercase()))
-}
-
 /// The user's macros play no part.
 pub fn parse(
     unit: stdlib::Unit,

@@ -68,6 +68,11 @@ pub fn units_defining(name: &str) -> &'static [Unit] {
     INDEX.get(name).map_or(&[], Vec::as_slice)
 }
 
+/// Whether a name of the library is a type's; none if the library lacks it.
+pub(crate) fn is_type(name: &str) -> Option<bool> {
+    (!units_defining(name).is_empty()).then(|| name.starts_with(|c: char| c.is_ascii_uppercase()))
+}
+
 impl Unit {
     /// The path of the unit's file within the library.
     pub fn name(self) -> &'static str {

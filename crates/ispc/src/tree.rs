@@ -7,17 +7,10 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 
 use crate::builtin::Builtin;
 use crate::constant::{Constant, Data};
+use crate::ids::{FunctionId, GlobalId};
 use crate::operator::{Binary, Unary};
 use crate::syntax::ast::Unroll;
 use crate::types::{Identity, Layouts, Scalar, Signature, Struct, Type};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FunctionId(u32);
-entity_impl!(FunctionId);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct GlobalId(u32);
-entity_impl!(GlobalId);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LocalId(u32);

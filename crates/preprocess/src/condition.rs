@@ -2,12 +2,9 @@
 
 use abreast_base::{Diagnostic, Span, limits};
 
-use crate::expand::Item;
+use crate::expand::{Item, QUERIES};
 use crate::include::HeaderName;
 use crate::{Preprocessor, Punct, Token, TokenKind};
-
-/// What headers shared with C ask of its compiler. ISPC has none of what they ask for.
-pub const QUERIES: [&str; 4] = ["__has_attribute", "__has_builtin", "__has_extension", "__has_feature"];
 
 #[derive(Clone, Copy)]
 struct Value {

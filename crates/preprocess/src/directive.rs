@@ -5,7 +5,7 @@ use std::sync::Arc;
 use abreast_base::{Diagnostic, Severity, Span, Symbol};
 
 use crate::definition::Macro;
-use crate::expand::{ContextKind, Item, SPECIAL_NAMES};
+use crate::expand::{ContextKind, Item, QUERIES, SPECIAL_NAMES};
 use crate::lexer::Lexer;
 use crate::text::{spell, unquote};
 use crate::{MacroChange, Preprocessor, Punct, Token, TokenKind};
@@ -92,7 +92,7 @@ impl Preprocessor<'_> {
     }
 
     pub(crate) fn is_defined(&self, name: Symbol) -> bool {
-        let is_operator = name == "__has_include" || crate::condition::QUERIES.contains(&name.as_str());
+        let is_operator = name == "__has_include" || QUERIES.contains(&name.as_str());
         self.macros.contains_key(&name) || SPECIAL_NAMES.contains(&name.as_str()) || is_operator
     }
 

@@ -46,6 +46,9 @@ struct Call {
     variadic: Option<usize>,
 }
 
+/// What headers shared with C ask of its compiler. ISPC has none of what they ask for.
+pub(crate) const QUERIES: [&str; 4] = ["__has_attribute", "__has_builtin", "__has_extension", "__has_feature"];
+
 /// The names that expand without a definition.
 pub(crate) const SPECIAL_NAMES: [&str; 6] = ["__FILE__", "__LINE__", "__COUNTER__", "__DATE__", "__TIME__", "_Pragma"];
 

@@ -21,6 +21,7 @@ mod implicit_params;
 mod known_bounds;
 mod link;
 mod pipeline;
+mod position;
 mod schedule;
 mod system_values;
 mod variables;

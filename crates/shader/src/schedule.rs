@@ -7,15 +7,13 @@
 use std::mem;
 
 use abreast_ir::shader::Stage;
-use abreast_ir::{Builder, Flags, Function, Inst, InstKind, Module, Op, Param, Scalar, Type, Unroll, Value, rewrite};
+use abreast_ir::{Builder, Function, Inst, InstKind, Module, Op, Param, Scalar, Type, Unroll, Value, rewrite};
 use rustc_hash::FxHashMap;
 
 use crate::edit::{add_param, body};
 use crate::fragment::Screen;
+use crate::position::{EXACT, Position};
 use crate::system_values;
-
-/// An axis has fewer than 2³¹ invocations, so arithmetic on positions never wraps.
-pub const EXACT: Flags = Flags::NO_WRAP;
 
 #[derive(Clone, Copy)]
 pub enum Schedule {
@@ -27,18 +25,6 @@ pub enum Schedule {
     Joined([u32; 3]),
     /// A gang is part of a row of pixels, or with `quads` of a pair of rows.
     Pixels { screen: Screen, samples: u32, quads: bool },
-}
-
-/// Where an invocation is. A fragment has only `global`.
-#[derive(Clone, Copy)]
-pub struct Position {
-    pub size: [u32; 3],
-    pub samples: u32,
-    pub groups: Option<[Value; 3]>,
-    pub group: [Value; 3],
-    pub local: [Value; 3],
-    pub local_index: Value,
-    pub global: [Value; 3],
 }
 
 impl Schedule {

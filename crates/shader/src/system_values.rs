@@ -9,7 +9,7 @@
 use abreast_ir::shader::SystemValue;
 use abreast_ir::{Builder, Deref, Function, Inst, InstKind, Mode, Module, Op, Scalar, Step, Type, Value, rewrite};
 
-use crate::schedule::{EXACT, Position};
+use crate::position::{EXACT, Position};
 use crate::variables::system_value;
 
 /// `position_after` gives the position that holds from an instruction on, if it changes there.

@@ -1,15 +1,14 @@
 //! The CPUs that `--cpu` and `--device` take.
 
 use std::fmt;
-use std::str::FromStr;
 
-use crate::{Error, Family, Isa};
+use crate::{Family, Isa};
 
 /// A CPU model: what code is tuned for, and the best instruction set that it runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cpu {
     /// The name that LLVM knows, then its synonyms.
-    names: &'static [&'static str],
+    pub(crate) names: &'static [&'static str],
     isa: Isa,
     family: Option<Family>,
 }
@@ -91,14 +90,6 @@ impl Cpu {
     pub fn runs(self, isa: Isa) -> bool {
         // Alone among AVX-512 CPUs without `float16` arithmetic, Zen 5 has the 256-bit encoding of VNNI too.
         self.isa.includes(isa) || (self.name() == "znver5" && isa == Isa::Avx2Vnni)
-    }
-}
-
-impl FromStr for Cpu {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Cpu, Error> {
-        Cpu::ALL.iter().copied().find(|cpu| cpu.names.contains(&name)).ok_or_else(|| Error::UnknownCpu(name.to_owned()))
     }
 }
 

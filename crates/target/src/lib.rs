@@ -7,6 +7,7 @@ mod error;
 mod host;
 mod isa;
 mod names;
+mod parse;
 mod platform;
 mod timings;
 

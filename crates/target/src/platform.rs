@@ -1,9 +1,6 @@
 //! Architectures, operating systems and their object formats.
 
 use std::fmt;
-use std::str::FromStr;
-
-use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arch {
@@ -55,25 +52,6 @@ impl Arch {
     }
 }
 
-impl FromStr for Arch {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Arch, Error> {
-        let out_of_scope = |kind| Err(Error::OutOfScope { name: name.to_owned(), kind });
-        match name {
-            "x86" => Ok(Arch::X86),
-            "x86-64" | "x86_64" => Ok(Arch::X86_64),
-            "aarch64" | "arm64" => Ok(Arch::Aarch64),
-            "arm" => out_of_scope("32-bit ARM"),
-            "xe32" | "xe64" => out_of_scope("GPU"),
-            "wasm32" | "wasm64" => out_of_scope("WebAssembly"),
-            "riscv64" => out_of_scope("RISC-V"),
-            "ppc64le" => out_of_scope("PowerPC"),
-            _ => Err(Error::UnknownArch(name.to_owned())),
-        }
-    }
-}
-
 impl Os {
     pub const ALL: [Os; 6] = [Os::Linux, Os::Windows, Os::MacOs, Os::Ios, Os::Android, Os::FreeBsd];
 
@@ -105,20 +83,6 @@ impl Os {
 
     pub fn runs_on(self, arch: Arch) -> bool {
         !matches!((self, arch), (Os::MacOs | Os::Ios, Arch::X86) | (Os::Ios, Arch::X86_64))
-    }
-}
-
-impl FromStr for Os {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Os, Error> {
-        let out_of_scope = |kind| Err(Error::OutOfScope { name: name.to_owned(), kind });
-        match name {
-            "custom_linux" => Ok(Os::Linux),
-            "ps4" | "ps5" => out_of_scope("console"),
-            "web" => out_of_scope("WebAssembly"),
-            _ => Os::ALL.into_iter().find(|os| os.name() == name).ok_or_else(|| Error::UnknownOs(name.to_owned())),
-        }
     }
 }
 

@@ -4,8 +4,8 @@ use abreast_base::{Diagnostic, Span, Symbol};
 
 use super::Checker;
 use super::names::Entity;
-use super::overload::{Overloads, function_pointer};
-use super::place::{Operand, Origin};
+use super::operand::{Operand, Origin, Overloads};
+use super::overload::function_pointer;
 use crate::syntax::ast::{self, Name};
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Convention, Kind, Rate, Scalar, Type};

@@ -4,7 +4,6 @@ use abreast_base::{Diagnostic, Span, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
-use super::switch::Switch;
 use crate::Result;
 
 use crate::syntax::ast::{self, Name, Unroll};
@@ -37,6 +36,14 @@ pub enum Construct {
     Foreach { keyword: &'static str, next: Label },
     Switch(Switch),
     Unmasked,
+}
+
+pub struct Switch {
+    pub end: Label,
+    pub ty: Type,
+    /// In the order written. `default` has no value.
+    pub cases: Vec<(Option<i128>, Label)>,
+    pub places: FxHashMap<Option<i128>, Span>,
 }
 
 impl Flow {

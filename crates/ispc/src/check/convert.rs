@@ -3,7 +3,7 @@
 use abreast_base::Diagnostic;
 
 use super::Checker;
-use super::place::{Operand, Origin};
+use super::operand::{Operand, Origin};
 use crate::Result;
 use crate::constant::Constant;
 use crate::tree::{Expr, ExprKind};

@@ -4,8 +4,7 @@ use abreast_base::{Span, Symbol};
 
 use super::Checker;
 use super::names::Entity;
-use super::overload::Overloads;
-use super::place::{Operand, Origin};
+use super::operand::{Operand, Origin, Overloads};
 use crate::syntax::ast::{self, ExprKind as Syntax, Name, TemplateArgument, TypeName};
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Kind, Rate, Scalar, Type};

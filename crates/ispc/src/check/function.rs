@@ -7,8 +7,9 @@ use abreast_target::Os;
 
 use super::names::{Callee, Entity};
 use super::{Checker, Context, Definition, goto};
+use crate::ids::FunctionId;
 use crate::syntax::ast::{self, Declarator, ExprKind, Name, Qualifier, Specifiers};
-use crate::tree::{Function, FunctionId, Parameter, Traits, Variable};
+use crate::tree::{Function, Parameter, Traits, Variable};
 use crate::types::{Convention, Kind, Rate, Scalar, Signature, Type};
 use crate::{Options, Reported, Result};
 

@@ -1,7 +1,7 @@
 //! Which conversions of an argument keep its value, so that the choice among overloads can avoid those that do not.
 
 use super::Checker;
-use super::place::Operand;
+use super::operand::Operand;
 use crate::constant::Constant;
 use crate::types::{Scalar, Type};
 

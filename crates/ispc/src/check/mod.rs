@@ -13,6 +13,7 @@ mod goto;
 mod initialiser;
 mod lossless;
 mod names;
+mod operand;
 mod operator;
 mod overload;
 mod place;
@@ -29,12 +30,13 @@ use abreast_base::{Diagnostic, Diagnostics, SourceMap, Span, Symbol};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::names::{Entity, Library};
-use self::template::{Template, TemplateId};
-use crate::constant::Evaluator;
+use self::names::{Entity, Library, TemplateId};
+use self::template::Template;
+use crate::evaluate::Evaluator;
+use crate::ids::FunctionId;
 use crate::scopes::Scopes;
 use crate::syntax::ast::{self, Item};
-use crate::tree::{Body, FunctionId, Program};
+use crate::tree::{Body, Program};
 use crate::types::{Layouts, Rate};
 use crate::{Options, Reported, Result};
 

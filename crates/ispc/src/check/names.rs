@@ -4,13 +4,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use abreast_base::{Diagnostic, Span, Symbol};
+use cranelift_entity::entity_impl;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::template::TemplateId;
 use super::{Checker, Context};
 use crate::builtin::Builtin;
+use crate::ids::{FunctionId, GlobalId};
 use crate::syntax::ast::{Base, Item, Name};
-use crate::tree::{Expr, ExprKind, FunctionId, GlobalId, LocalId, TASK_VARIABLES};
+use crate::tree::{Expr, ExprKind, LocalId, TASK_VARIABLES};
 use crate::types::{Convention, Scalar, Type};
 use crate::{Reported, Result, library, stdlib};
 
@@ -28,6 +29,10 @@ pub enum Entity {
     /// Its declaration had an error, so its uses get none.
     Faulty,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TemplateId(u32);
+entity_impl!(TemplateId);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Callee {

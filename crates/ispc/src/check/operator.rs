@@ -4,7 +4,7 @@ use abreast_base::{Diagnostic, Span};
 
 use super::Checker;
 use super::convert::coerce;
-use super::place::Operand;
+use super::operand::Operand;
 use crate::Result;
 use crate::operator::{Binary, Unary};
 use crate::syntax::ast;

@@ -8,11 +8,12 @@ use super::Checker;
 use super::convert::{Request, can_convert, refers_to, untyped_array};
 use super::lossless::Loss;
 use super::names::Callee;
-use super::place::{Operand, Origin};
+use super::operand::{Operand, Origin, Overloads};
 use super::template::Argument;
 use crate::Result;
+use crate::ids::FunctionId;
 use crate::syntax::ast::Name;
-use crate::tree::{Expr, ExprKind, FunctionId};
+use crate::tree::{Expr, ExprKind};
 use crate::types::{Kind, Rate, Signature, Type};
 
 /// The costs of passing an argument, which add up over a call. With these, the choices are ispc's.
@@ -33,14 +34,6 @@ mod cost {
 }
 
 const CANDIDATES_SHOWN: usize = 8;
-
-/// The functions that a name stands for.
-#[derive(Clone)]
-pub struct Overloads {
-    pub name: Name,
-    pub callees: Rc<Vec<Callee>>,
-    pub template_arguments: Option<Vec<Argument>>,
-}
 
 #[derive(Clone)]
 pub struct Candidate {

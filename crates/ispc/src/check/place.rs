@@ -5,99 +5,12 @@ use abreast_base::{Diagnostic, Span};
 use super::Checker;
 use super::convert::coerce;
 use super::names::suggest;
-use super::overload::Overloads;
+use super::operand::{Operand, Origin, Place};
 use crate::Result;
 use crate::operator::Binary;
 use crate::syntax::ast::{self, Name};
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Kind, Rate, Scalar, Type};
-
-/// A checked expression, before its use decides whether it is loaded.
-#[derive(Clone)]
-pub enum Operand {
-    Value(Expr),
-    Place(Place),
-    Functions(Overloads),
-}
-
-#[derive(Clone)]
-pub struct Place {
-    pub address: Expr,
-    pub origin: Origin,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
-    Object,
-    /// A reference itself, which overloads that take references prefer.
-    Reference,
-    /// Part of a value that is no lvalue.
-    Temporary,
-}
-
-impl From<Expr> for Operand {
-    fn from(value: Expr) -> Operand {
-        Operand::Value(value)
-    }
-}
-
-impl Place {
-    /// The type of what the gang reads here: varying, if the lanes have addresses of their own.
-    pub fn ty(&self) -> Type {
-        let object = self.address.pointee();
-        let is_sliced = matches!(self.address.ty.kind, Kind::Slice(_));
-        if is_sliced || self.address.ty.is_varying() { object.with_rate(self.address.ty.rate) } else { object.clone() }
-    }
-}
-
-impl Operand {
-    pub fn at(address: Expr, origin: Origin) -> Operand {
-        Operand::Place(Place { address, origin })
-    }
-
-    /// The variable or member at `address`, or what it refers to if it is a reference.
-    fn named(address: Expr, origin: Origin) -> Operand {
-        let Kind::Reference(referent) = &address.pointee().kind else { return Operand::at(address, origin) };
-        let (ty, span) = ((**referent).clone().address(address.ty.rate), address.span);
-        Operand::at(Expr::new(ExprKind::Load(Box::new(address)), ty, span), Origin::Reference)
-    }
-
-    pub fn span(&self) -> Span {
-        match self {
-            Operand::Value(expr) | Operand::Place(Place { address: expr, .. }) => expr.span,
-            Operand::Functions(overloads) => overloads.name.span,
-        }
-    }
-
-    /// Arrays have not yet become pointers. The name of a function has no type until its use picks one.
-    pub fn ty(&self) -> Type {
-        match self {
-            Operand::Value(value) => value.ty.clone(),
-            Operand::Place(place) => place.ty(),
-            Operand::Functions(_) => Type::VOID,
-        }
-    }
-
-    /// A number as written, an enumerator, or a template's value.
-    pub fn is_literal(&self) -> bool {
-        matches!(self, Operand::Value(Expr { kind: ExprKind::Constant(_), .. }))
-    }
-
-    fn into_place(self) -> Place {
-        match self {
-            Operand::Place(place) => place,
-            Operand::Value(value) => {
-                let (ty, span) = (value.ty.clone().address(Rate::Uniform), value.span);
-                Place { address: Expr::new(ExprKind::Temporary(Box::new(value)), ty, span), origin: Origin::Temporary }
-            }
-            Operand::Functions(_) => unreachable!("a function is no object"),
-        }
-    }
-
-    pub fn into_address(self) -> Expr {
-        self.into_place().address
-    }
-}
 
 /// The type of the address of a part, of type `part`, of the object at `base`.
 fn part_address(base: &Type, part: Type, rate: Rate) -> Type {
@@ -304,11 +217,5 @@ impl Checker<'_> {
         let vector = self.load(vector)?;
         let ty = Type::new(Kind::Vector(scalar, indices.len() as u32), vector.ty.rate);
         Ok(Expr::new(ExprKind::Swizzle(Box::new(vector), indices), ty, span).into())
-    }
-}
-
-impl Origin {
-    fn of_part(self) -> Origin {
-        if self == Origin::Temporary { self } else { Origin::Object }
     }
 }

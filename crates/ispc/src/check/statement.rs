@@ -4,7 +4,7 @@ use abreast_base::Span;
 
 use super::Checker;
 use super::convert::coerce;
-use super::place::{Operand, Origin};
+use super::operand::{Operand, Origin};
 use crate::syntax::ast::{self, StatementKind as Syntax};
 use crate::tree::{Expr, Statement, StatementKind};
 use crate::types::{Kind, Type};

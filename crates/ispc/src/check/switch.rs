@@ -4,20 +4,12 @@ use abreast_base::{Diagnostic, Span, limits};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::control::{Construct, only_if};
+use super::control::{Construct, Switch, only_if};
 use crate::Result;
 use crate::operator::Binary;
 use crate::syntax::ast;
 use crate::tree::{Expr, Label, Statement, StatementKind};
 use crate::types::{Kind, Scalar, Type};
-
-pub struct Switch {
-    pub end: Label,
-    ty: Type,
-    /// In the order written. `default` has no value.
-    cases: Vec<(Option<i128>, Label)>,
-    places: FxHashMap<Option<i128>, Span>,
-}
 
 /// A case, and the statements up to the next.
 struct Arm {

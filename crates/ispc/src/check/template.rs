@@ -5,19 +5,16 @@
 use std::rc::Rc;
 
 use abreast_base::{Diagnostic, Span, Symbol, limits};
-use cranelift_entity::{EntityRef, entity_impl};
+use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use super::names::{Callee, Entity};
+use super::names::{Callee, Entity, TemplateId};
 use super::{Checker, Context, Definition, Instantiation};
+use crate::ids::FunctionId;
 use crate::syntax::ast::{self, Base, Derived, Name, Qualifier, Specifiers, TemplateArgument, TemplateParameter};
-use crate::tree::{Expr, FunctionId};
+use crate::tree::Expr;
 use crate::types::{Kind, Rate, Scalar, Signature, Type};
 use crate::{Reported, Result};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TemplateId(u32);
-entity_impl!(TemplateId);
 
 pub struct Template {
     pub name: Name,

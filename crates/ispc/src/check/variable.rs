@@ -5,9 +5,11 @@ use abreast_base::{Diagnostic, limits};
 use super::Checker;
 use super::names::Entity;
 use crate::Result;
-use crate::constant::{Data, Evaluator, Fault};
+use crate::constant::Data;
+use crate::evaluate::{Evaluator, Fault};
+use crate::ids::GlobalId;
 use crate::syntax::ast::{self, Base, Declaration, Declarator, Name, Qualifier, Specifiers};
-use crate::tree::{Expr, ExprKind, Global, GlobalId, Initialiser, LocalId, Statement, StatementKind, Variable};
+use crate::tree::{Expr, ExprKind, Global, Initialiser, LocalId, Statement, StatementKind, Variable};
 use crate::types::{Kind, Rate, Type};
 
 impl Checker<'_> {

@@ -2,10 +2,11 @@
 
 use abreast_ir::{self as ir, Func, InstKind, Linkage, Param, Value, Values};
 
-use super::function::{Entry, Lowering};
-use super::memory::{Lanes, Operand};
-use super::types::returns_in_memory;
-use crate::tree::{Expr, ExprKind, FunctionId};
+use super::function::Lowering;
+use super::operand::{Lanes, Operand};
+use super::types::{Entry, returns_in_memory};
+use crate::ids::FunctionId;
+use crate::tree::{Expr, ExprKind};
 use crate::types::{Signature, Type};
 
 /// The function that a call reaches, with the signature that the caller believes in.

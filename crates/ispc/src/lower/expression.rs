@@ -3,9 +3,9 @@
 use abreast_ir::{self as ir, BranchHint, InstKind, Op, Value, Values};
 use smallvec::smallvec;
 
-use super::function::{Entry, Lowering};
-use super::memory::{Address, Lanes, Operand};
-use super::types::parts;
+use super::function::Lowering;
+use super::operand::{Address, Lanes, Operand};
+use super::types::{Entry, parts};
 use crate::builtin::Builtin;
 use crate::constant::Constant;
 use crate::operator::Binary;

@@ -4,7 +4,7 @@ use abreast_ir::{self as ir, BranchHint, Flags, Op, Unroll, Value};
 use smallvec::smallvec;
 
 use super::function::Lowering;
-use super::memory::Operand;
+use super::operand::Operand;
 use crate::operator::Binary;
 use crate::tree::{Expr, Foreach, LocalId, Range, Statement};
 use crate::types::Scalar;

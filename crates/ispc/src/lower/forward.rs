@@ -7,7 +7,8 @@ use abreast_ir::{self as ir, Builder, Func, Module, Op, Param, Value, Values};
 use rustc_hash::FxHashMap;
 
 use crate::builtin::Builtin;
-use crate::tree::{Expr, ExprKind, FunctionId, Initialiser, Program, Statement, StatementKind};
+use crate::ids::FunctionId;
+use crate::tree::{Expr, ExprKind, Initialiser, Program, Statement, StatementKind};
 use crate::types::{Convention, Kind};
 
 /// Calls followed within one another before the answer is taken to be no.

@@ -7,22 +7,11 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::ModuleLowering;
-use super::memory::{Address, Lanes, Operand};
-use super::types::{parts, returns_in_memory};
-use crate::tree::{Body, Expr, Function, FunctionId, Label, LocalId, Statement, StatementKind};
+use super::operand::{Address, Lanes, Operand};
+use super::types::{Entry, parts, returns_in_memory};
+use crate::ids::FunctionId;
+use crate::tree::{Body, Expr, Function, Label, LocalId, Statement, StatementKind};
 use crate::types::Convention;
-
-/// An exported function is built once for each kind of caller, and a task in two parts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Entry {
-    Ispc,
-    /// With every lane on, under its plain name.
-    Exported,
-    /// The same for callers that have no type for `float16`, and pass its bits as an integer.
-    ExportedBits,
-    /// What a task does once its arguments are unpacked.
-    TaskBody,
-}
 
 pub struct Lowering<'a, 'p> {
     pub unit: &'a mut ModuleLowering<'p>,

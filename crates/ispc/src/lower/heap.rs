@@ -4,7 +4,7 @@ use abreast_ir::{self as ir, MemType, Op, Value, Values};
 use abreast_target::Os;
 
 use super::function::Lowering;
-use super::memory::Lanes;
+use super::operand::Lanes;
 use crate::tree::{Expr, Initialiser};
 use crate::types::Type;
 

@@ -3,55 +3,13 @@
 use abreast_ir::{self as ir, Access, Mode, Op, Unroll, Value, Values};
 
 use super::function::Lowering;
+use super::operand::{Address, Lanes, Operand};
 use super::types::parts;
 use crate::tree::Initialiser;
 use crate::types::{Kind, Rate, Type};
 
 /// Arrays of up to this many scalars are handled without a loop, so that they can be split into variables.
 const STRAIGHT_LENGTH: u32 = 16;
-
-#[derive(Clone)]
-pub struct Address {
-    pub deref: Value,
-    /// Which of the values in `soa<>` data is meant.
-    pub slice: Option<Value>,
-    pub ty: Type,
-}
-
-/// The value of an expression.
-#[derive(Clone)]
-pub enum Operand {
-    /// See [`parts`]. `void` has none.
-    Parts(Values),
-    /// An aggregate, to be read before anything else is evaluated. Its rate is that of the memory, not the expression.
-    Memory(Address),
-    /// An aggregate in memory that nothing else names.
-    Fresh(Address),
-}
-
-/// The lanes that a store writes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lanes {
-    Active,
-    /// For memory that is new, at a uniform address.
-    All,
-}
-
-impl Address {
-    pub fn new(deref: Value, ty: &Type) -> Address {
-        Address { deref, slice: None, ty: ty.clone() }
-    }
-
-    /// A scalar of `soa<>` data is an array, unless one of its values is meant.
-    fn is_aggregate(&self) -> bool {
-        self.ty.is_aggregate() || self.ty.is_soa() && self.slice.is_none()
-    }
-
-    /// The address as the value of a pointer.
-    pub fn parts(&self) -> Values {
-        [self.deref].into_iter().chain(self.slice).collect()
-    }
-}
 
 impl Lowering<'_, '_> {
     pub fn pointing_to(&mut self, pointer: Value, ty: &Type) -> Address {

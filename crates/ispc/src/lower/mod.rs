@@ -12,6 +12,7 @@ mod forward;
 mod function;
 mod heap;
 mod memory;
+mod operand;
 mod operator;
 mod statement;
 mod task;
@@ -24,11 +25,12 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::forward::{MaskUse, forward};
-use self::function::Entry;
+use self::types::Entry;
 use crate::Options;
 use crate::constant::{Data, Object};
+use crate::ids::{FunctionId, GlobalId};
 use crate::interface::{bits_symbol, exported_symbol, passes_float16};
-use crate::tree::{FunctionId, Global, GlobalId, Program};
+use crate::tree::{Global, Program};
 use crate::types::{Kind, Type};
 
 struct ModuleLowering<'a> {

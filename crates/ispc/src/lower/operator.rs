@@ -4,7 +4,7 @@ use abreast_ir::{self as ir, Flags, Op, Value, Values};
 use smallvec::smallvec;
 
 use super::function::Lowering;
-use super::memory::Operand;
+use super::operand::Operand;
 use crate::operator::{Binary, Unary};
 use crate::tree::Expr;
 use crate::types::{Kind, Rate, Scalar, Type};

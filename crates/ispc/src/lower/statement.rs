@@ -3,7 +3,7 @@
 use abreast_ir::{self as ir, BranchHint, Inst, InstKind, PrintAs, PrintPiece, Stream};
 
 use super::function::Lowering;
-use super::memory::Lanes;
+use super::operand::Lanes;
 use crate::builtin::Builtin;
 use crate::syntax::ast::Unroll;
 use crate::tree::{Expr, ExprKind, Label, Statement, StatementKind};

@@ -4,22 +4,14 @@
 
 use abreast_ir::{self as ir, BranchHint, MemType, Mode, Op, Value, Values};
 
-use super::function::{Entry, Lowering};
-use super::memory::{Address, Lanes, Operand};
-use crate::tree::{Expr, FunctionId, TASK_VARIABLES};
-use crate::types::{Convention, Layout, Scalar, Signature, Type};
+use super::function::Lowering;
+use super::operand::{Address, Lanes, Operand};
+use super::types::{Entry, body_signature};
+use crate::ids::FunctionId;
+use crate::tree::Expr;
+use crate::types::{Layout, Scalar, Type};
 
 const MASK: Type = Type::uniform(Scalar::Uint64);
-
-/// The body is a function of its own so that its pointers are parameters, which `--opt=no-overlap` speaks of.
-pub fn body_signature(task: &Signature) -> Signature {
-    let variables = TASK_VARIABLES.map(|_| Type::uniform(Scalar::Uint32));
-    Signature {
-        parameters: [&task.parameters[..], &variables].concat(),
-        result: Type::VOID,
-        convention: Convention::Masked,
-    }
-}
 
 impl Lowering<'_, '_> {
     /// The types in the block with their offsets, and the layout of the whole.

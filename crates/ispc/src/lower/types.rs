@@ -4,10 +4,20 @@ use abreast_ir::{self as ir, Extension, MemType, Param};
 use smallvec::{SmallVec, smallvec};
 
 use super::ModuleLowering;
-use super::function::Entry;
-use super::task::body_signature;
 use crate::tree::{Function, TASK_VARIABLES, Variable};
-use crate::types::{Convention, Kind, Rate, Signature, Type};
+use crate::types::{Convention, Kind, Rate, Scalar, Signature, Type};
+
+/// An exported function is built once for each kind of caller, and a task in two parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entry {
+    Ispc,
+    /// With every lane on, under its plain name.
+    Exported,
+    /// The same for callers that have no type for `float16`, and pass its bits as an integer.
+    ExportedBits,
+    /// What a task does once its arguments are unpacked.
+    TaskBody,
+}
 
 /// The scalars that make up a value that is no aggregate.
 pub fn parts(ty: &Type) -> SmallVec<[ir::Scalar; 4]> {
@@ -21,6 +31,16 @@ pub fn parts(ty: &Type) -> SmallVec<[ir::Scalar; 4]> {
 /// Whether a result is written through a pointer that comes before the parameters.
 pub fn returns_in_memory(result: &Type) -> bool {
     !result.is_void() && result.ir().is_none()
+}
+
+/// The body is a function of its own so that its pointers are parameters, which `--opt=no-overlap` speaks of.
+pub fn body_signature(task: &Signature) -> Signature {
+    let variables = TASK_VARIABLES.map(|_| Type::uniform(Scalar::Uint32));
+    Signature {
+        parameters: [&task.parameters[..], &variables].concat(),
+        result: Type::VOID,
+        convention: Convention::Masked,
+    }
 }
 
 fn params(ty: &Type) -> impl Iterator<Item = Param> {

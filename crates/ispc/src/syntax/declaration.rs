@@ -7,21 +7,11 @@ use super::ast::{
     Attribute, Base, Declaration, Declarator, Derived, Initialiser, Name, Parameter, Qualifier, Qualifiers, Specifiers,
     TemplateArgument, TypeName,
 };
-use super::parser::{NameClass, Nesting, Parser};
+use super::parser::{NameClass, Naming, Nesting, Parser};
 use super::token::{Keyword, Kind};
 use crate::operator::is_overloadable;
 use crate::types::Scalar;
 use crate::{Reported, Result};
-
-/// Whether a declarator has a name.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Naming {
-    Required,
-    /// Required, and it may be followed by template arguments.
-    Template,
-    Optional,
-    Absent,
-}
 
 impl Parser<'_> {
     /// Whether specifiers start `ahead` tokens from here.

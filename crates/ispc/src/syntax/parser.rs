@@ -7,10 +7,9 @@ use abreast_preprocess::Punct;
 use rustc_hash::FxHashSet;
 
 use super::ast::{Function, Item, Name, Qualifier, TemplateParameter, Unit};
-use super::declaration::Naming;
 use super::token::{self, Keyword, Kind, Token};
 use crate::scopes::Scopes;
-use crate::{Reported, Result, library};
+use crate::{Reported, Result, stdlib};
 
 /// What the grammar needs to know of a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +25,16 @@ pub(super) enum Nesting {
     Expression,
     Statement,
     Type,
+}
+
+/// Whether a declarator has a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Naming {
+    Required,
+    /// Required, and it may be followed by template arguments.
+    Template,
+    Optional,
+    Absent,
 }
 
 pub(super) struct Parser<'a> {
@@ -172,7 +181,7 @@ impl Parser<'_> {
             if crate::types::POINTER_SIZED_NAMES.contains(&name.as_str()) {
                 return Some(NameClass::Type);
             }
-            let is_type = library::is_type(name.as_str()).filter(|_| self.has_library)?;
+            let is_type = stdlib::is_type(name.as_str()).filter(|_| self.has_library)?;
             Some(if is_type { NameClass::Type } else { NameClass::Template })
         })
     }

@@ -3,6 +3,7 @@
 
 mod access;
 mod addresses;
+mod combine;
 mod gather;
 mod group;
 mod masked;
@@ -14,7 +15,7 @@ mod strided;
 mod tables;
 
 use abreast_ir::{Inst, Values};
-pub use group::combine;
+pub use combine::combine;
 pub use packed::{buffer_packed_stores, store_packed};
 pub use padding::pad_variables;
 

@@ -8,7 +8,6 @@ use inkwell::values::{FunctionValue, InstructionOpcode as Opcode, InstructionVal
 use rustc_hash::FxHashMap;
 
 use super::print::Printer;
-use super::vectors::Permutation;
 use super::{Translator, loops};
 use crate::builder::{Builder, Type, Value, address_of, constant_vector, int};
 use crate::{attributes, internal_error};
@@ -59,6 +58,14 @@ pub struct Body<'t, 'a, 'c> {
     pub saved_float_mode: Option<Value<'c>>,
     /// The registers in which a struct is returned, and where it is until then.
     pub returned_record: Option<(Type<'c>, Value<'c>)>,
+}
+
+/// A permutation with unspecified lanes, before it was frozen. Further permutations start from it, so that LLVM can
+/// merge them.
+#[derive(Clone)]
+pub struct Permutation<'c> {
+    pub value: Value<'c>,
+    pub is_poison: Vec<bool>,
 }
 
 /// A block that several branches lead to, with a phi for each value that they carry.

@@ -4,16 +4,8 @@ use abreast_ir::{self as ir, Flags, InstData, InstKind, Op, Scalar, ValueDef};
 use inkwell::IntPredicate;
 use inkwell::values::InstructionOpcode as Opcode;
 
-use super::body::Body;
+use super::body::{Body, Permutation};
 use crate::builder::{POISON_LANE, Value, element, int, lanes, poison, shaped_like};
-
-/// A permutation with unspecified lanes, before it was frozen. Further permutations start from it, so that LLVM can
-/// merge them.
-#[derive(Clone)]
-pub struct Permutation<'c> {
-    value: Value<'c>,
-    is_poison: Vec<bool>,
-}
 
 impl<'c> Body<'_, '_, 'c> {
     pub fn permute(&mut self, indices: &[u32], data: &InstData) -> Value<'c> {

@@ -2,8 +2,8 @@
 
 use abreast_ir::{Builder, MemType, Mode, Op, Scalar, Type, Value, Values};
 
+use super::Texel;
 use super::library::call;
-use super::texels::Texel;
 use crate::edit::guarded;
 
 /// The type and the word of each access that a texel may need.

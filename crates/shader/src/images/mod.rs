@@ -22,6 +22,12 @@ use self::texels::Image;
 use crate::Bindings;
 use crate::edit::{immediate, rewrite_all};
 
+#[derive(Clone, Copy)]
+struct Texel {
+    index: Value,
+    in_bounds: Value,
+}
+
 pub fn run(module: &mut Module, bindings: &Bindings) -> Result<bool, Diagnostic> {
     let (mut error, pointer_bytes) = (None, module.pointer_bytes);
     let changed = rewrite_all(module, |builder, inst| match builder.function[inst].kind {

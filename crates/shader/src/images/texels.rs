@@ -4,8 +4,8 @@ use abreast_interface::shader::{Encoding, Format, ImageType};
 use abreast_ir::shader::ShaderOp;
 use abreast_ir::{Builder, InstKind, MemType, Member, Mode, Op, Scalar, Type, Value, Values};
 
-use super::any_format;
 use super::library::call;
+use super::{Texel, any_format};
 use crate::edit::guarded;
 
 pub struct Image<'a> {
@@ -26,12 +26,6 @@ pub struct Level {
     /// How many texels the earlier levels have.
     start: Option<Value>,
     pub sides: Values,
-}
-
-#[derive(Clone, Copy)]
-pub struct Texel {
-    pub index: Value,
-    pub in_bounds: Value,
 }
 
 pub fn is_below(builder: &mut Builder, index: Value, count: Value) -> Value {

@@ -7,7 +7,7 @@ use abreast_ir::{BranchHint, Scalar, Value};
 use spirv::Op;
 
 use super::item::{Constant, Item};
-use super::pointer::{Place, Pointer};
+use super::place::{Place, Pointer};
 use super::{Operation, Translator};
 use crate::types::{Kind, Type};
 use crate::{Result, invalid};

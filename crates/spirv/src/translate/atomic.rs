@@ -3,7 +3,7 @@
 use abreast_ir::{AtomicOp, Op as Ir, Scalar, Value};
 use spirv::{ExecutionModel, MemorySemantics, Op, Scope};
 
-use super::pointer::{Place, Pointer};
+use super::place::{Place, Pointer};
 use super::{Operation, Translator};
 use crate::binary::Operands;
 use crate::{Result, invalid, unsupported};

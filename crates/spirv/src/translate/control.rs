@@ -18,7 +18,7 @@ use spirv::{LoopControl, Op};
 use super::Translator;
 use super::function::Exit;
 use super::item::Item;
-use super::pointer::Pointer;
+use super::place::Pointer;
 use crate::binary::{Instruction, Operands};
 use crate::cfg::Cfg;
 use crate::index::{Block, Function};

@@ -12,7 +12,7 @@ use abreast_ir::{BranchHint, Func, Function, Inlining, Inst, Linkage, MemType, M
 use rustc_hash::FxHashMap;
 
 use super::item::Item;
-use super::pointer::{Place, Pointer};
+use super::place::{Place, Pointer};
 use super::{Input, Operation, Translator, Unit, define};
 use crate::types::Type;
 use crate::{Result, invalid};

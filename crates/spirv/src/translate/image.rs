@@ -5,20 +5,12 @@ use abreast_ir::{Op as Ir, Scalar, Value};
 use spirv::{ImageOperands, Op};
 
 use super::coherence::Coherence;
-use super::item::Item;
-use super::pointer::{Buffer, Memory, Place, Pointer};
+use super::item::{Handle, Item};
+use super::place::{Buffer, Memory, Place, Pointer};
 use super::{Operation, Outcome, Translator};
 use crate::binary::Operands;
 use crate::types::{Kind, Placed, Type, bytes};
 use crate::{DeclaredKind, ImageType, Result, invalid, unsupported};
-
-/// An image, a sampler, or both.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Handle {
-    /// A resource and its element.
-    pub image: Option<(usize, Value)>,
-    pub sampler: (usize, Value),
-}
 
 struct Image {
     ty: ImageType,

@@ -2,14 +2,12 @@
 
 use std::rc::Rc;
 
-use abreast_ir::Value;
+use abreast_ir::{Global, Value};
 
 use super::Translator;
-use super::image::Handle;
-use super::pointer::Pointer;
-use super::variables::Variable;
+use super::place::Pointer;
 use crate::binary::Operands;
-use crate::types::Type;
+use crate::types::{Placed, Type};
 use crate::{Result, invalid, unsupported};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -38,6 +36,35 @@ pub struct Data {
 pub struct Constant {
     pub ty: Rc<Type>,
     pub bits: Rc<[u64]>,
+}
+
+/// One that is declared outside the functions.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Variable {
+    /// The pointee.
+    pub ty: Rc<Type>,
+    pub type_id: u32,
+    pub home: Home,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Home {
+    Global(Global),
+    FirstElement(Global),
+    /// Shared memory that is reached by offsets.
+    Bytes(Global, Placed),
+    Resource {
+        resource: usize,
+        is_array: bool,
+    },
+}
+
+/// An image, a sampler, or both.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Handle {
+    /// A resource and its element.
+    pub image: Option<(usize, Value)>,
+    pub sampler: (usize, Value),
 }
 
 impl Item {

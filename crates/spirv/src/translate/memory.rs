@@ -7,7 +7,7 @@ use abreast_ir::{MemType, Member, Mode, Op, Scalar, Value};
 
 use super::coherence::Coherence;
 use super::item::Item;
-use super::pointer::{Buffer, Memory, Place, Pointer};
+use super::place::{Buffer, Memory, Place, Pointer};
 use super::{Operation, Translator};
 use crate::binary::Operands;
 use crate::types::{Kind, Type};

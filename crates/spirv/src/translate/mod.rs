@@ -18,6 +18,7 @@ mod image;
 mod item;
 mod memory;
 mod pack;
+mod place;
 mod pointer;
 mod printf;
 mod resources;

@@ -8,8 +8,8 @@ use spirv::{Decoration, StorageClass};
 
 use super::Translator;
 use super::coherence::Coherence;
-use super::pointer::{Buffer, Memory, Place, Pointer};
-use super::variables::Home;
+use super::item::Home;
+use super::place::{Buffer, Memory, Place, Pointer};
 use crate::index::Subject;
 use crate::types::{Form, Kind, Placed, Type, bytes};
 use crate::{DataType, Declaration, DeclaredKind, Field, ImageType, Resource, Result, Slot, invalid};

@@ -11,7 +11,7 @@ use abreast_ir::{Func, Function, Global, Inlining, Linkage, Module, Op, Param, S
 use spirv::Decoration;
 
 use super::emit::Emitter;
-use super::pointer::{Buffer, Memory, Place, Pointer};
+use super::place::{Buffer, Memory, Place, Pointer};
 use super::{Operation, Translator};
 use crate::types::{Placed, Type};
 use crate::{Declaration, Result, invalid, unsupported};

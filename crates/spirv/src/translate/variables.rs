@@ -9,8 +9,8 @@ use abreast_ir::{
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass};
 
-use super::item::{Constant, Item};
-use super::pointer::{Buffer, Memory, Place, Pointer};
+use super::item::{Constant, Home, Item, Variable};
+use super::place::{Buffer, Memory, Place, Pointer};
 use super::{Operation, Translator};
 use crate::binary::Instruction;
 use crate::types::{Kind, Placed, Type, bytes};
@@ -19,27 +19,6 @@ use crate::{Result, invalid, limits, unsupported};
 
 /// Keeps a gang's accesses within cache lines.
 const SHARED_ALIGNMENT: u32 = 64;
-
-/// One that is declared outside the functions.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Variable {
-    /// The pointee.
-    ty: Rc<Type>,
-    type_id: u32,
-    home: Home,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Home {
-    Global(Global),
-    FirstElement(Global),
-    /// Shared memory that is reached by offsets.
-    Bytes(Global, Placed),
-    Resource {
-        resource: usize,
-        is_array: bool,
-    },
-}
 
 /// The globals that are made once, however often they are asked for.
 #[derive(Default)]
