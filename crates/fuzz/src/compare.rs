@@ -1,13 +1,13 @@
-//! One generated program, with a target and flags, and whether the ways to run it agree.
+//! One generated program, with a target and flags, and whether the engines that run it agree.
 
 use std::path::Path;
 
 use fastrand::Rng;
 
+use crate::runner::{Engine, Runner, has_vulkan};
 use crate::setup::{Kind, Setup};
 use crate::shrink::shrink;
 use crate::tree::{Language, Node};
-use crate::ways::{Runner, Way, has_vulkan};
 use crate::{glsl, ispc};
 
 /// The widest subgroups that a Vulkan driver is trusted with.
@@ -29,19 +29,19 @@ pub enum Verdict {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
-    way: Way,
+    engine: Engine,
     /// `None` if it ran, and gave something else than the reference.
     error: Option<String>,
 }
 
 impl std::fmt::Display for Failure {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match &self.way {
-            Way::Reference => write!(out, "interpreted")?,
-            Way::After(pass) => write!(out, "interpreted after {pass}")?,
-            Way::Compiled => write!(out, "compiled")?,
-            Way::Native => write!(out, "native")?,
-            Way::Twin => write!(out, "the twin")?,
+        match &self.engine {
+            Engine::Reference => write!(out, "interpreted")?,
+            Engine::After(pass) => write!(out, "interpreted after {pass}")?,
+            Engine::Compiled => write!(out, "compiled")?,
+            Engine::Native => write!(out, "native")?,
+            Engine::Twin => write!(out, "the twin")?,
         }
         write!(out, ": {}", self.error.as_deref().unwrap_or("the output differs"))
     }
@@ -66,18 +66,20 @@ impl<'a> Trial<'a> {
     }
 
     pub fn compare(&self) -> Result<Verdict, Failure> {
-        let failure = |way, error| Failure { way, error };
-        self.runner.load(&self.program).map_err(|error| failure(Way::Reference, Some(error)))?;
+        let failure = |engine, error| Failure { engine, error };
+        self.runner.load(&self.program).map_err(|error| failure(Engine::Reference, Some(error)))?;
         if !self.runner.setup.can_run() {
-            self.runner.run(&self.program, &Way::Compiled).map_err(|error| failure(Way::Compiled, Some(error)))?;
+            self.runner
+                .run(&self.program, &Engine::Compiled)
+                .map_err(|error| failure(Engine::Compiled, Some(error)))?;
             return Ok(Verdict::Skipped);
         }
-        let run = |way: &Way| self.runner.run(&self.program, way);
-        let expected = run(&Way::Reference).map_err(|error| failure(Way::Reference, Some(error)))?;
-        for way in [Way::Native].into_iter().chain(self.has_twin.then_some(Way::Twin)) {
-            match run(&way) {
+        let run = |engine: &Engine| self.runner.run(&self.program, engine);
+        let expected = run(&Engine::Reference).map_err(|error| failure(Engine::Reference, Some(error)))?;
+        for engine in [Engine::Native].into_iter().chain(self.has_twin.then_some(Engine::Twin)) {
+            match run(&engine) {
                 Ok(result) if result == expected => {}
-                result => return Err(failure(way, result.err())),
+                result => return Err(failure(engine, result.err())),
             }
         }
         Ok(if self.has_twin { Verdict::AgreesWithTwin } else { Verdict::Agrees })
@@ -85,15 +87,15 @@ impl<'a> Trial<'a> {
 
     /// The same failure in the interpreter, after the earliest pass that shows it.
     pub fn blame(&self, failure: Failure) -> Failure {
-        if failure.way != Way::Native {
+        if failure.engine != Engine::Native {
             return failure;
         }
-        let expected = self.runner.run(&self.program, &Way::Reference);
-        let earliest = self.runner.passes().into_iter().map(Way::After).find_map(|way| {
-            let result = self.runner.run(&self.program, &way);
+        let expected = self.runner.run(&self.program, &Engine::Reference);
+        let earliest = self.runner.passes().into_iter().map(Engine::After).find_map(|engine| {
+            let result = self.runner.run(&self.program, &engine);
             // Legal code may use the target's intrinsics, and may read past the end of an object.
-            let is_beyond_interpreter = result.is_err() && way == Way::After("legalise".into());
-            (result != expected && !is_beyond_interpreter).then(|| Failure { way, error: result.err() })
+            let is_beyond_interpreter = result.is_err() && engine == Engine::After("legalise".into());
+            (result != expected && !is_beyond_interpreter).then(|| Failure { engine, error: result.err() })
         });
         earliest.unwrap_or(failure)
     }
@@ -105,9 +107,9 @@ impl<'a> Trial<'a> {
     }
 
     fn fails_as(&self, program: &Node, failure: &Failure) -> bool {
-        let result = self.runner.load(program).and_then(|()| self.runner.run(program, &failure.way));
-        let reference = || self.runner.run(program, &Way::Reference);
+        let result = self.runner.load(program).and_then(|()| self.runner.run(program, &failure.engine));
+        let reference = || self.runner.run(program, &Engine::Reference);
         result.as_ref().err() == failure.error.as_ref()
-            && (failure.way == Way::Reference || reference().is_ok_and(|expected| result != Ok(expected)))
+            && (failure.engine == Engine::Reference || reference().is_ok_and(|expected| result != Ok(expected)))
     }
 }

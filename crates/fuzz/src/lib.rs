@@ -4,10 +4,10 @@
 mod compare;
 mod glsl;
 mod ispc;
+mod runner;
 mod setup;
 mod shrink;
 mod tree;
-mod ways;
 
 pub use compare::{Failure, Trial, Verdict};
 pub use setup::Kind;

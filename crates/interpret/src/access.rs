@@ -5,7 +5,7 @@ use abreast_ir::{AtomicOp, Deref, Form, InstData, InstKind, Mode, Op, Scalar, St
 use crate::datum::{Cell, Datum, Mask, all_on, cell_count, first_lane, is_on, lanes};
 use crate::gang::Frame;
 use crate::memory::{bytes_of, offset};
-use crate::races::Deed;
+use crate::races::AccessKind;
 use crate::{Fault, FaultKind, Machine};
 
 /// Where each lane of an access goes.
@@ -78,7 +78,7 @@ impl Machine<'_> {
 
     fn load(&mut self, place: &Place, reads_every_lane: bool, mask: Mask, data: &InstData) -> Result<Datum, Fault> {
         if place.mode == Mode::Shared {
-            lanes(mask).try_for_each(|lane| self.note(place, lane, Deed::Read, data))?;
+            lanes(mask).try_for_each(|lane| self.note(place, lane, AccessKind::Read, data))?;
         }
         let read = |lane: usize| self.memory.read(place.addresses.at(lane).bits, place.scalar);
         if place.addresses.is_uniform() {
@@ -95,7 +95,7 @@ impl Machine<'_> {
         for lane in lanes(mask) {
             let (address, cell) = (place.addresses.at(lane).bits, value.at(lane));
             self.memory.write(address, place.scalar, cell).map_err(|fault| place.blame(fault, lane))?;
-            self.note(place, lane, Deed::Write(cell.bits), data)?;
+            self.note(place, lane, AccessKind::Write(cell.bits), data)?;
         }
         Ok(())
     }
@@ -134,13 +134,13 @@ impl Machine<'_> {
             AtomicOp::CompareExchange => old,
         };
         self.memory.write(address, scalar, new).map_err(|fault| place.blame(fault, lane))?;
-        self.note(place, lane, Deed::Atomic, data).map(|()| old)
+        self.note(place, lane, AccessKind::Atomic, data).map(|()| old)
     }
 
-    fn note(&mut self, place: &Place, lane: usize, deed: Deed, data: &InstData) -> Result<(), Fault> {
+    fn note(&mut self, place: &Place, lane: usize, kind: AccessKind, data: &InstData) -> Result<(), Fault> {
         match &mut self.races {
             Some(races) if place.mode == Mode::Shared => races
-                .note(place.addresses.at(lane).bits, lane, deed, data.span)
+                .note(place.addresses.at(lane).bits, lane, kind, data.span)
                 .map_err(|fault| place.blame(fault, lane)),
             _ => Ok(()),
         }

@@ -155,11 +155,11 @@ impl<'a> Machine<'a> {
         fault.at(gang.spans())
     }
 
-    /// In the checked mode, a fault if one of these lanes is not initialised. `deed` says what is done with it.
-    pub(crate) fn observe(&self, datum: &Datum, scalar: Scalar, mask: Mask, deed: &str) -> Result<(), Fault> {
+    /// In the checked mode, a fault if one of these lanes is not initialised. `usage` says what is done with it.
+    pub(crate) fn observe(&self, datum: &Datum, scalar: Scalar, mask: Mask, usage: &str) -> Result<(), Fault> {
         match lanes(if self.options.check { mask } else { 0 }).find(|&lane| datum.at(lane).unknown != 0) {
             None => Ok(()),
-            Some(lane) => Err(Fault::new(FaultKind::Uninitialised, format!("an uninitialised value {deed}"))
+            Some(lane) => Err(Fault::new(FaultKind::Uninitialised, format!("an uninitialised value {usage}"))
                 .in_lane(lane)
                 .with_values("values", datum.describe(scalar))),
         }

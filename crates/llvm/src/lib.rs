@@ -10,7 +10,6 @@ mod builder;
 mod detect;
 mod dispatch;
 mod features;
-mod fences;
 mod guard;
 mod imports;
 mod inspect;
@@ -19,10 +18,11 @@ mod link;
 mod machine;
 mod masks;
 mod merge;
+mod optimisation_barriers;
 mod optimise;
 mod options;
+mod partitions;
 mod shared_variables;
-mod slices;
 mod translate;
 mod zeros;
 
@@ -89,7 +89,7 @@ pub fn version() -> String {
     format!("{major}.{minor}.{patch}")
 }
 
-/// Compiles whole or in slices. `check` sees each LLVM module before it is optimised.
+/// Compiles whole or in partitions. `check` sees each LLVM module before it is optimised.
 fn compile_part(
     unit: Unit,
     options: &Options,
@@ -97,19 +97,19 @@ fn compile_part(
     part: Part,
     check: impl Fn(&Builder) -> Result<(), Diagnostic> + Sync,
 ) -> Result<Vec<u8>, Diagnostic> {
-    let compile = |slice| {
+    let compile = |partition| {
         generate(&unit.target, options, output, |builder| {
-            Translator::new(builder, unit, options, part, slice).run()?;
+            Translator::new(builder, unit, options, part, partition).run()?;
             check(builder)
         })
         .map_err(|error| intrinsics::blame(error, [unit.module]))
     };
-    let slices = slices::cut(&unit, options, output);
-    if slices.is_empty() {
+    let partitions = partitions::cut(&unit, options, output);
+    if partitions.is_empty() {
         return compile(None);
     }
-    // Collecting in two steps reports the first slice's error, and not the earliest.
-    let objects: Vec<_> = in_new_pool(|| slices.par_iter().map(|slice| compile(Some(slice))).collect())?;
+    // Collecting in two steps reports the first partition's error, and not the earliest.
+    let objects: Vec<_> = in_new_pool(|| partitions.par_iter().map(|partition| compile(Some(partition))).collect())?;
     let objects: Vec<_> = objects.into_iter().collect::<Result<_, _>>()?;
     merge::merge(&objects).map_err(|error| internal_error(Span::NONE, error))
 }

@@ -1,4 +1,4 @@
-//! Joins the 64-bit ELF objects of a module's slices into one, as `ld -r` would. Hidden symbols become local.
+//! Joins the 64-bit ELF objects of a module's partitions into one, as `ld -r` would. Hidden symbols become local.
 
 use object::build::elf::{Builder as Object, Header, Relocation, Section, SectionData, SectionId, Symbol, SymbolId};
 use object::build::{Id, Result};

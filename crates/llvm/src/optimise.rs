@@ -15,7 +15,7 @@ use crate::builder::Builder;
 use crate::guard::failure;
 use crate::inspect::{calls, count_loops, operand, replace, reverse_postorder};
 use crate::masks::{self, MaskForm};
-use crate::{OptLevel, Options, fences, zeros};
+use crate::{OptLevel, Options, optimisation_barriers, zeros};
 
 const TIDY: &str = "sroa<modify-cfg>,simplifycfg,early-cse<memssa>";
 const HOIST: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg";
@@ -44,7 +44,10 @@ pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Res
     if !machine.get_target().get_name().to_bytes().starts_with(b"x86") {
         module.get_functions().for_each(|function| zeros::keep_signs(builder, function));
     }
-    module.get_functions().filter(|&it| has_feature(it, "+avx512f")).for_each(|it| fences::place(builder, it));
+    module
+        .get_functions()
+        .filter(|&it| has_feature(it, "+avx512f"))
+        .for_each(|it| optimisation_barriers::insert(builder, it));
     if options.sanitize_address {
         module.run_passes("asan", machine, PassBuilderOptions::create()).map_err(failure)?;
     }

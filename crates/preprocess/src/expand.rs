@@ -33,7 +33,7 @@ pub(crate) struct Context {
 pub(crate) enum ContextKind {
     Expansion(Symbol),
     /// An argument or a directive's line: reading gives `End` after it, not what lies beneath.
-    Fenced(Span),
+    Bounded(Span),
     Plain,
 }
 
@@ -67,14 +67,14 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// The next token, after any directives. At the end of a file or a fence it is `End`, as often as asked.
+    /// The next token, after any directives. At the end of a file or of a bounded context it is `End`, as often as asked.
     pub(crate) fn next_unexpanded(&mut self) -> Item {
         while !self.stopped {
             self.drop_finished_contexts();
             let mut item = match self.contexts.last_mut() {
                 Some(context) => match (context.items.next(), context.kind) {
                     (Some(item), _) => item,
-                    (None, ContextKind::Fenced(span)) => return Token::end(span).into(),
+                    (None, ContextKind::Bounded(span)) => return Token::end(span).into(),
                     (None, _) => continue,
                 },
                 None => match self.next_in_file() {
@@ -89,7 +89,7 @@ impl Preprocessor<'_> {
     }
 
     fn drop_finished_contexts(&mut self) {
-        let is_finished = |it: &mut Context| it.items.len() == 0 && !matches!(it.kind, ContextKind::Fenced(_));
+        let is_finished = |it: &mut Context| it.items.len() == 0 && !matches!(it.kind, ContextKind::Bounded(_));
         while let Some(context) = self.contexts.pop_if(is_finished) {
             if let ContextKind::Expansion(name) = context.kind {
                 self.hidden.remove(&name);
@@ -112,7 +112,7 @@ impl Preprocessor<'_> {
     pub(crate) fn within<T>(&mut self, items: Vec<Item>, span: Span, read: impl FnOnce(&mut Self) -> T) -> T {
         let depth = self.contexts.len();
         self.spend(items.len(), span);
-        self.push_context(items, ContextKind::Fenced(span), span);
+        self.push_context(items, ContextKind::Bounded(span), span);
         let result = read(self);
         for context in self.contexts.drain(depth..) {
             if let ContextKind::Expansion(name) = context.kind {

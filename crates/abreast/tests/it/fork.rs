@@ -35,7 +35,7 @@ fn in_child(work: impl FnOnce()) -> i32 {
 #[test]
 fn a_child_compiles_on_several_threads_as_its_parent_did() {
     let compile =
-        || abreast::compile(&Source::text("k.ispc", crate::slices::source()), &Options::default()).unwrap().code;
+        || abreast::compile(&Source::text("k.ispc", crate::partitions::source()), &Options::default()).unwrap().code;
     let code = compile();
     assert_eq!(in_child(|| assert!(compile() == code)), 0);
 }

@@ -45,7 +45,7 @@ fn an_instance_of_a_template_has_one_copy_of_its_static_variables() {
 }
 
 #[test]
-fn instances_stay_weak_when_slices_are_merged() {
+fn instances_stay_weak_when_partitions_are_merged() {
     let steps: String = (0..1000).map(|step| format!("x = (x ^ (x >> 7)) * {} + 1; ", 2 * step + 1)).collect();
     let large = |name| format!("static noinline uint {name}(uint x) {{ {steps} return x + ticket<5>(); }}\n");
     let user = "#define JOIN(a, b) a##b\n#define OWN(a) JOIN(a, _large)\nuint OWN(NAME)(uint x) { return f(g(x)); }";
@@ -54,7 +54,7 @@ fn instances_stay_weak_when_slices_are_merged() {
         folder.run(&format!("{} && gcc main.c *.o && ./a.out", compile_all("--target=sse2"))),
         "1050216 1100416 6"
     );
-    assert!(folder.run("nm a.o").contains(".local"), "the program is too small to be sliced");
+    assert!(folder.run("nm a.o").contains(".local"), "the program is too small to be partitioned");
 }
 
 #[test]

@@ -13,11 +13,11 @@ mod library;
 mod linking;
 mod machine;
 mod math;
+mod partitions;
 mod platforms;
 mod rust;
 #[cfg(feature = "shaders")]
 mod shaders;
-mod slices;
 mod structs;
 mod support;
 mod tutorial;

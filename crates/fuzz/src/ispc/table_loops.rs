@@ -62,8 +62,8 @@ impl Generator {
                 Some(bits) => format!("({number})((uint{bits}){first} * 3 + (uint{bits}){})", element("k")),
                 None => format!("({number}){} + {}", self.product(number, &format!("{first} * 0.5f")), element("k")),
             };
-            let rounds = self.small(7, true, 0);
-            body.push(Node::statement(format!("for (uniform int k = 0; k < §; ++k) {first} = {step};"), [rounds]));
+            let iterations = self.small(7, true, 0);
+            body.push(Node::statement(format!("for (uniform int k = 0; k < §; ++k) {first} = {step};"), [iterations]));
         }
         self.scope.variables.clear();
         self.scope.variables.extend(names.iter().map(|name| Variable::local(name, Type::Number(number), false, false)));

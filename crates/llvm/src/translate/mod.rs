@@ -23,7 +23,7 @@ use inkwell::values::{FunctionValue, GlobalValue};
 use inkwell::{DLLStorageClass, GlobalVisibility};
 
 use crate::builder::Builder;
-use crate::slices::Slice;
+use crate::partitions::Partition;
 use crate::{Options, Unit, attributes};
 use abi::Abi;
 use debug::Debug;
@@ -44,7 +44,7 @@ pub struct Translator<'a, 'c> {
     unit: Unit<'a>,
     options: &'a Options,
     part: Part,
-    slice: Option<&'a Slice>,
+    partition: Option<&'a Partition>,
     abi: Abi<'a, 'c>,
     debug: Option<Debug<'a, 'c>>,
     functions: SecondaryMap<Func, Option<FunctionValue<'c>>>,
@@ -65,14 +65,14 @@ impl<'a, 'c> Translator<'a, 'c> {
         unit: Unit<'a>,
         options: &'a Options,
         part: Part,
-        slice: Option<&'a Slice>,
+        partition: Option<&'a Partition>,
     ) -> Self {
         Translator {
             builder,
             unit,
             options,
             part,
-            slice,
+            partition,
             abi: Abi { builder, target: unit.target },
             debug: options.debug_info.map(|info| Debug::new(builder, unit, options, info)),
             functions: SecondaryMap::new(),
@@ -106,17 +106,17 @@ impl<'a, 'c> Translator<'a, 'c> {
     }
 
     fn is_reachable_from_outside(&self, linkage: Linkage) -> bool {
-        linkage != Linkage::Internal || self.slice.is_some()
+        linkage != Linkage::Internal || self.partition.is_some()
     }
 
     fn defines_function(&self, func: Func) -> bool {
         self.unit.module.functions[func].body.is_some()
             && self.part != Part::SharedVariables
-            && self.slice.is_none_or(|slice| slice.functions.contains(func))
+            && self.partition.is_none_or(|partition| partition.functions.contains(func))
     }
 
     fn make_internal(&self, symbol: GlobalValue<'c>) {
-        match self.slice {
+        match self.partition {
             Some(_) => symbol.set_visibility(GlobalVisibility::Hidden),
             None => symbol.set_linkage(LlvmLinkage::Internal),
         }

@@ -36,7 +36,7 @@ impl<'a, 'c> Translator<'a, 'c> {
     }
 
     fn has_variables(&self) -> bool {
-        self.slice.is_none_or(|slice| slice.has_variables)
+        self.partition.is_none_or(|partition| partition.has_variables)
     }
 
     pub(super) fn global(&mut self, global: Global) -> Result<GlobalValue<'c>, Diagnostic> {
@@ -49,8 +49,8 @@ impl<'a, 'c> Translator<'a, 'c> {
         if let Some(earlier) = module.get_global(&data.name).filter(|_| is_visible && self.part != Part::Whole) {
             return Ok(earlier);
         }
-        // Every slice must use one name, so it cannot make way for a symbol of the C library later.
-        let suffix = if !is_visible && self.slice.is_some() { ".local" } else { "" };
+        // Every partition must use one name, so it cannot make way for a symbol of the C library later.
+        let suffix = if !is_visible && self.partition.is_some() { ".local" } else { "" };
         let declared = self.add_variable(&format!("{}{suffix}", data.name), self.value_type(data));
         declared.set_alignment(data.align);
         declared.set_constant(data.mode == Mode::Constant);
@@ -64,7 +64,7 @@ impl<'a, 'c> Translator<'a, 'c> {
             }
             self.waiting.push(Symbol::Global(global));
         } else if !is_visible && data.mode == Mode::Constant && data.initialiser.is_some() {
-            // Another slice holds it, and this one may still fold loads from it.
+            // Another partition holds it, and this one may still fold loads from it.
             declared.set_linkage(LlvmLinkage::AvailableExternally);
             self.waiting.push(Symbol::Global(global));
         }

@@ -39,7 +39,7 @@ impl<'c> Body<'_, '_, 'c> {
             to.scalar == Scalar::I64 && to.is_vector() && element(from) == builder.value_type(ir::Type::I32);
         if joins_pairs && self.translator.unit.target.arch.is_x86() {
             // Where it can see that the lanes are a choice of constants, LLVM 22 may take a whole pair for its zero-extended
-            // low half. The fence hides them, and is no instruction.
+            // low half. The barrier hides them, and is no instruction.
             let doubles = builder.bitcast(value, builder.value_type(to.with_scalar(Scalar::F64)));
             return builder.bitcast(builder.intrinsic("llvm.arithmetic.fence", &[doubles]), builder.value_type(to));
         }

@@ -30,7 +30,7 @@ impl Simplifier<'_> {
         self.region(regions[0]);
         let last = self.function.terminator(regions[0]);
         if matches!(self.function[inst].kind, InstKind::Loop(_)) && self.function[last].kind != InstKind::Yield {
-            // It never goes round: the next run can treat it as a block.
+            // It never repeats: the next run can treat it as a block.
             let (params, initial) =
                 (mem::take(&mut self.function[regions[0]].params), self.function[inst].args.clone());
             self.replace_all(&params, &initial);

@@ -17,7 +17,7 @@ pub(super) struct Frame {
     waits: bool,
     /// The locals that collect the results.
     results: Values,
-    /// The positions of those that count a loop's rounds, which need nothing from its exits.
+    /// The positions of those that count a loop's iterations, which need nothing from its exits.
     counted: Vec<usize>,
     /// The local that collects the lanes that reach the end, if not all that came in do.
     arrived: Option<Value>,
@@ -225,7 +225,7 @@ impl Widener<'_> {
         let (mask, was_maybe_empty) = (self.mask, self.maybe_empty);
         self.open_frame(inst);
         match data.kind {
-            InstKind::Loop(unroll) => self.rounds(inst, unroll),
+            InstKind::Loop(unroll) => self.widen_loop(inst, unroll),
             InstKind::If(hint) => {
                 let condition = self.held(data.args[0]);
                 self.out.open_if(condition, if hint == BranchHint::Coherent { BranchHint::None } else { hint }, &[]);
@@ -248,7 +248,7 @@ impl Widener<'_> {
     }
 
     /// Lanes that have left go on computing: nothing reads their carried values, so none is blended.
-    fn rounds(&mut self, inst: Inst, unroll: Unroll) {
+    fn widen_loop(&mut self, inst: Inst, unroll: Unroll) {
         let data = &self.source[inst];
         let params = &self.source[data.regions[0]].params;
         let shrinks = self.shapes.is_divergent(inst) || self.shapes.loses_lanes(inst);
@@ -282,7 +282,7 @@ impl Widener<'_> {
     }
 
     /// Finds the results that are a uniform counter's value when each lane left. Adding the step in the lanes that go
-    /// round is cheaper than a blend at each exit. Gives their locals and steps.
+    /// iteration is cheaper than a blend at each exit. Gives their locals and steps.
     fn start_counters(&mut self, looping: Inst) -> Vec<(Value, Value)> {
         let (source, depth) = (self.source, self.frames.len() - 1);
         let mut counters = Vec::new();

@@ -14,15 +14,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{COPY, load_as};
 use crate::edit::{body, guarded, result_types};
 
-/// Each round shortens every chain of copies.
-const ROUNDS: usize = 16;
+/// Each sweep shortens every chain of copies.
+const MOST_SWEEPS: usize = 16;
 
 pub fn run(function: &mut Function, module: &Module) -> bool {
     let has_copy = function.all_insts().into_iter().any(|inst| function[inst].kind == COPY);
-    has_copy && (0..ROUNDS).take_while(|_| round(function, module)).count() > 0
+    has_copy && (0..MOST_SWEEPS).take_while(|_| sweep(function, module)).count() > 0
 }
 
-fn round(function: &mut Function, module: &Module) -> bool {
+fn sweep(function: &mut Function, module: &Module) -> bool {
     let mut survey = Survey::default();
     survey.region(function, module, body(function));
     let objects = Objects::of(function);

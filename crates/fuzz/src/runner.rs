@@ -1,4 +1,4 @@
-//! The ways to run a generated program through the command line.
+//! Runs a generated program on each engine, through the command line.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -19,7 +19,7 @@ const TWIN_FLAGS: [&str; 6] = ["-w", "-fwrapv", "-ffp-contract=off", "-fexcess-p
 const VULKAN_VARIABLE: &str = "ABREAST_VULKAN";
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Way {
+pub enum Engine {
     /// The checked interpreter on the front end's IR.
     Reference,
     After(String),
@@ -51,19 +51,19 @@ impl Runner<'_> {
     }
 
     /// Runs the program that was loaded last.
-    pub fn run(&self, program: &Node, way: &Way) -> Outcome {
-        match way {
-            Way::Reference => self.execute(self.abreast(&["run", "--check"])),
-            Way::After(pass) => self.execute(self.abreast(&["run", &format!("--interpret-after={pass}")])),
-            Way::Compiled => self.compile(program),
-            Way::Native if self.setup.is_linked() => self.link_and_run(program),
-            Way::Native => self.execute(self.abreast(&["run", "--threads=1"])),
-            Way::Twin if self.kind == Kind::Shader => {
+    pub fn run(&self, program: &Node, engine: &Engine) -> Outcome {
+        match engine {
+            Engine::Reference => self.execute(self.abreast(&["run", "--check"])),
+            Engine::After(pass) => self.execute(self.abreast(&["run", &format!("--interpret-after={pass}")])),
+            Engine::Compiled => self.compile(program),
+            Engine::Native if self.setup.is_linked() => self.link_and_run(program),
+            Engine::Native => self.execute(self.abreast(&["run", "--threads=1"])),
+            Engine::Twin if self.kind == Kind::Shader => {
                 let driver = std::env::var_os(VULKAN_VARIABLE).ok_or(VULKAN_VARIABLE)?;
                 let width = self.setup.target.width.to_string();
                 self.execute(self.command(driver, &["run", &self.file(), "--width", &width, "--threads", "1"]))
             }
-            Way::Twin => {
+            Engine::Twin => {
                 self.write("twin.c", program.source(Language::C))?;
                 let width = format!("-DprogramCount={}", self.setup.target.width);
                 printed(self.command("cc", &[&["twin.c", &width, "-o", "twin"], &TWIN_FLAGS[..]].concat()))?;

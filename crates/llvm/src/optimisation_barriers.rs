@@ -4,7 +4,7 @@
 //!   element from before the truncation (llvm-project issue 179489).
 //! - Some shuffles of 64 bytes that come straight from arithmetic are lowered without end (issue 224266).
 //!
-//! A fence is no instruction. This runs after the optimiser, which makes such masks and shuffles of its own.
+//! A barrier is no instruction. This runs after the optimiser, which makes such masks and shuffles of its own.
 
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{FunctionValue, InstructionOpcode as Opcode, InstructionValue as Instruction};
@@ -14,17 +14,17 @@ use crate::inspect::{calls, operand, replace, shuffle_indices};
 
 const REGISTER_BYTES: u32 = 64;
 
-pub fn place<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>) {
+pub fn insert<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>) {
     let instructions: Vec<_> = function.get_basic_block_iter().flat_map(BasicBlock::get_instructions).collect();
     for instruction in instructions {
         if may_store_truncated(instruction) {
             builder.inner.position_before(&instruction);
-            instruction.set_operand(0, fence(builder, operand(instruction, 0)));
+            instruction.set_operand(0, barrier(builder, operand(instruction, 0)));
         } else if shuffles_bytes(instruction) {
             builder.inner.position_before(&instruction);
-            let [first, second] = [0, 1].map(|index| fence(builder, operand(instruction, index)));
+            let [first, second] = [0, 1].map(|index| barrier(builder, operand(instruction, index)));
             // Arithmetic on the results of two shuffles could otherwise move before them.
-            replace(instruction, fence(builder, builder.shuffle(first, second, shuffle_indices(instruction))));
+            replace(instruction, barrier(builder, builder.shuffle(first, second, shuffle_indices(instruction))));
         }
     }
 }
@@ -50,7 +50,7 @@ fn shuffles_bytes(instruction: Instruction) -> bool {
 }
 
 /// The same integers, passed through the intrinsic as the floats that it is defined for.
-fn fence<'c>(builder: &Builder<'c, '_>, value: Value<'c>) -> Value<'c> {
+fn barrier<'c>(builder: &Builder<'c, '_>, value: Value<'c>) -> Value<'c> {
     let ty = value.get_type();
     let bits = lanes(ty).unwrap_or(1) * element_bits(ty).unwrap_or(0);
     let float = if bits.is_multiple_of(32) { builder.context.f32_type() } else { builder.context.f16_type() };

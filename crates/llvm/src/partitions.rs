@@ -1,4 +1,4 @@
-//! Cuts a large module into slices that LLVM compiles at the same time, for `merge` to join.
+//! Cuts a large module into partitions that LLVM compiles at the same time, for `merge` to join.
 //!
 //! The cuts depend on the module alone, and not on the number of threads, so that every machine gives the same bytes.
 
@@ -12,18 +12,18 @@ use crate::{Options, Output, Unit};
 
 /// Enough work to dwarf the few milliseconds that setting up LLVM takes.
 const LEAST_INSTRUCTIONS: usize = 2500;
-const MOST_SLICES: usize = 8;
+const MOST_PARTITIONS: usize = 8;
 
-/// Internal symbols are hidden ones in a slice, and become local in the merged object.
+/// Internal symbols are hidden ones in a partition, and become local in the merged object.
 #[derive(Default)]
-pub struct Slice {
+pub struct Partition {
     pub functions: EntitySet<Func>,
     pub has_variables: bool,
     instructions: usize,
 }
 
-/// The slices of a module: none if it is to be compiled whole.
-pub fn cut(unit: &Unit, options: &Options, output: Output) -> Vec<Slice> {
+/// The partitions of a module: none if it is to be compiled whole.
+pub fn cut(unit: &Unit, options: &Options, output: Output) -> Vec<Partition> {
     let can_merge = output == Output::Object
         && unit.target.os.object_format() == ObjectFormat::Elf
         && unit.target.pointer_bits() == 64
@@ -33,16 +33,18 @@ pub fn cut(unit: &Unit, options: &Options, output: Output) -> Vec<Slice> {
     let mut sizes: Vec<_> = definitions.map(|(func, function)| (func, function.all_insts().len())).collect();
     sizes.sort_by_key(|&(_, size)| Reverse(size));
     let total: usize = sizes.iter().map(|&(_, size)| size).sum();
-    let count = (total / LEAST_INSTRUCTIONS).min(MOST_SLICES).min(sizes.len());
+    let count = (total / LEAST_INSTRUCTIONS).min(MOST_PARTITIONS).min(sizes.len());
     if count < 2 {
         return Vec::new();
     }
 
-    let mut slices: Vec<_> = (0..count).map(|index| Slice { has_variables: index == 0, ..Slice::default() }).collect();
+    let mut partitions: Vec<_> =
+        (0..count).map(|index| Partition { has_variables: index == 0, ..Partition::default() }).collect();
     for (func, size) in sizes {
-        let lightest = slices.iter_mut().min_by_key(|slice| slice.instructions).expect("two slices or more");
+        let lightest =
+            partitions.iter_mut().min_by_key(|partition| partition.instructions).expect("two partitions or more");
         lightest.functions.insert(func);
         lightest.instructions += size;
     }
-    slices
+    partitions
 }

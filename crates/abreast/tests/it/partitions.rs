@@ -33,11 +33,11 @@ fn expected() -> String {
 }
 
 #[test]
-fn slices_merge_into_one_object_whatever_the_threads() {
+fn partitions_merge_into_one_object_whatever_the_threads() {
     let folder = Folder::with(&[("k.ispc", &source()), ("main.c", "void run(void); int main(void) { run(); }")]);
     assert_eq!(folder.run("abreast run k.ispc"), expected());
     assert_eq!(folder.run("abreast k.ispc --target=sse4 -o k.o && gcc main.c k.o && ./a.out"), expected());
-    assert!(folder.run("nm k.o").contains(".local"), "the program is too small to be sliced");
+    assert!(folder.run("nm k.o").contains(".local"), "the program is too small to be partitioned");
     assert_eq!(folder.run("nm -gj --defined-only k.o | grep -v ^run"), "home\n");
     folder.run("RAYON_NUM_THREADS=1 abreast k.ispc --target=sse4 -o alone.o && cmp k.o alone.o");
     let cross =
