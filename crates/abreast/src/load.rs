@@ -52,7 +52,7 @@ impl Program {
         self.jit.address(name).map(|address| address.as_ptr().cast())
     }
 
-    /// The exported functions with their addresses, and their types as NumPy's, in the JSON that the Python package reads.
+    /// The exported functions, their addresses and their types as NumPy's, in the JSON that the Python package reads.
     pub fn numpy_interface(&self) -> String {
         abreast_interface::numpy::program(&self.interface, |symbol| self.address(symbol).map(|it| it.addr()))
     }

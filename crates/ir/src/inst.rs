@@ -71,8 +71,8 @@ pub enum InstKind {
 
     /// One region, run once. Its results come from its `yield` and from the exits that name it.
     Block,
-    /// `[initial values..]` for the parameters of its one region, whose `yield` gives those of the next iteration. It ends
-    /// only by exits; those that name it give its results. A source `continue` is an exit from a block inside.
+    /// `[initial values..]` for the parameters of its one region, whose `yield` gives those of the next iteration.
+    /// It ends only by exits; those that name it give its results. A source `continue` is an exit from a block inside.
     Loop(Unroll),
     /// `[condition]`. Two regions, `then` and `else`, whose `yield`s give the results. No exit names it.
     If(BranchHint),

@@ -67,7 +67,7 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// The next token, after any directives. At the end of a file or of a bounded context it is `End`, as often as asked.
+    /// The next token, after any directives. At the end of a file or a bounded context it is `End`, as often as asked.
     pub(crate) fn next_unexpanded(&mut self) -> Item {
         while !self.stopped {
             self.drop_finished_contexts();

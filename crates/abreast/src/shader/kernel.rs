@@ -134,9 +134,9 @@ impl Kernel {
     /// interpreted.
     ///
     /// # Safety
-    /// Until this returns, each extent must be valid for reads, and for writes if the shader writes it, and nothing else
-    /// may write it or read what the shader writes. Extents that are written may overlap others only if the kernel comes
-    /// from [`load_for_overlap`], with [`Overlap::Any`].
+    /// Until this returns, each extent must be valid for reads, and for writes if the shader writes it, and nothing
+    /// else may write it or read what the shader writes. Extents that are written may overlap others only if the kernel
+    /// comes from [`load_for_overlap`], with [`Overlap::Any`].
     pub unsafe fn run_on(&self, resources: &[Vec<Extent>], grid: Grid) -> Result<(), Error> {
         let Engine::Native(jit) = &self.engine else { return Err(self.error("the shader is not native code")) };
         let workgroups = jit.workgroups(ENTRY).expect("a shader is exported");
