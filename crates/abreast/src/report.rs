@@ -10,7 +10,7 @@ use crate::Diagnostic;
 pub struct Report {
     /// The warnings, each once however many targets gave it.
     pub warnings: Vec<Diagnostic>,
-    /// The IR after each pass of [`Options::dump_after`].
+    /// The IR after each pass of [`Options::dump_after`](crate::Options::dump_after).
     pub dumps: String,
     /// The time of each step, summed over its runs and over targets.
     pub times: Vec<(&'static str, Duration)>,
