@@ -134,16 +134,19 @@ pub fn initialise() {
             registry::LLVMInitializeAArch64AsmPrinter();
         }
         // Left as they are, the machine combiner and the scheduler take quadratic time over a long block.
-        set_process_option(c"-x86-machine-combiner=false");
-        set_process_option(c"-aarch64-enable-mcr=false");
-        set_process_option(c"-dag-maps-huge-region=200");
+        set_process_options(&[
+            c"-x86-machine-combiner=false",
+            c"-aarch64-enable-mcr=false",
+            c"-dag-maps-huge-region=200",
+        ]);
     });
 }
 
-/// No other thread may be reading or setting the option.
-fn set_process_option(option: &'static CStr) {
-    // SAFETY: both arguments are static C strings.
-    unsafe { LLVMParseCommandLineOptions(2, [c"abreast".as_ptr(), option.as_ptr()].as_ptr(), ptr::null()) };
+/// No other thread may be reading or setting these options.
+fn set_process_options(options: &[&'static CStr]) {
+    let arguments: Vec<_> = [c"abreast"].iter().chain(options).map(|it| it.as_ptr()).collect();
+    // SAFETY: the arguments are so many static C strings.
+    unsafe { LLVMParseCommandLineOptions(arguments.len() as i32, arguments.as_ptr(), ptr::null()) };
 }
 
 /// The syntax of x86 assembly is an option of the whole process, which LLVM reads when it creates a machine.
@@ -151,7 +154,7 @@ fn with_syntax<T>(intel: bool, create: impl FnOnce() -> T) -> T {
     static IS_INTEL: Mutex<bool> = Mutex::new(false);
     let mut is_intel = IS_INTEL.lock().unwrap_or_else(PoisonError::into_inner);
     if *is_intel != intel {
-        set_process_option(if intel { c"-x86-asm-syntax=intel" } else { c"-x86-asm-syntax=att" });
+        set_process_options(&[if intel { c"-x86-asm-syntax=intel" } else { c"-x86-asm-syntax=att" }]);
         *is_intel = intel;
     }
     create()

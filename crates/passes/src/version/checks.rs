@@ -15,7 +15,7 @@ const MOST_TESTS: usize = 96;
 /// The most lanes that run at once.
 const MOST_LANES: i64 = 64;
 
-/// Accesses through one root, in the order of the source.
+/// Accesses through one root.
 struct Group<'a> {
     accesses: Vec<&'a Access>,
     /// The bytes from the root that they reach in the whole loop.
@@ -112,16 +112,20 @@ impl<'a> Checks<'a> {
         for root in roots {
             let mut own: Vec<&Access> = accesses.iter().copied().filter(|access| access.root == root).collect();
             own.sort_by(|a, b| a.offset.terms.cmp(&b.offset.terms));
-            let mut parts = Vec::new();
+            let mut parts = Vec::<Group>::new();
             for alike in own.chunk_by(|a, b| a.offset.terms == b.offset.terms) {
                 let window =
                     alike.iter().map(|it| it.bytes.clone()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
                 let extent = self.extent_of(out, &alike[0].offset.terms, &window)?;
-                parts.push(Group {
-                    accesses: alike.to_vec(),
-                    extent,
-                    stream: self.stream(out, &alike[0].offset.terms, window),
-                });
+                let stream = self.stream(out, &alike[0].offset.terms, window);
+                // Where the whole of an extent is tested, a stream within it needs no test of its own.
+                match parts.iter_mut().find(|it| it.extent == extent && (it.stream.is_none() || stream.is_none())) {
+                    Some(part) => {
+                        part.accesses.extend(alike);
+                        part.stream = None;
+                    }
+                    None => parts.push(Group { accesses: alike.to_vec(), extent, stream }),
+                }
             }
             if parts.len() > MOST_GROUPS {
                 let mut seen = FxHashSet::default();

@@ -27,6 +27,8 @@ fn main() -> ExitCode {
     faults::install_handlers();
     let mut invocation = Invocation::default();
     match arguments::read(&mut invocation).map_err(Failure::from).and_then(|()| execute(&invocation)) {
+        #[cfg(unix)]
+        Ok(()) if matches!(invocation.command, Command::Compile) => process::exit_with_success(),
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             invocation.reporter.failure(&failure);

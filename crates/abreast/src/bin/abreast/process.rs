@@ -1,6 +1,7 @@
-//! The state of this process that the C library keeps: its signals, and the stream that compiled code prints to.
+//! The state of this process that the C library keeps: its signals, its end, and the stream that compiled code
+//! prints to.
 
-#![allow(unsafe_code, reason = "Rust's library has no interface to either")]
+#![allow(unsafe_code, reason = "Rust's library has no interface to these")]
 
 use std::sync::Arc;
 
@@ -59,4 +60,10 @@ pub fn check_printed() -> Result<(), String> {
     // SAFETY: the C library's stream is open for as long as the process runs, and locks itself.
     let has_failed = unsafe { libc::fflush(stdout) != 0 || libc::ferror(stdout) != 0 };
     if has_failed { Err("cannot write to standard output".into()) } else { Ok(()) }
+}
+
+/// Ends the process without running the destructors of LLVM's globals, which take a tenth of a small compilation.
+pub fn exit_with_success() -> ! {
+    // SAFETY: it takes no pointer.
+    unsafe { libc::_exit(0) }
 }
