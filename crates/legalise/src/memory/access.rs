@@ -147,3 +147,12 @@ fn without_constant(function: &Function, add: Op, mut value: Value) -> (Value, i
     }
     (value, total)
 }
+
+/// The value and the mask, if an instruction is a packed store.
+pub fn packed(function: &Function, inst: Inst) -> Option<[Value; 2]> {
+    let (InstKind::Op(Op::CompressStore, _), &[_, value, mask]) = (&function[inst].kind, &function[inst].args[..])
+    else {
+        return None;
+    };
+    Some([value, mask])
+}

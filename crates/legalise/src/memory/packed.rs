@@ -18,6 +18,7 @@ use abreast_ir::{
 use abreast_target::Feature;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::access::packed;
 use super::skips::needless_tests;
 use crate::emit::{Context, Emitter, UNALIGNED};
 use crate::lanes::compress::{compress_slice, table_lanes};
@@ -99,15 +100,6 @@ fn drop_needless_tests(context: &mut Context, function: &mut Function, is_cheap:
     };
     let tests = FxHashSet::from_iter(needless_tests(function, is_cheap));
     context.rewrite(function, |_, inst| tests.contains(&inst).then(Values::new));
-}
-
-/// The value and the mask, if an instruction is a packed store.
-pub fn packed(function: &Function, inst: Inst) -> Option<[Value; 2]> {
-    let (InstKind::Op(Op::CompressStore, _), &[_, value, mask]) = (&function[inst].kind, &function[inst].args[..])
-    else {
-        return None;
-    };
-    Some([value, mask])
 }
 
 /// One that has no buffer.

@@ -9,7 +9,7 @@
 
 use abreast_ir::{BranchHint, Function, Inst, InstKind, Op, Scalar, Value};
 
-use super::packed::packed;
+use super::access::packed;
 
 /// The instructions that are run rather than skipped.
 const MOST_SIZE: usize = 32;

@@ -16,7 +16,6 @@
 mod accesses;
 mod checks;
 mod extents;
-mod inspect;
 
 use abreast_analysis::loops::constant_length;
 use abreast_analysis::{Objects, Shapes, range};
@@ -28,7 +27,7 @@ use rustc_hash::FxHashMap;
 
 use self::accesses::Accesses;
 use self::checks::Checks;
-use self::extents::Extents;
+use self::extents::{Extents, inspect};
 use crate::clone::Cloner;
 use crate::{interleave, widen};
 

@@ -1,5 +1,7 @@
 //! Code before a `foreach` that computes the least and the greatest value that an index has anywhere in it.
 
+pub mod inspect;
+
 use abreast_analysis::loops::Induction;
 use abreast_analysis::{Range, Shapes, Term, range};
 use abreast_ir::{Builder, Flags, Function, Inst, InstKind, Op, Scalar, Type, Value, Values};
@@ -7,7 +9,6 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::accesses::{Accesses, can_move};
-use super::inspect;
 
 /// How far into an index to look.
 const DEPTH: u32 = 12;

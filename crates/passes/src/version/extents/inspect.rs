@@ -7,8 +7,8 @@
 use abreast_analysis::Shape;
 use abreast_ir::{Builder, Function, Inst, MemType, Op, Scalar, Unroll, Value, Values};
 
-use super::accesses::{Accesses, can_move};
-use super::extents::{Extents, Interval};
+use super::{Extents, Interval};
+use crate::version::accesses::{Accesses, can_move};
 
 const DEPTH: u32 = 8;
 
