@@ -29,7 +29,7 @@ impl Generator {
         let head =
             format!("void {name}(uniform {}, uniform {}, uniform int n)", to.ty.declare("to"), from.ty.declare("from"));
         let function = Node::statement(format!("static noinline {head} {{\nforeach (i = 0 ... n) {{\n§}}\n}}"), [body])
-            .in_c(format!("{head} {{\nfor (int i = 0; i < n; ++i) {{\n§}}\n}}"));
+            .in_c(format!("{head} {{\nfor (int i = 0; i < n; ++i) {{\nprogramIndex = i % programCount;\n§}}\n}}"));
         Some((function, Node::statement(format!("{name}({}, {}, {count});", to.name, from.name), [])))
     }
 
