@@ -98,3 +98,14 @@ impl Affine {
         self.terms.retain(|it| it.factor != 0);
     }
 }
+
+/// A value as another plus a constant, where `add` is the addition for its type.
+pub fn without_constant(function: &Function, add: Op, mut value: Value) -> (Value, i64) {
+    let mut total = 0i64;
+    while let Some((_, &[rest, constant])) = function.as_op(value).filter(|&(op, _)| op == add)
+        && let Some(constant) = function.as_int(constant)
+    {
+        (value, total) = (rest, total.wrapping_add(constant));
+    }
+    (value, total)
+}

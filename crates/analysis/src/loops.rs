@@ -104,3 +104,58 @@ impl Induction {
 pub fn constant_length(function: &Function, foreach: Inst) -> Option<i64> {
     Some(function.as_int(function[foreach].args[1])? - function.as_int(function[foreach].args[0])?)
 }
+
+/// A loop that takes the lowest bit of a set in each turn, until none is left, and runs code for the lane of that number.
+/// The rest of its body only computes.
+pub struct LaneLoop {
+    /// The position of the set among the parameters.
+    pub waiting: usize,
+    pub lane: Value,
+    /// The `if` that only the lane enters.
+    pub turn: Inst,
+    pub exit: Inst,
+    /// Whether a turn changes only its own lane of what the loop carries and gives.
+    pub carries_only_lanes: bool,
+}
+
+impl LaneLoop {
+    pub fn of(function: &Function, looping: Inst) -> Option<LaneLoop> {
+        let body = &function[*function[looping].regions.first()?];
+        let is_plain = |inst: &Inst| match function[*inst].kind {
+            InstKind::Op(op, _) => op.row().is_pure() && !op.row().may_trap,
+            ref kind => kind.is_pure(),
+        };
+        let others: SmallVec<[Inst; 4]> = body.insts.iter().copied().filter(|it| !is_plain(it)).take(4).collect();
+        let [turn, test, again] = others[..] else { return None };
+        let arms = |inst: Inst| <[Region; 2]>::try_from(&function[inst].regions[..]).ok();
+        let only = |arm: Region| <[Inst; 1]>::try_from(&function[arm].insts[..]).ok().map(|[inst]| inst);
+        let ([own, not_own], [then, otherwise]) = (arms(turn)?, arms(test)?);
+        let operands = |value, wanted| function.as_op(value).filter(|&(op, _)| op == wanted).map(|(_, args)| args);
+
+        let &[a, b] = operands(function[turn].args[0], Op::Eq)? else { return None };
+        let lane = operands(a, Op::LaneIndex).and(Some(b)).or(operands(b, Op::LaneIndex).and(Some(a)))?;
+        let set = operands(operands(lane, Op::Trunc)?[0], Op::TrailingZeros)?[0];
+        let waiting = body.params.iter().position(|&param| param == set)?;
+        let rest = *function[again].args.get(waiting)?;
+        let &[same, below] = operands(rest, Op::And)? else { return None };
+        let is_with = |args: &[Value], value, constant| args[0] == value && function.as_int(args[1]) == Some(constant);
+        let (exit, stay) = match function.as_op(function[test].args[0])? {
+            (Op::Eq, args) if is_with(args, rest, 0) => (only(then)?, only(otherwise)?),
+            (Op::Ne, args) if is_with(args, rest, 0) => (only(otherwise)?, only(then)?),
+            _ => return None,
+        };
+        let mut ends_early = false;
+        function.walk(own, &mut |inst| ends_early |= function[inst].kind == InstKind::Exit(looping));
+        let ends = [function.terminator(own), only(not_own)?, stay, again];
+        let fits = same == set
+            && is_with(operands(below, Op::Add)?, set, -1)
+            && function[exit].kind == InstKind::Exit(looping)
+            && function[test].results.is_empty()
+            && ends.iter().all(|&end| function[end].kind == InstKind::Yield);
+        let kept = || function[turn].results.iter().zip(&function[ends[1]].args);
+        let mut carried = function[again].args.iter().zip(&body.params);
+        let carries_only_lanes = carried.all(|pair| *pair.1 == set || kept().any(|it| it == pair))
+            && function[exit].args.iter().all(|value| *value != rest && function[again].args.contains(value));
+        (fits && !ends_early).then_some(LaneLoop { waiting, lane, turn, exit, carries_only_lanes })
+    }
+}

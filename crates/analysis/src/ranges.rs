@@ -5,6 +5,8 @@ use rustc_hash::FxHashMap;
 
 /// How many definitions back a question is followed.
 const DEPTH: u32 = 12;
+/// Gangs that run at once included.
+const MOST_LANES: i128 = 64;
 
 /// Bounds on every lane, active or not, read as signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,6 +83,7 @@ impl Ranges {
                 let mut arg = |index: usize| self.find(function, args[index], depth - 1);
                 match function[*inst].kind {
                     InstKind::Splat => Some(arg(0)),
+                    InstKind::Op(Op::LaneIndex, _) => Some(Range { least: 0, most: MOST_LANES - 1 }),
                     InstKind::Op(op, _) => args.first().and_then(|&first| of_op(op, function.ty(first), arg)),
                     _ => None,
                 }

@@ -1,6 +1,6 @@
 //! What the `foreach` bodies of a program cost at one width, for the choice of a width.
 
-use abreast_analysis::{Guarded, Shape, Shapes, callees_first};
+use abreast_analysis::{Guarded, Shape, Shapes, aligned, callees_first};
 use abreast_ir::{Func, Function, Inlining, Inst, InstKind, Module, Region, Scalar, Value};
 use abreast_target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -67,6 +67,9 @@ pub fn estimate(module: &Module, target: &Target, occupancy: f64) -> Estimate {
 /// The varying values that are linear or constant in most gangs, for which the optimiser will make a copy of the code.
 fn steady_values(function: &Function, shapes: &Shapes, lanes: u32) -> FxHashSet<Value> {
     let mut guarded = Guarded::new(shapes, Default::default(), lanes, true);
+    for (inst, split) in aligned::splits(function, shapes, lanes) {
+        split.stride.into_iter().for_each(|stride| guarded.assume(function.result(inst), stride));
+    }
     let results = function.all_insts().into_iter().flat_map(|inst| function[inst].results.clone());
     let is_steady = |&value: &Value| match function.ty(value).scalar {
         Scalar::Bool => guarded.can_decide(function, value, true) || guarded.can_decide(function, value, false),

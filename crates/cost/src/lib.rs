@@ -130,6 +130,20 @@ impl Model {
         self.sequence(Sample { kind, operands, result: (!is_store).then_some(ty) })
     }
 
+    /// An operation of gang form, were it on so many lanes.
+    pub fn operation(&self, function: &Function, inst: Inst, lanes: u32) -> Timing {
+        let (data, ty) = (&function[inst], |value| function.ty(value).with_lanes(lanes));
+        match data.kind {
+            InstKind::Op(op, _) if lanes == 1 && (op.row().may_trap || op == Op::FDiv) => self.timings.divide,
+            InstKind::Op(Op::Sqrt, _) if lanes == 1 => self.timings.square_root,
+            _ => self.sequence(Sample {
+                kind: data.kind.clone(),
+                operands: data.args.iter().map(|&arg| (ty(arg), None)).collect(),
+                result: data.results.first().copied().map(ty),
+            }),
+        }
+    }
+
     fn sequence(&self, sample: Sample) -> Timing {
         let time = |sample: &Sample| sequence::time(&abreast_legalise::sequence(sample, &self.target), &self.target);
         *self.sequences.borrow_mut().entry(sample).or_insert_with_key(time)

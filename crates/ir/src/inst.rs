@@ -215,6 +215,8 @@ pub struct Access {
     /// Lane form: a store to lane memory, through a uniform address, that writes inactive lanes too. Front ends set it
     /// on the initialisers of variables, parameters included.
     pub all_lanes: bool,
+    /// The next scalar is the padding of the same short vector, which may be read and overwritten with this one.
+    pub padded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -247,7 +247,7 @@ impl Emitter<'_, '_, '_> {
     }
 }
 
-pub const UNALIGNED: Access = Access { align: 1, streaming: false, all_lanes: false };
+pub const UNALIGNED: Access = Access { align: 1, streaming: false, all_lanes: false, padded: false };
 
 pub fn int_of_bytes(bytes: u32) -> Scalar {
     Scalar::int_of_bits(8 * bytes).expect("an integer has this size")

@@ -49,6 +49,8 @@ abreast_ir::passes! {
     BYTE_PAIRS "byte-pairs" Optional Gang;
     /// Collects the packed stores of a loop in a buffer
     BUFFER_STORES "buffer-stores" Optional Gang;
+    /// Stores a vector once before a loop that takes its lanes one by one
+    SPILL_LANES "spill-lanes" Optional Gang;
     /// Replaces what the target has no good instruction for
     LOWER "lower" Required Gang;
     /// Leaves only instructions that the target has, or that LLVM translates well for it
@@ -63,7 +65,7 @@ pub fn legalise(module: &mut Module, target: &Target, options: &Options, watcher
 /// Runs one of [`PASSES`] by itself. The watcher is not told of the end of a stage.
 pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Options, watcher: &mut dyn Watcher) {
     let passes = match *pass {
-        LEGALISE if options.optimise => &[NARROW, COMBINE, BYTE_PAIRS, BUFFER_STORES, LOWER],
+        LEGALISE if options.optimise => &[NARROW, COMBINE, BYTE_PAIRS, BUFFER_STORES, SPILL_LANES, LOWER],
         LEGALISE => &[LOWER][..],
         _ => &[*pass],
     };
@@ -93,6 +95,7 @@ fn run_on(pass: &Pass, context: &mut Context, function: &mut Function) -> bool {
         NARROW => arithmetic::narrow(context, function),
         COMBINE => memory::combine(context, function),
         BYTE_PAIRS => arithmetic::split_byte_pairs(context, function),
+        SPILL_LANES => lanes::spill::spill_for_loops(context, function),
         BUFFER_STORES => memory::buffer_packed_stores(context, function),
         // A sequence may use operations that need lowering themselves.
         _ => while context.rewrite(function, lower) {},

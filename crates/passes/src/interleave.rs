@@ -2,7 +2,7 @@
 //!
 //! That pays where an inner loop or a long chain of operations waits on its own results, or where the data is narrow.
 //! It is allowed where no gang can tell: the body looks at no other lane, and each gang writes only elements of its own
-//! that no other reads.
+//! that no other reads. Sums and the like, which go from gang to gang, are done for one after another.
 
 use abreast_ir::{Fill, Function, Gangs, Inst, InstKind, Layout, Region, Scalar, Step, Value};
 use abreast_target::Feature;
@@ -10,7 +10,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use abreast_analysis::loops::constant_length;
-use abreast_analysis::{Objects, Shape, Shapes, are_equal, lanes_are_apart};
+use abreast_analysis::{Accumulation, Objects, Shape, Shapes, are_equal, lanes_are_apart};
 use abreast_cost::{Chain, Model, size};
 
 const MOST_GANGS: u32 = 4;
@@ -29,7 +29,7 @@ pub fn run(function: &mut Function, shapes: &Shapes, model: &Model, layout: Layo
     for inst in function.all_insts() {
         if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = function[inst].kind {
             let are_apart = |a, b| objects.are_apart(function, a, b);
-            let interleaved = choose(function, shapes, model, layout, inst, &are_apart);
+            let interleaved = choose(function, shapes, model, layout, &objects, inst, &are_apart);
             function[inst].kind = InstKind::Foreach(Gangs { interleaved, ..gangs });
             changed |= interleaved != gangs.interleaved;
         }
@@ -46,15 +46,19 @@ pub fn choose(
     shapes: &Shapes,
     model: &Model,
     layout: Layout,
+    objects: &Objects,
     foreach: Inst,
     are_apart: AreApart,
 ) -> u32 {
     let body = function[foreach].regions[0];
-    if size(function, body) > MOST_SIZE || !gangs_are_independent(function, shapes, layout, body, are_apart) {
+    let is_private = |it: &Accumulation| !it.is_scattered && !it.variables.iter().any(|&it| objects.escapes(it));
+    let accumulation = (size(function, body) <= MOST_SIZE).then(|| Accumulation::of(function, foreach));
+    let Some(accumulation) = accumulation.flatten().filter(is_private) else { return 1 };
+    if !gangs_are_independent(function, shapes, layout, body, &accumulation, are_apart) {
         return 1;
     }
     let most_lanes = constant_length(function, foreach).map_or(MOST_LANES, |it| it.clamp(0, MOST_LANES.into()) as u32);
-    let gangs = gangs_worth_running(function, shapes, body, model).min(most_lanes / model.target.width);
+    let gangs = gangs_worth_running(function, shapes, body, &accumulation, model).min(most_lanes / model.target.width);
     1 << gangs.max(1).ilog2()
 }
 
@@ -63,6 +67,7 @@ fn gangs_are_independent(
     shapes: &Shapes,
     layout: Layout,
     body: Region,
+    accumulation: &Accumulation,
     are_apart: AreApart,
 ) -> bool {
     let (mut inside, mut in_loop) = (EntitySet::new(), EntitySet::new());
@@ -72,6 +77,10 @@ fn gangs_are_independent(
     for &inst in &insts {
         let data = &function[inst];
         let sees_no_other_lane = match &data.kind {
+            _ if accumulation.contains(inst) => {
+                let is_number = |&arg: &Value| function.ty(arg).scalar != Scalar::Ptr || function.is_local(arg);
+                data.args.iter().all(is_number)
+            }
             InstKind::Op(op, _) => op.row().is_pure() && !op.row().reads_other_lanes(),
             InstKind::Deref(deref) => !matches!(deref.step, Step::Local(_)),
             InstKind::Load(_) | InstKind::Store(_) => {
@@ -112,16 +121,27 @@ fn element_of(function: &Function, mut address: Value) -> Value {
 }
 
 /// The fewest that any inner loop wants.
-fn gangs_worth_running(function: &Function, shapes: &Shapes, body: Region, model: &Model) -> u32 {
-    let mut wanted = Vec::new();
+fn gangs_worth_running(
+    function: &Function,
+    shapes: &Shapes,
+    body: Region,
+    accumulation: &Accumulation,
+    model: &Model,
+) -> u32 {
+    let (mut wanted, mut diverges) = (Vec::new(), false);
     function.walk(body, &mut |inst| {
         if matches!(function[inst].kind, InstKind::Loop(_)) {
             wanted.extend(gangs_for_loop(function, shapes, function[inst].regions[0], model));
+            diverges |= shapes.is_divergent(inst);
         }
     });
-    let without_loops =
-        || gangs_to_fill_registers(function, shapes, body, model).max(gangs_for_chain(function, shapes, body, model));
-    wanted.into_iter().min().unwrap_or_else(without_loops)
+    let filling = gangs_to_fill_registers(function, shapes, body, accumulation, model);
+    match wanted.into_iter().min() {
+        // A second register shares the loop's own work, and its uniform operands.
+        Some(gangs) if filling > 0 && !diverges => gangs.max(2 * filling),
+        Some(gangs) => gangs,
+        None => filling.max(gangs_for_chain(function, shapes, body, model)),
+    }
 }
 
 /// Four registers' worth for a body that is one long chain, as math functions make. They are spilled, but in its shade.
@@ -136,14 +156,22 @@ fn gangs_for_chain(function: &Function, shapes: &Shapes, body: Region, model: &M
     }
 }
 
-/// Work on 8- and 16-bit data is narrowed later, and then leaves part of each register empty.
-fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, model: &Model) -> u32 {
+/// Work on 8- and 16-bit data is narrowed later, and then leaves part of each register empty. 0 for other work.
+fn gangs_to_fill_registers(
+    function: &Function,
+    shapes: &Shapes,
+    body: Region,
+    accumulation: &Accumulation,
+    model: &Model,
+) -> u32 {
     let (mut widest_access, mut widest_value) = (0, 8);
     // In wide registers, the legaliser splits one of bytes into two of halves with no shuffle.
     let mut splits_bytes = model.target.has(Feature::Avx2);
     function.walk(body, &mut |inst| {
         let data = &function[inst];
-        if matches!(data.kind, InstKind::Load(_) | InstKind::Store(_)) {
+        if accumulation.contains(inst) {
+            return;
+        } else if matches!(data.kind, InstKind::Load(_) | InstKind::Store(_)) {
             // Records of these sizes are loaded as wider lanes.
             splits_bytes &= !matches!(shapes.get(data.args[0]), Shape::Linear { stride: 2 | 4, .. });
         }
@@ -158,7 +186,7 @@ fn gangs_to_fill_registers(function: &Function, shapes: &Shapes, body: Region, m
     });
     let lane_bits = if splits_bytes { widest_access.max(8) } else { widest_value };
     let fits = model.target.register_bytes() * 8 / (model.target.width * lane_bits.min(16));
-    if (1..=16).contains(&widest_access) { fits.min(MOST_GANGS) } else { 1 }
+    if (1..=16).contains(&widest_access) { fits.min(MOST_GANGS) } else { 0 }
 }
 
 /// `None` for a loop with another inside.

@@ -2,6 +2,7 @@
 //!
 //! One file is one pass, and `registry.rs` names them and gives their order. Nothing here knows a source language or LLVM.
 
+mod aligned_indices;
 pub mod clone;
 mod common_arguments;
 mod constant_globals;
@@ -13,6 +14,7 @@ mod interleave;
 mod linear_indices;
 mod merge_stores;
 mod needless_unmasked;
+mod pack;
 mod pipeline;
 mod promote;
 mod registry;

@@ -37,6 +37,8 @@ abreast_ir::passes! {
     VERSION "version" Optional Lane;
     /// Chooses how many gangs of a `foreach` run at once
     INTERLEAVE "interleave" Optional Lane;
+    /// Makes `i / 16` uniform and `i % 16` linear where the gangs start at multiples of their width
+    ALIGNED_INDICES "aligned-indices" Optional Lane;
     /// Makes a shader's indices linear although they may wrap
     LINEAR_INDICES "linear-indices" Optional Lane;
     /// Copies code for the gangs whose indices are contiguous and whose branches agree
@@ -47,6 +49,8 @@ abreast_ir::passes! {
     WIDEN "widen" Stage Lane;
     /// Lets a gang that skips a branch skip what depends on it
     SKIP_FURTHER "skip-further" Optional Gang;
+    /// Makes vectors of the scalar operations that end in neighbouring stores
+    PACK "pack" Optional Gang;
     /// Cleans gang form
     TIDY "tidy" Stage Gang;
 }
@@ -86,9 +90,10 @@ pub const SPECIALISE_FUNCTION: &[Step] = &[
     Do(ACCESSES),
     If(&[VERSION], &[Do(CLEAN), Do(ACCESSES)]),
     Run(INTERLEAVE),
+    While(3, ALIGNED_INDICES, CLEAN),
     If(&[LINEAR_INDICES], CLEAN),
     While(3, SPECULATE, &[Do(CLEAN), If(&[LINEAR_INDICES], CLEAN)]),
 ];
 
 /// Simplifying first exposes the locals behind offsets of zero.
-pub const TIDY_FUNCTION: &[Step] = &[Run(SIMPLIFY), Run(PROMOTE), Do(CLEAN), If(&[SKIP_FURTHER], CLEAN)];
+pub const TIDY_FUNCTION: &[Step] = &[Run(SIMPLIFY), Run(PROMOTE), Do(CLEAN), If(&[SKIP_FURTHER, PACK], CLEAN)];

@@ -12,8 +12,9 @@ use crate::inline_policy::InlinePolicy;
 use crate::registry::*;
 use crate::speculate::Speculation;
 use crate::{
-    Options, counted_checks, dead_code, inline, interleave, linear_indices, merge_stores, needless_unmasked, promote,
-    relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll, version,
+    Options, aligned_indices, counted_checks, dead_code, inline, interleave, linear_indices, merge_stores,
+    needless_unmasked, pack, promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll,
+    version,
 };
 
 /// What is learned of functions as they are finished, for the sake of their callers.
@@ -74,6 +75,8 @@ impl<'a> Unit<'a> {
             UNMASK_STORES => relax_masks::unmask_private_stores(f, facts.shapes(f), facts.idle(f)),
             VERSION => version::run(f, facts.shapes(f), model, module.layout()),
             INTERLEAVE => interleave::run(f, facts.shapes(f), model, module.layout()),
+            ALIGNED_INDICES => aligned_indices::run(f, facts.shapes(f), module.layout().width),
+            PACK => options.optimise && pack::run(f, model, module.layout()),
             LINEAR_INDICES => options.short_arrays && linear_indices::run(f, facts.shapes(f)),
             SPECULATE => speculation.run(f, facts.shapes(f), module.layout().width, options.short_arrays),
             SKIP_FURTHER => options.optimise && skip_further::run(f),

@@ -5,7 +5,7 @@
 //! %old = atomic add %p, %x    =>    %first = atomic add once %p, reduce_add(%x); %old = %first + sum of lower lanes' %x
 //! ```
 
-use abreast_ir::{AtomicOp, Builder, Function, InstKind, Mode, Module, Op, Scalar, Type, Unroll, Value, rewrite};
+use abreast_ir::{AtomicOp, Builder, Function, InstKind, MemType, Mode, Module, Op, Scalar, Value, rewrite};
 use abreast_passes::Shapes;
 
 pub fn run(function: &mut Function, module: &Module) -> bool {
@@ -71,33 +71,13 @@ fn combined(
 }
 
 fn lane_by_lane(builder: &mut Builder, op: AtomicOp, address: Value, operands: &[Value]) -> Value {
-    let (ty, active) = (builder.ty(operands[0]), builder.op(Op::Active, &[]));
-    let (lanes, nothing) = (builder.op(Op::Ballot, &[active]), builder.int(ty, 0));
-    let label = builder.open_loop(Unroll::Never, &[lanes, nothing], &[ty]);
-    let [lanes, results] = builder.params()[..] else { unreachable!("the loop carries two values") };
-    let is_done = builder.op_int(Op::Eq, lanes, 0);
-    builder.exit_if(is_done, label, &[results]);
-    let lane = builder.op(Op::TrailingZeros, &[lanes]);
-    let lane = builder.resize(lane, Scalar::I32, false);
-    let operands: Vec<Value> = operands.iter().map(|&operand| builder.op(Op::Extract, &[operand, lane])).collect();
-    let address = deref_in_lane(builder, address, lane);
-    let old = update(builder, op, address, &operands);
-    let (results, lower) = (builder.op(Op::Insert, &[results, lane, old]), builder.op_int(Op::Sub, lanes, 1));
-    let rest = builder.op(Op::And, &[lanes, lower]);
-    builder.yield_values(&[rest, results]);
-    builder.close()[0]
-}
-
-/// The same chain with one lane's pointer and indices.
-fn deref_in_lane(builder: &mut Builder, deref: Value, lane: Value) -> Value {
-    let Some((step, args)) = builder.function.as_deref(deref) else { return builder.op(Op::Extract, &[deref, lane]) };
-    if args.is_empty() {
-        return deref;
-    }
-    let (step, mut args) = (step.clone(), args.to_vec());
-    args[0] = deref_in_lane(builder, args[0], lane);
-    args[1..].iter_mut().for_each(|index| *index = builder.op(Op::Extract, &[*index, lane]));
-    builder.value(InstKind::Deref(step), &args, Type::PTR)
+    let result = builder.local(MemType::value(builder.ty(operands[0])).per_lane());
+    let mut turn = builder.open_lanes();
+    builder.open_turn(&mut turn, None);
+    let old = update(builder, op, address, operands);
+    builder.store(result, old);
+    builder.close_lanes(turn);
+    builder.load(result)
 }
 
 /// A plain load and store. Gives the old value.

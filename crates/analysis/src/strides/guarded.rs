@@ -66,6 +66,11 @@ impl<'a> Guarded<'a> {
         self.plans.get(&value).copied().flatten().filter(|_| !is_at_hand)
     }
 
+    /// For estimates: takes a value to have a stride that another pass will give it.
+    pub fn assume(&mut self, value: Value, stride: i64) {
+        self.plans.insert(value, Some((stride, Derivation::Operands)));
+    }
+
     /// The stride that a value has under guards; 0 for uniform.
     pub fn stride(&mut self, function: &Function, value: Value) -> Option<i64> {
         if !self.plans.contains_key(&value) {

@@ -4,9 +4,11 @@
 //! | --- | --- |
 //! | Is it uniform, or linear in the lane? | [`Shapes`] |
 //! | How far apart are neighbours, in the gang or in each run of its lanes? | [`steps`] |
+//! | Do its lanes differ only in low bits that the first has clear? | [`aligned`] |
 //! | Would it be linear behind a scalar test? | [`Guarded`] |
 //! | In gang form, what are the lanes' offsets multiples of? | [`Lattice`] |
 
+pub mod aligned;
 mod guarded;
 mod lattice;
 mod shapes;

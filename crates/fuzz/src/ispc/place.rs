@@ -112,6 +112,12 @@ impl Generator {
         let (linear, stride) = (self.linear(), self.random.u32(1..=MOST_STRIDE));
         let template = match self.random.u32(..15) {
             _ if self.one_in(6) => return self.bounded_index(&linear, depth.saturating_sub(1)),
+            _ if self.one_in(6) => {
+                let ways =
+                    ["/ 16", "% 16", "% 4", "/ 4", ">> 2", "^ 5", "^ 24", "| 2", "& 57", "/ 24", "% 24", "% 32 / 4"];
+                let index = format!("({}){linear}", self.pick(&["int32", "uint32"]));
+                format!("{} * ({index} {}) + §", stride.min(2), self.pick(&ways))
+            }
             0..=2 => format!("{linear} + §"),
             3 | 4 => format!("{stride} * {linear} + §"),
             5 => format!("{} - {stride} * {linear} + §", stride * LINEAR_END),

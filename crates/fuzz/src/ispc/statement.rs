@@ -219,7 +219,13 @@ impl Generator {
     fn library_store(&mut self) -> Option<Node> {
         let of_ints = Type::Array(Rc::new(Type::Number(Number::INT)), TABLE_LENGTH);
         let table = self.variable(|it| it.is_writable && it.ty == of_ints)?.name;
-        let (template, uniform) = match self.random.u32(..3) {
+        let (template, uniform) = match self.random.u32(..5) {
+            3 => (format!("atomic_max_local(&{table}[(varying int32)§], (varying int32)§)"), false),
+            4 => {
+                let (name, parts) = (self.name("u"), [self.small(7, false, 1), self.value(Number::INT, false)]);
+                let update = format!("foreach_active (lane) {table}[{name}] = {table}[{name}] / 2 ^ {name}_by;");
+                return Some(Node::statement(format!("{{ int32 {name} = §, {name}_by = §; {update} }}"), parts));
+            }
             0 => (format!("packed_store_active(&{table}[§], (varying int32)§)"), true),
             1 => (format!("atomic_xor_local(&{table}[§], (varying int32)§)"), self.random.bool()),
             _ => (format!("atomic_or_global(&{table}[(varying int32)§], (varying int32)§)"), false),

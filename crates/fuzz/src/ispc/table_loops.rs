@@ -28,7 +28,19 @@ impl Generator {
         });
         let head =
             format!("void {name}(uniform {}, uniform {}, uniform int n)", to.ty.declare("to"), from.ty.declare("from"));
-        let function = Node::statement(format!("static noinline {head} {{\nforeach (i = 0 ... n) {{\n§}}\n}}"), [body])
+        // What each lane carries from gang to gang depends on their order.
+        let (leaf, _) = element_leaves(&Variable { name: "from".into(), ..from.clone() }).swap_remove(0);
+        let [before, step, after] = match self.pick(&["", "if (i % 3 != 1) ", "if (i < 40) "]) {
+            _ if has_twin || self.random.bool() => Default::default(),
+            test => [
+                "uint32 carried = 1;\n".into(),
+                format!("{test}carried = carried * 3 + ({leaf} > 0 ? (uint32)i : 7u);\n"),
+                "show(carried);\n".into(),
+            ],
+        };
+        let end = if self.one_in(4) { count.to_string() } else { "n".into() };
+        let text = format!("static noinline {head} {{\n{before}foreach (i = 0 ... {end}) {{\n{step}§}}\n{after}}}");
+        let function = Node::statement(text, [body])
             .in_c(format!("{head} {{\nfor (int i = 0; i < n; ++i) {{\nprogramIndex = i % programCount;\n§}}\n}}"));
         Some((function, Node::statement(format!("{name}({}, {}, {count});", to.name, from.name), [])))
     }

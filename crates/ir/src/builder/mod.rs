@@ -1,6 +1,7 @@
 //! Appending instructions to a function. Misuse is a fault of the compiler, and panics.
 
 mod control;
+mod lanes;
 mod memory;
 
 use abreast_base::Span;

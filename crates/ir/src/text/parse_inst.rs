@@ -202,6 +202,7 @@ impl<'t> Parser<'t> {
             align: self.align()?,
             streaming: self.tokens.eat("streaming"),
             all_lanes: self.tokens.eat("all_lanes"),
+            padded: self.tokens.eat("padded"),
         })
     }
 

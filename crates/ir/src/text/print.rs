@@ -307,7 +307,13 @@ fn align_text(align: u32) -> String {
 }
 
 fn access_text(name: &str, access: Access) -> String {
-    join([name, &align_text(access.align), flag(access.streaming, "streaming"), flag(access.all_lanes, "all_lanes")])
+    join([
+        name,
+        &align_text(access.align),
+        flag(access.streaming, "streaming"),
+        flag(access.all_lanes, "all_lanes"),
+        flag(access.padded, "padded"),
+    ])
 }
 
 fn unroll_text(unroll: Unroll) -> String {

@@ -139,9 +139,10 @@ impl Checker<'_> {
             body.push(StatementKind::Evaluate(step).at(span));
         }
         if let Some(condition) = condition.transpose()? {
-            let (span, is_done) = (condition.span, condition.inverse());
-            let position = if syntax.tests_first { 0 } else { body.len() };
-            body.insert(position, only_if(is_done, vec![StatementKind::Exit(end).at(span)]));
+            let (span, position) = (condition.span, if syntax.tests_first { 0 } else { body.len() });
+            let otherwise = vec![StatementKind::Exit(end).at(span)];
+            let test = StatementKind::If { condition, then: Vec::new(), otherwise, is_coherent: syntax.is_coherent };
+            body.insert(position, test.at(span));
         }
         Ok(StatementKind::Loop(end, body, syntax.unroll))
     }

@@ -115,47 +115,31 @@ impl Lowering<'_, '_> {
         self.ir.close();
     }
 
-    /// Runs `body` for groups of the active lanes, the lowest first. `group` is given a lane and tells which go with it.
+    /// Runs `body` for groups of the active lanes, the lowest first. `group` is given a lane, by number and as a mask.
     fn for_groups(
         &mut self,
-        group: impl FnOnce(&mut Self, Value) -> Option<Value>,
+        group: impl FnOnce(&mut Self, Value, Value) -> Option<Value>,
         body: impl FnOnce(&mut Self, Value),
     ) {
-        let active = self.ir.op(Op::Active, &[]);
-        let all = self.ir.op(Op::Ballot, &[active]);
-        let label = self.ir.open_loop(Unroll::Never, &[all], &[]);
-        let waiting = self.ir.params()[0];
-        let lane = self.ir.op(Op::TrailingZeros, &[waiting]);
-        let lane = self.ir.convert(Op::Trunc, lane, ir::Scalar::I32);
-        let lane_index = self.ir.op(Op::LaneIndex, &[]);
-        let mut is_member = self.ir.op(Op::Eq, &[lane_index, lane]);
-        let below = self.ir.op_int(Op::Sub, waiting, 1);
-        let mut rest = self.ir.op(Op::And, &[waiting, below]);
-        if let Some(others) = group(self, lane) {
-            is_member = self.ir.op(Op::Or, &[is_member, others]);
-            let members = self.ir.op(Op::Ballot, &[others]);
-            let outsiders = self.ir.op(Op::Not, &[members]);
-            rest = self.ir.op(Op::And, &[rest, outsiders]);
-        }
-        self.ir.open_if(is_member, BranchHint::Likely, &[]);
-        body(self, lane);
-        self.ir.close();
-        let is_done = self.ir.op_int(Op::Eq, rest, 0);
-        self.ir.exit_if(is_done, label, &[]);
-        self.ir.yield_values(&[rest]);
-        self.ir.close();
+        let mut turn = self.ir.open_lanes();
+        let group = group(self, turn.lane, turn.is_member);
+        self.ir.open_turn(&mut turn, group);
+        body(self, turn.lane);
+        self.ir.close_lanes(turn);
     }
 
     /// Runs `body` once for each active lane, given as a uniform `i32`, with that lane alone on.
     pub fn for_each_lane(&mut self, body: impl FnOnce(&mut Self, Value)) {
-        self.for_groups(|_, _| None, body);
+        self.for_groups(|_, _, _| None, body);
     }
 
     /// Runs `body` once for each value that active lanes have, with those lanes on. `scalar` is none for pointers.
     pub fn for_each_value(&mut self, values: Value, scalar: Option<Scalar>, body: impl FnOnce(&mut Self, Value)) {
-        let group = |this: &mut Self, lane| {
+        let group = |this: &mut Self, lane, is_own| {
             let value = this.ir.op(Op::Extract, &[values, lane]);
-            Some(this.scalar_binary(Binary::Equal, values, value, scalar))
+            let is_equal = this.scalar_binary(Binary::Equal, values, value, scalar);
+            // NaN is not equal to itself.
+            Some(if scalar.is_some_and(Scalar::is_float) { this.ir.op(Op::Or, &[is_own, is_equal]) } else { is_equal })
         };
         self.for_groups(group, |this, lane| {
             let value = this.ir.op(Op::Extract, &[values, lane]);

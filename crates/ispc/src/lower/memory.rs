@@ -11,6 +11,17 @@ use crate::types::{Kind, Rate, Type};
 /// Arrays of up to this many scalars are handled without a loop, so that they can be split into variables.
 const STRAIGHT_LENGTH: u32 = 16;
 
+/// Whether an aggregate has only uniform parts, and so few that they can be held at once.
+fn is_short_and_uniform(ty: &Type) -> bool {
+    fn fits(ty: &Type, room: &mut u32) -> bool {
+        let Some(left) = room.checked_sub(1).filter(|_| !ty.is_varying() && !ty.is_soa()) else { return false };
+        *room = left;
+        let mut indices = 0..ty.length().filter(|_| ty.is_aggregate()).unwrap_or(0) as usize;
+        indices.all(|index| ty.part(index).is_some_and(|part| fits(&part, room)))
+    }
+    fits(ty, &mut (3 * STRAIGHT_LENGTH))
+}
+
 impl Lowering<'_, '_> {
     pub fn pointing_to(&mut self, pointer: Value, ty: &Type) -> Address {
         let memory_type = self.unit.memory_type(ty);
@@ -72,17 +83,21 @@ impl Lowering<'_, '_> {
         self.ir.int(if count > i32::MAX as u32 { ir::Type::I64 } else { ir::Type::I32 }, count.into())
     }
 
-    /// The derefs of the parts of a value that is no aggregate.
-    fn leaves(&mut self, address: &Address) -> Values {
-        match address.ty.kind {
+    /// The derefs of the parts of a value that is no aggregate, each with what an access of the whole knows of it.
+    fn leaves(&mut self, address: &Address) -> Vec<(Value, Access)> {
+        let derefs = match address.ty.kind {
             Kind::Vector(_, length) => (0..length).map(|index| self.part(address, index).deref).collect(),
             Kind::Slice(_) => (0..2).map(|index| self.ir.member(address.deref, index)).collect(),
             _ => Values::from_slice(&[address.deref]),
-        }
+        };
+        let is_padded =
+            matches!(address.ty.kind, Kind::Vector(_, 3)) && !address.ty.is_varying() && !address.ty.is_soa();
+        let access = |index| Access { padded: is_padded && address.slice.is_none() && index == 2, ..Access::default() };
+        derefs.into_iter().enumerate().map(|(index, deref)| (deref, access(index))).collect()
     }
 
     pub fn load_parts(&mut self, address: &Address) -> Values {
-        self.leaves(address).into_iter().map(|leaf| self.ir.load(leaf)).collect()
+        self.leaves(address).into_iter().map(|(leaf, access)| self.ir.load_with(leaf, access)).collect()
     }
 
     pub fn load(&mut self, address: Address) -> Operand {
@@ -92,11 +107,16 @@ impl Lowering<'_, '_> {
     pub fn store(&mut self, to: &Address, value: &Operand, lanes: Lanes) {
         match value {
             Operand::Parts(values) => {
-                let access = Access { all_lanes: lanes == Lanes::All && to.ty.is_varying(), ..Access::default() };
-                self.leaves(to)
-                    .into_iter()
-                    .zip(values)
-                    .for_each(|(leaf, &value)| self.ir.store_with(leaf, value, access));
+                let all_lanes = lanes == Lanes::All && to.ty.is_varying();
+                for ((leaf, access), &value) in self.leaves(to).into_iter().zip(values) {
+                    self.ir.store_with(leaf, value, Access { all_lanes, ..access });
+                }
+            }
+            // With all the loads first, neighbours can be moved together although the two may overlap.
+            Operand::Memory(from) | Operand::Fresh(from) if is_short_and_uniform(&to.ty) => {
+                let [to, from] = [to, from].map(|whole| self.simple_parts(whole));
+                let values: Vec<Operand> = from.into_iter().map(|part| self.load(part)).collect();
+                to.iter().zip(&values).for_each(|(part, value)| self.store(part, value, lanes));
             }
             Operand::Memory(from) | Operand::Fresh(from) => self.for_parts(to, 0, |this, to, part| {
                 let from = part(this, from);
@@ -104,6 +124,15 @@ impl Lowering<'_, '_> {
                 this.store(to, &value, lanes);
             }),
         }
+    }
+
+    /// The parts of a value that are no aggregates, at any depth.
+    fn simple_parts(&mut self, whole: &Address) -> Vec<Address> {
+        if !whole.is_aggregate() {
+            return vec![whole.clone()];
+        }
+        let parts: Vec<Address> = (0..whole.ty.length().unwrap_or(0)).map(|index| self.part(whole, index)).collect();
+        parts.iter().flat_map(|part| self.simple_parts(part)).collect()
     }
 
     /// Visits the parts of an aggregate from `first` on, each with a way to find the same part of another.

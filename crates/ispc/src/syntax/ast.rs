@@ -321,6 +321,8 @@ pub struct Loop {
     pub condition: Option<Expr>,
     pub step: Option<Expr>,
     pub tests_first: bool,
+    /// Whether it is a `cfor`, a `cwhile` or a `cdo`.
+    pub is_coherent: bool,
     pub unroll: Option<Unroll>,
     pub body: Statement,
 }

@@ -104,6 +104,7 @@ impl Parser<'_> {
     /// `'for' '(' simple expression? ';' expression? ')' statement | 'while' '(' expression ')' statement
     ///  | 'do' statement 'while' '(' expression ')' ';'`
     fn serial_loop(&mut self, unroll: Option<Unroll>) -> Result<Loop> {
+        let is_coherent = matches!(self.peek().text.as_str(), "cfor" | "cwhile" | "cdo");
         if self.eat(Keyword::Do) {
             let body = *self.body()?;
             if !self.eat(Keyword::While) {
@@ -111,7 +112,7 @@ impl Parser<'_> {
             }
             let condition = Some(self.parenthesised()?);
             self.expect(Punct::Semicolon)?;
-            return Ok(Loop { start: None, condition, step: None, tests_first: false, unroll, body });
+            return Ok(Loop { start: None, condition, step: None, tests_first: false, is_coherent, unroll, body });
         }
         let (start, condition, step) = if self.advance().kind == Keyword::While.into() {
             (None, Some(self.parenthesised()?), None)
@@ -121,7 +122,7 @@ impl Parser<'_> {
             let start = Statement { kind: self.declaration_or_expression()?, span };
             (Some(start), self.expression_until(Punct::Semicolon)?, self.expression_until(Punct::RParen)?)
         };
-        Ok(Loop { start, condition, step, tests_first: true, unroll, body: *self.body()? })
+        Ok(Loop { start, condition, step, tests_first: true, is_coherent, unroll, body: *self.body()? })
     }
 
     /// `expression? end`

@@ -5,6 +5,7 @@ pub mod divide;
 pub mod dot;
 pub mod float;
 pub mod half;
+mod idioms;
 mod narrow;
 
 pub use byte_pairs::split_byte_pairs;

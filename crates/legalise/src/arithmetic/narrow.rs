@@ -32,6 +32,8 @@ pub fn narrow(context: &mut Context, function: &mut Function) {
     if !insts.iter().any(|&inst| matches!(function[inst].results[..], [result] if is_extension(function, result))) {
         return;
     }
+    super::idioms::rewrite(context, function);
+    let insts = function.all_insts();
     let mut planner = Planner { function, ranges: &mut context.frame.ranges, plans: FxHashMap::default() };
     let demands = demands(function, &insts);
     for &inst in &insts {

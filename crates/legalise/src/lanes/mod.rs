@@ -4,3 +4,4 @@ pub mod compress;
 pub mod network;
 pub mod reduce;
 pub mod shuffle;
+pub mod spill;

@@ -1,6 +1,6 @@
 //! Shuffles by indices that are known only at run time: look-ups in a table that is held in registers.
 
-use abreast_ir::{Op, Scalar, Type, Value};
+use abreast_ir::{InstKind, Op, Scalar, Type, Value};
 use abreast_target::Feature;
 
 use crate::emit::{Emitter, Operation, int_of_bytes};
@@ -169,11 +169,11 @@ pub fn look_up(emit: &mut Emitter, table: Value, indices: Value) -> Value {
     match Plan::choose(emit, ty, lanes) {
         Some(plan) if is_addressable && plan.cost <= SCALAR_LANE_COST * lanes => plan.look_up(emit, table, indices),
         _ => {
-            let indices = emit.resize(indices, Scalar::I32, false);
-            emit.build(lanes, |emit, lane| {
-                let index = emit.lane(indices, lane);
-                emit.op(Op::Extract, &[table, index])
-            })
+            let (indices, bytes) = (emit.resize(indices, Scalar::I32, false), emit.vector_bytes(ty));
+            let (indices, copy) = (emit.op_int(Op::URem, indices, ty.lanes.into()), emit.scratch(bytes.into()));
+            emit.store_at(copy, 0, table);
+            let (all_on, scale) = (emit.int(Type::vector(Scalar::Bool, lanes), 1), emit.bytes_of(ty.scalar));
+            emit.value(InstKind::Gather { scale }, &[copy, indices, all_on], ty.with_lanes(lanes))
         }
     }
 }

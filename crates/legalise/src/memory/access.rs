@@ -1,5 +1,6 @@
 //! One view of all the instructions by which each active lane loads or stores an element.
 
+use abreast_analysis::without_constant;
 use abreast_ir::{Access, Function, Inst, InstKind, Op, Scalar, Type, Value};
 
 use crate::emit::Emitter;
@@ -135,17 +136,6 @@ impl LaneAccess {
 
 fn is_absolute(function: &Function, base: Value, spread: Spread) -> bool {
     function.is_constant(base) && matches!(spread, Spread::Offsets(it, 1) if function.ty(it).scalar == Scalar::I64)
-}
-
-/// A value as another plus a constant, where `add` is the addition for its type.
-fn without_constant(function: &Function, add: Op, mut value: Value) -> (Value, i64) {
-    let mut total = 0i64;
-    while let Some((_, &[rest, constant])) = function.as_op(value).filter(|&(op, _)| op == add)
-        && let Some(constant) = function.as_int(constant)
-    {
-        (value, total) = (rest, total.wrapping_add(constant));
-    }
-    (value, total)
 }
 
 /// The value and the mask, if an instruction is a packed store.

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
 use super::group::{Group, Member};
-use super::{records, strided};
+use super::{fixed, records, strided};
 use crate::emit::{Context, Emitter};
 
 /// Bounds on the groups that may still grow and on their members, which keep the search linear.
@@ -25,6 +25,7 @@ const RECORD_BYTES: u64 = 256;
 
 pub fn combine(context: &mut Context, function: &mut Function) {
     let Some(body) = function.body.filter(|_| !context.options.exact_accesses) else { return };
+    context.rewrite(function, fixed::split_by_mask);
     let mut search = Search {
         function,
         objects: Objects::of(function),
@@ -98,7 +99,9 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: b
             members,
             is_widened,
         };
-        let values = strided::access(emit, &group).unwrap_or_else(|| records::access(emit, &group));
+        let values = strided::access(emit, &group)
+            .or_else(|| fixed::access(emit, &group))
+            .unwrap_or_else(|| records::access(emit, &group));
         for (inst, access) in record.iter().filter(|(_, access)| access.stored.is_none()) {
             let position = group.members.partition_point(|member| member.index < index(access));
             loaded.push((*inst, emit.retype(values[position], access.ty.scalar)));

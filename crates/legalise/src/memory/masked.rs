@@ -27,6 +27,15 @@ pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Value {
     emit.or_zero(access.mask, loaded)
 }
 
+/// A scalar under a scalar mask. Loads and stores are sent to different places, so that none waits for another.
+pub fn of_scalar(emit: &mut Emitter, access: &LaneAccess) -> Option<Value> {
+    let bytes = size_of::<u64>();
+    let idle = if access.stored.is_some() { emit.scratch(bytes as u64) } else { emit.table("zero", || vec![0; bytes]) };
+    let start = access.start(emit);
+    let (base, mask) = (emit.select(access.mask, start, idle), emit.bool(true));
+    LaneAccess { base, offset: 0, mask, ..*access }.emit(emit)
+}
+
 pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) {
     let (run, lanes) = (Run::contiguous(emit, access), access.ty.lanes);
     let prefix = prefix_length(emit.function, access.mask);

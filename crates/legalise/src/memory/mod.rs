@@ -4,6 +4,7 @@
 mod access;
 mod addresses;
 mod combine;
+mod fixed;
 mod gather;
 mod group;
 mod masked;
@@ -32,10 +33,14 @@ pub fn split_wide_access(emit: &mut Emitter, inst: Inst) -> Option<Values> {
 
 /// Replaces an access that the target has no good instruction for.
 pub fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {
+    if let Some(loaded) = fixed::split_by_mask(emit, inst) {
+        return Some(loaded);
+    }
     let access = LaneAccess::of(emit, inst)?;
     let loaded = match (access.spread, access.stored) {
         _ if emit.function.as_bits(access.mask) == Some(0) => access.stored.is_none().then(|| emit.int(access.ty, 0)),
         (Spread::Contiguous(_), _) if emit.is_all_on(access.mask) => access.emit(emit),
+        (Spread::Contiguous(_), _) if !access.ty.is_vector() => masked::of_scalar(emit, &access),
         (Spread::Contiguous(_), _) if masked::is_native(emit, access.ty.scalar) => return None,
         (Spread::Contiguous(_), None) => Some(masked::load(emit, &access)),
         (Spread::Contiguous(_), Some(value)) => {

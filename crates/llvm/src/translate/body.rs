@@ -163,7 +163,8 @@ impl<'c> Body<'_, '_, 'c> {
                 let start = self.join(&self.function[data.regions[0]].params);
                 self.go_to(&start, data);
                 builder.enter(start.block);
-                let unroll = loops::unrolling(self.function, data.regions[0], unroll);
+                let is_loop = |&other: &Inst| other != inst && matches!(self.function[other].kind, InstKind::Loop(_));
+                let unroll = loops::unrolling(self.function, data.regions[0], unroll, self.exits.keys().any(is_loop));
                 self.region(data.regions[0], Some(&Join { unroll, ..start }))?;
             }
             _ => self.region(data.regions[0], Some(&end))?,

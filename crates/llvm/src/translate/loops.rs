@@ -1,11 +1,12 @@
 //! Which loops LLVM may unroll.
 
-use abreast_ir::{Function, InstKind, Op, Region, Unroll};
+use abreast_ir::{Function, InstKind, Linkage, Op, Region, Unroll};
 
 /// A loop over vectors that counts by one mostly walks a few channels or neighbours. It has been unrolled already if
-/// its count is known, and unrolling it otherwise only adds tests.
-pub fn unrolling(function: &Function, body: Region, wish: Unroll) -> Unroll {
-    let is_short = || has_vectors(function, body) && !steps_by_gangs(function, body);
+/// its count is known, and unrolling it otherwise only adds tests. An entry point's outermost loop is not of those.
+pub fn unrolling(function: &Function, body: Region, wish: Unroll, is_nested: bool) -> Unroll {
+    let is_inner = is_nested || function.linkage != Linkage::Exported;
+    let is_short = || is_inner && has_vectors(function, body) && !steps_by_gangs(function, body);
     if wish == Unroll::Auto && is_short() { Unroll::Never } else { wish }
 }
 

@@ -112,7 +112,7 @@ impl<'c> Body<'_, '_, 'c> {
                 let (index, scale) = self.scaled_index(data.args[1]).unwrap_or((operands[1], 1));
                 Some(self.address(operands[0], index, scale))
             }
-            _ if op.row().reads_other_lanes() => self.across_lanes(op, operands, ty),
+            _ if op.row().reads_other_lanes() => self.across_lanes(op, operands),
             _ => self.in_each_lane(op, flags, operands, ty),
         };
         value.ok_or_else(|| internal_error(data.span, format!("`{}` reached code generation", op.name())))

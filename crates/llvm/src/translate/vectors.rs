@@ -1,6 +1,6 @@
 //! What moves values between lanes.
 
-use abreast_ir::{self as ir, Flags, InstData, InstKind, Op, Scalar, ValueDef};
+use abreast_ir::{self as ir, InstData, InstKind, Op, Scalar, ValueDef};
 use inkwell::IntPredicate;
 use inkwell::values::InstructionOpcode as Opcode;
 
@@ -57,7 +57,7 @@ impl<'c> Body<'_, '_, 'c> {
     }
 
     /// A row that reads other lanes, unless legalisation has to expand it.
-    pub fn across_lanes(&self, op: Op, operands: &[Value<'c>], ty: ir::Type) -> Option<Value<'c>> {
+    pub fn across_lanes(&self, op: Op, operands: &[Value<'c>]) -> Option<Value<'c>> {
         let (builder, &first) = (self.builder, operands.first()?);
         let count = lanes(first.get_type()).unwrap_or(1);
         let bits = || builder.bitcast(first, builder.int_type(count));
@@ -69,35 +69,24 @@ impl<'c> Body<'_, '_, 'c> {
             (Op::Extract, _) if count == 1 => first,
             (Op::Extract, &[_, index]) => builder.extract(first, lane(index)),
             (Op::Insert, &[_, index, value]) if count > 1 => builder.insert(first, lane(index), value),
-            _ => self.reduce(combiner(op)?, first, ty.with_lanes(count))?,
+            _ if count == 1 => reduction(op).map(|_| first)?,
+            _ => builder.intrinsic(&format!("llvm.vector.reduce.{}", reduction(op)?), &[first]),
         })
-    }
-
-    /// Combines the lower half with the upper until one lane is left.
-    fn reduce(&self, op: Op, vector: Value<'c>, ty: ir::Type) -> Option<Value<'c>> {
-        let (builder, half) = (self.builder, ty.lanes / 2);
-        let halves = match half {
-            0 => return Some(vector),
-            1 => [0, 1].map(|lane| builder.extract(vector, builder.i32(lane))),
-            _ => [0, half].map(|start| builder.shuffle(vector, vector, start..start + half)),
-        };
-        let ty = ty.with_lanes(half);
-        self.reduce(op, self.in_each_lane(op, Flags::NONE, &halves, ty)?, ty)
     }
 }
 
-/// The row that a reduction applies.
-fn combiner(reduction: Op) -> Option<Op> {
-    Some(match reduction {
-        Op::ReduceAdd => Op::Add,
-        Op::ReduceMul => Op::Mul,
-        Op::ReduceAnd => Op::And,
-        Op::ReduceOr => Op::Or,
-        Op::ReduceXor => Op::Xor,
-        Op::ReduceSMin => Op::SMin,
-        Op::ReduceSMax => Op::SMax,
-        Op::ReduceUMin => Op::UMin,
-        Op::ReduceUMax => Op::UMax,
+/// LLVM's name for a reduction of integers.
+fn reduction(op: Op) -> Option<&'static str> {
+    Some(match op {
+        Op::ReduceAdd => "add",
+        Op::ReduceMul => "mul",
+        Op::ReduceAnd => "and",
+        Op::ReduceOr => "or",
+        Op::ReduceXor => "xor",
+        Op::ReduceSMin => "smin",
+        Op::ReduceSMax => "smax",
+        Op::ReduceUMin => "umin",
+        Op::ReduceUMax => "umax",
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@
 //! %j = smin %i, %last; load a[%j]    =>    if %i0 + 7 <= %last { load a[%i] } else { load a[%j] }
 //! ```
 //!
-//! That covers clamps, remainders and bounds checks, loops that end at a linear index, and `cif`.
+//! That covers clamps, remainders and bounds checks, loops that end at a linear index, `cif` and `cfor`.
 
 mod guards;
 
@@ -68,7 +68,10 @@ impl<'a> Speculator<'a> {
         for (position, &inst) in insts.iter().enumerate() {
             let loses_lanes = self.shapes.loses_lanes(inst);
             let can_assume = self.assumption(inst, &mut self.guarded_before(&[], context), context).is_some();
-            if can_assume && self.copy_rest(region, &insts[position..], context) {
+            if can_assume
+                && !self.parts_accumulation(insts.split_at(position), context)
+                && self.copy_rest(region, &insts[position..], context)
+            {
                 return;
             }
             if !(can_assume && self.copy_one(region, inst, context) || self.peel_loop(region, inst, context)) {
@@ -90,6 +93,13 @@ impl<'a> Speculator<'a> {
             self.function[region].insts.push(inst);
             context.all_on &= !loses_lanes;
         }
+    }
+
+    /// Whether gangs that run at once access their variables on both sides. Widening needs those in one region.
+    fn parts_accumulation(&self, (before, after): (&[Inst], &[Inst]), context: Context) -> bool {
+        let function = &*self.function;
+        let is_access = |&inst: &Inst| function[inst].kind.is_access() && function.is_local(function[inst].args[0]);
+        context.lanes > self.width && before.iter().any(is_access) && after.iter().any(is_access)
     }
 
     /// Each instruction with those inside it, unless they are more than may be copied.
@@ -236,7 +246,19 @@ impl<'a> Speculator<'a> {
         true
     }
 
-    /// Before a loop that begins with an exit at a linear index, places a copy for the iterations in which no lane takes it.
+    /// Whether an exit is that of a `cfor` or a `cwhile`, and what comes `before` it may run twice.
+    fn is_coherent_exit(&self, exit: Inst, before: &[Inst]) -> bool {
+        let function = &*self.function;
+        let only_reads =
+            |&inst: &Inst| function[inst].kind.is_pure() || matches!(function[inst].kind, InstKind::Load(_));
+        function[exit].kind == InstKind::If(BranchHint::Coherent)
+            && function[function.terminator(function[exit].regions[0])].kind == InstKind::Yield
+            && !self.state.settled.contains(exit)
+            && before.iter().all(only_reads)
+    }
+
+    /// Before a loop that begins with an exit at a linear index, or with a coherent one, places a copy for the iterations
+    /// in which no lane takes it.
     fn peel_loop(&mut self, region: Region, looping: Inst, context: Context) -> bool {
         let data = self.function[looping].clone();
         let InstKind::Loop(unroll) = data.kind else { return false };
@@ -249,32 +271,44 @@ impl<'a> Speculator<'a> {
         let is_bare = |&arm: &Region| self.function[arm].insts.len() == 1;
         let leaves = |&inst: &Inst| self.function[inst].kind == InstKind::Exit(looping);
         let own_exits = self.flatten(&[exit]).into_iter().flatten().filter(leaves).count();
-        let mut guards = self.guarded_before(&all, context);
-        if !self.function[exit].regions.iter().all(is_bare)
-            || all.iter().copied().filter(leaves).count() > own_exits
-            || !matches!(self.assumption(exit, &mut guards, context), Some(Assumption::Decided(..)))
-        {
+        if !self.function[exit].regions.iter().all(is_bare) || all.iter().copied().filter(leaves).count() > own_exits {
             return false;
         }
+        let assumption = self.assumption(exit, &mut self.guarded_before(&all, context), context);
         // The guards are built in the old body, in terms of its parameters, and are copied with it.
         let tests = self.function.new_region(&[]);
-        let (test, mut cloner) = self.guard(tests, &all, context);
+        let position = body.insts.iter().position(|&inst| inst == exit).expect("the exit is in the body");
+        let (before, (test, mut cloner)) = match assumption {
+            Some(Assumption::Decided(..)) => (&[][..], self.guard(tests, &all, context)),
+            _ if context.all_on && self.is_coherent_exit(exit, &body.insts[..position]) => {
+                let mut out = Builder::at_end(self.function, tests);
+                let (condition, active) = (out.function[exit].args[0], out.op(Op::Active, &[]));
+                let both = [condition, active].map(|lanes| out.op(Op::All, &[lanes]));
+                self.state.grown += all.len();
+                (&body.insts[..position], (out.op(Op::And, &both), Cloner::default()))
+            }
+            _ => return false,
+        };
         let carried: Vec<Type> = body.params.iter().map(|&param| self.function.ty(param)).collect();
         let mut out = Builder::at_end(self.function, region);
         out.span = data.span;
         let label = out.open_loop(unroll, &data.args, &carried);
         let params = out.params();
         cloner.bind(&body.params, &params);
+        let copy = |out: &mut Builder, cloner: &mut Cloner, insts: &[Inst]| {
+            for &inst in insts.iter().filter(|&&inst| inst != exit) {
+                let copy = cloner.inst(out.function, inst);
+                out.append(copy);
+            }
+        };
+        copy(&mut out, &mut cloner, before);
         cloner.splice(&mut out, tests);
         let test = cloner.value(out.function, test);
         out.open_if(test, BranchHint::Likely, &[]);
         out.open_else();
         out.exit(label, &params);
         out.close();
-        for &inst in body.insts.iter().filter(|&&inst| inst != exit) {
-            let copy = cloner.inst(out.function, inst);
-            out.append(copy);
-        }
+        copy(&mut out, &mut cloner, &body.insts[before.len()..]);
         let reached = out.close();
         self.function[looping].args = reached;
         self.function[looping].kind = InstKind::Loop(Unroll::Never);

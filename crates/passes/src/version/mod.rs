@@ -99,9 +99,10 @@ impl Plan {
             let [a, b] = [a, b].map(|pointer| function.root(pointer));
             a != b && roots.contains(&a) && roots.contains(&b)
         };
-        let plain = interleave::choose(function, shapes, model, layout, foreach, &known);
-        let interleaved =
-            interleave::choose(function, shapes, model, layout, foreach, &|a, b| known(a, b) || tested(a, b));
+        let plain = interleave::choose(function, shapes, model, layout, accesses.objects, foreach, &known);
+        let interleaved = interleave::choose(function, shapes, model, layout, accesses.objects, foreach, &|a, b| {
+            known(a, b) || tested(a, b)
+        });
         let is_long =
             constant_length(function, foreach).is_none_or(|it| it >= LEAST_GANGS * i64::from(model.target.width));
         let combines = accesses.would_combine(function, |a, b| !known(a, b) && tested(a, b));
@@ -125,7 +126,8 @@ impl Plan {
         for access in &accesses.all {
             rebase(&mut out, access.address, &checks.extents, &mut substitutes);
         }
-        let fill = if combines || widen::has_wide_tail(out.function, foreach, interleaved, model) {
+        let is_fixed = constant_length(out.function, foreach).is_some();
+        let fill = if combines || is_fixed || widen::has_wide_tail(out.function, foreach, interleaved, model) {
             Fill::Any
         } else {
             Fill::Whole

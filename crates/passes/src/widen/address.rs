@@ -32,14 +32,38 @@ pub(super) enum Address {
 impl Widener<'_> {
     /// The address of each lane's access through a deref: lane memory adds the lane.
     pub(super) fn access_address(&mut self, deref: Value) -> Address {
-        let address = self.address(deref, self.lane_stride(deref));
         match self.only_lane.filter(|_| !self.is_whole_vector(deref)) {
-            Some(lane) => self.address_of_lane(address, lane),
-            None => address,
+            Some(only) => {
+                let (base, offset) = self.address_in_lane(deref, self.lane_stride(deref), only.lane);
+                Address::Strided { base, offset, stride: 0 }
+            }
+            None => self.address(deref, self.lane_stride(deref)),
         }
     }
 
-    fn lane_stride(&self, deref: Value) -> i64 {
+    /// One lane's address, and a constant to add to it.
+    pub(super) fn address_in_lane(&mut self, deref: Value, lane_stride: i64, lane: Value) -> (Value, i64) {
+        let (root, sum) =
+            Affine::of_address(self.source, self.layout, deref, &|term, op, args| self.splits(term, op, args, false));
+        let mut base =
+            if self.shapes.is_uniform(root) { self.base(root, &Sum::default()) } else { self.in_lane(root, lane) };
+        let mut indices: Vec<_> =
+            sum.terms.iter().map(|&it| (self.in_lane(it.value, lane), it.signed, it.factor)).collect();
+        if lane_stride != 0 {
+            indices.push((lane, true, lane_stride));
+        }
+        for (index, signed, factor) in indices {
+            let index = self.out.resize(index, Scalar::I64, signed);
+            let bytes = self.out.op_int(Op::Mul, index, factor);
+            base = match self.out.function.as_bits(base) {
+                Some(0) => self.out.convert(Op::IntToPtr, bytes, Scalar::Ptr),
+                _ => self.out.op(Op::PtrAdd, &[base, bytes]),
+            };
+        }
+        (base, sum.constant)
+    }
+
+    pub(super) fn lane_stride(&self, deref: Value) -> i64 {
         let ty = self.source.as_deref(deref).map(|(deref, _)| &deref.ty).filter(|ty| ty.is_per_lane());
         ty.and_then(|ty| ty.as_value()).map_or(0, |ty| self.layout.bytes(ty.scalar) as i64)
     }
@@ -118,7 +142,7 @@ impl Widener<'_> {
         };
         match &split.varying[..] {
             [term] if !is_lone(term) && !self.offsets_fit(&split, 1) => sum_of(false),
-            [_, _, ..] => sum_of(false),
+            [_, _, ..] if !self.offsets_fit(&split, 1) => sum_of(false),
             _ => (root, split),
         }
     }

@@ -7,6 +7,7 @@
 use abreast_ir::{BranchHint, Inst, InstKind, MemType, Op, Region, Scalar, Type, Unroll, Value, Values};
 
 use super::Widener;
+use super::one_lane::OneLane;
 
 /// A construct, or the function, that is being widened.
 pub(super) struct Frame {
@@ -89,12 +90,19 @@ impl Widener<'_> {
             }
             mask_is_new = self.shapes.loses_lanes(inst);
             match &data.kind {
+                _ if self.accumulation.contains(inst) => {
+                    let insts = self.accumulation.in_region(region);
+                    if insts.last() == Some(&inst) {
+                        self.accumulate(&insts.to_vec());
+                    }
+                }
                 InstKind::Op(op, flags) => self.operation(inst, *op, *flags),
                 InstKind::Deref(deref) => self.declare(inst, deref),
                 InstKind::Load(access) => self.load(inst, *access),
                 InstKind::Store(access) => self.store(inst, *access),
                 InstKind::Atomic { op, per_lane } => self.atomic(inst, *op, *per_lane),
                 InstKind::If(hint) if self.shapes.is_divergent(inst) => self.divergent_if(inst, *hint),
+                InstKind::Loop(_) if self.lane_loop(inst).is_some() => {}
                 InstKind::Block | InstKind::Loop(_) | InstKind::If(_) | InstKind::Unmasked => self.construct(inst),
                 InstKind::Foreach(gangs) => self.foreach(inst, *gangs),
                 InstKind::Yield => return Some(data.args.clone()),
@@ -334,7 +342,7 @@ impl Widener<'_> {
             {
                 let is_on = self.has_lane(mask, lane);
                 self.leave_unless(is_on, BranchHint::None);
-                self.only_lane = Some(lane);
+                self.only_lane = Some(OneLane { lane, is_scalar: self.keeps_to_lane(region, None), is_on: None });
             } else if hint == rare_if && insts.len() > 1 {
                 self.leave_if_empty_with(BranchHint::Rare);
             }
@@ -345,19 +353,5 @@ impl Widener<'_> {
             self.out.close();
         }
         self.close_frame(inst, was_maybe_empty);
-    }
-
-    pub(super) fn for_each_active_lane(&mut self, body: impl FnOnce(&mut Self, Value)) {
-        let bits = self.out.op(Op::Ballot, &[self.mask]);
-        let label = self.out.open_loop(Unroll::Never, &[bits], &[]);
-        let left = self.out.params()[0];
-        let done = self.out.op_int(Op::Eq, left, 0);
-        self.out.exit_if(done, label, &[]);
-        let lane = self.lowest_lane(left);
-        body(self, lane);
-        let below = self.out.op_int(Op::Add, left, -1);
-        let left = self.out.op(Op::And, &[left, below]);
-        self.out.yield_values(&[left]);
-        self.out.close();
     }
 }

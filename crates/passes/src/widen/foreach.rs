@@ -1,5 +1,6 @@
 //! `foreach`: whole gangs with all lanes on, interleaved where that pays, then a masked one for the rest.
 
+use abreast_analysis::Accumulation;
 use abreast_analysis::loops::constant_length;
 use abreast_cost::{Model, size};
 use abreast_ir::{BranchHint, Fill, Flags, Function, Gangs, Inst, Op, Scalar, Type, Unroll, Value};
@@ -25,14 +26,26 @@ impl Widener<'_> {
         let (start, end) = (self.scalar(data.args[0]), self.scalar(data.args[1]));
         let end = self.out.op(Op::SMax, &[start, end]);
         self.lanes = self.layout.width * interleaved;
+        if interleaved > 1 {
+            self.accumulation = Accumulation::of(self.source, inst).unwrap_or_default();
+        }
         let count = constant_length(self.source, inst);
         let has_tail = fill != Fill::Whole && count.is_none_or(|count| count % i64::from(self.lanes) != 0);
         let size = size_with_callees(self.source, data.regions[0], &self.versions.sizes);
+        let was_in_tail = self.is_in_tail;
         if has_tail && (fill == Fill::Remainder || !self.options.optimise || self.options.small || size > COPIED_SIZE) {
+            self.is_in_tail |= fill == Fill::Remainder;
             self.masked_gangs(inst, start, end);
         } else {
-            let rest = self.whole_gangs(inst, start, end, unroll);
-            if has_tail && interleaved > 1 && !has_wide_tail(self.source, inst, interleaved, self.model) {
+            let mut rest = self.whole_gangs(inst, start, end, unroll);
+            self.is_in_tail = true;
+            let is_narrow_tail =
+                has_tail && interleaved > 1 && !has_wide_tail(self.source, inst, interleaved, self.model);
+            if is_narrow_tail && count.is_some() {
+                self.lanes = width;
+                rest = self.whole_gangs(inst, rest, end, Unroll::Never);
+            }
+            if is_narrow_tail && count.is_none() {
                 self.lanes = width;
                 self.masked_gangs(inst, rest, end);
             } else if has_tail {
@@ -44,6 +57,7 @@ impl Widener<'_> {
                 self.out.close();
             }
         }
+        (self.is_in_tail, self.accumulation) = (was_in_tail, Accumulation::default());
         (self.mask, self.maybe_empty, self.lanes, self.only_lane) = (mask, false, width, only_lane);
     }
 

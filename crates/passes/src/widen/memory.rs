@@ -1,5 +1,6 @@
 //! Locals, loads, stores and atomics, each in the cheapest form that its address allows.
 
+use abreast_analysis::aligned;
 use abreast_ir::{Access, AtomicOp, Deref, Inst, InstKind, Local, MemType, Op, Scalar, Step, Type, Value, Values};
 
 use super::Widener;
@@ -40,7 +41,7 @@ impl Widener<'_> {
                 }
                 let mut operands = Values::from_slice(&[self.out.add_bytes(base, offset)]);
                 let masked = stride != 0 && !self.all_on() && !self.is_whole_vector(deref);
-                operands.extend(masked.then_some(self.mask));
+                operands.extend(if masked { Some(self.mask) } else { self.scalar_mask() });
                 self.out.value(InstKind::Load(access), &operands, if stride == 0 { scalar } else { vector })
             }
             Address::Strided { base, offset, stride } => {
@@ -59,13 +60,18 @@ impl Widener<'_> {
             self.load_runs(address, length, ty)
         } else if let Some(index) = self.wrapping_index(deref, ty) {
             self.access_wrapping(deref, index, ty, None)[0]
-        } else if self.reads_a_window(deref, ty) {
+        } else if !self.has_fixed_offsets(deref) && self.reads_a_window(deref, ty) {
             self.load_window(base, offsets, scale, ty)
         } else if let Some(choices) = self.choices(deref, ty, false) {
             self.load_choices(choices, ty)
         } else {
             self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], ty)
         }
+    }
+
+    /// Whether the legaliser will see all lanes on, and constant offsets.
+    fn has_fixed_offsets(&self, deref: Value) -> bool {
+        self.all_on() && self.lone_term(deref).is_some_and(|(term, _)| aligned::is_of_lane(self.source, term.value))
     }
 
     fn scatter(&mut self, deref: Value, address @ (base, offsets, scale): (Value, Value, u32), value: Value) {
@@ -100,7 +106,7 @@ impl Widener<'_> {
                     let old = self.out.value(InstKind::Load(plain), &[pointer], self.out.ty(value));
                     value = self.out.select(self.mask, value, old);
                 }
-                (InstKind::Store(plain), [pointer, value].into_iter().chain(mask).collect())
+                (InstKind::Store(plain), [pointer, value].into_iter().chain(mask.or(self.scalar_mask())).collect())
             }
             Address::Strided { base, offset, stride } => {
                 (InstKind::StridedStore { offset, stride }, Values::from_slice(&[base, value, self.mask]))
@@ -113,12 +119,18 @@ impl Widener<'_> {
         self.out.inst(kind, &operands, &[]);
     }
 
+    pub(super) fn scalar_mask(&self) -> Option<Value> {
+        self.only_lane.and_then(|only| only.is_on)
+    }
+
     fn last_active(&mut self, value: Value) -> Value {
         if self.shapes.is_uniform(value) {
             return self.held(value);
+        } else if let Some(only) = self.only_lane {
+            return self.in_lane(value, only.lane);
         }
         let (vector, bits) = (self.vector(value), self.out.op(Op::Ballot, &[self.mask]));
-        let lane = self.only_lane.unwrap_or_else(|| self.highest_lane(bits));
+        let lane = self.highest_lane(bits);
         self.out.op(Op::Extract, &[vector, lane])
     }
 
@@ -135,13 +147,13 @@ impl Widener<'_> {
             let old = self.atomic_sum(op, pointer, amounts);
             return self.define(result, old);
         }
-        let mut vectors = Values::from_slice(&[self.lane_pointers(address)]);
-        vectors.extend(data.args[1..].iter().map(|&arg| self.vector(arg)));
         let gathered = self.out.local(MemType::value(self.held_type(result)));
         self.for_each_active_lane(|widener, lane| {
+            let (base, offset) = widener.address_in_lane(data.args[0], widener.lane_stride(data.args[0]), lane);
+            let mut operands = Values::from_slice(&[widener.out.add_bytes(base, offset)]);
+            operands.extend(data.args[1..].iter().map(|&arg| widener.in_lane(arg, lane)));
             let out = &mut widener.out;
-            let operands: Values = vectors.iter().map(|&vector| out.op(Op::Extract, &[vector, lane])).collect();
-            let (old, so_far) = (out.value(kind, &operands, widener.source.ty(result)), out.load(gathered));
+            let (old, so_far) = (out.value(kind.clone(), &operands, widener.source.ty(result)), out.load(gathered));
             let so_far = out.op(Op::Insert, &[so_far, lane, old]);
             out.store(gathered, so_far);
         });

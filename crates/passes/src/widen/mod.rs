@@ -6,10 +6,12 @@
 //!
 //! Whatever flows along an edge goes through a new local, which promotion turns back into SSA.
 
+mod accumulate;
 mod address;
 mod choices;
 mod control;
 mod foreach;
+mod lane_loops;
 mod memory;
 mod one_lane;
 mod runs;
@@ -27,7 +29,7 @@ use cranelift_entity::SecondaryMap;
 pub use self::foreach::has_wide_tail;
 use self::versions::Versions;
 use crate::Options;
-use abreast_analysis::{Joins, Shapes};
+use abreast_analysis::{Accumulation, Joins, Shapes};
 
 /// Widens what the outside can reach, and drops the rest.
 pub fn run(module: &mut Module, options: &Options, model: &Model) {
@@ -61,6 +63,8 @@ pub fn run(module: &mut Module, options: &Options, model: &Model) {
             options,
             layout,
             tail_mask: None,
+            accumulation: Accumulation::default(),
+            is_in_tail: false,
             only_lane: None,
             versions: &mut versions,
             out,
@@ -95,8 +99,11 @@ struct Widener<'a> {
     mask: Value,
     /// The mask of the last gang of a `foreach`, in which some lane is off.
     tail_mask: Option<Value>,
-    /// The number of the one lane that may be on, where that is known.
-    only_lane: Option<Value>,
+    /// Of the `foreach` whose gangs run at once.
+    accumulation: Accumulation,
+    /// Whether this is the code for the gangs that a `foreach` leaves over.
+    is_in_tail: bool,
+    only_lane: Option<one_lane::OneLane>,
     /// Whether the mask has lost lanes since it was last tested.
     maybe_empty: bool,
     frames: Vec<control::Frame>,

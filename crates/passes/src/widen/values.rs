@@ -41,9 +41,11 @@ impl Widener<'_> {
     pub(super) fn scalar(&mut self, value: Value) -> Value {
         if self.shapes.is_uniform(value) {
             return self.held(value);
+        } else if let Some(only) = self.only_lane {
+            return self.in_lane(value, only.lane);
         }
         let (vector, bits) = (self.vector(value), self.out.op(Op::Ballot, &[self.mask]));
-        let lane = self.only_lane.unwrap_or_else(|| self.lowest_lane(bits));
+        let lane = self.lowest_lane(bits);
         self.out.op(Op::Extract, &[vector, lane])
     }
 
@@ -102,6 +104,12 @@ impl Widener<'_> {
             Op::Width => self.out.int(ty, self.layout.width.into()),
             Op::Active => self.mask,
             _ if row.reads_other_lanes() => self.across_lanes(op, args, shape),
+            _ if let Some(only) =
+                self.only_lane.filter(|it| it.is_scalar && shape == Shape::Varying && !row.may_trap) =>
+            {
+                let operands: Values = args.iter().map(|&arg| self.in_lane(arg, only.lane)).collect();
+                self.out.value(InstKind::Op(op, in_any_lane), &operands, ty)
+            }
             _ if shape == Shape::Varying => {
                 let mut operands: Values = args.iter().map(|&arg| self.vector(arg)).collect();
                 if row.may_trap && !self.all_on() {
@@ -115,7 +123,8 @@ impl Widener<'_> {
             _ => {
                 let operands: Values = args.iter().map(|&arg| self.held(arg)).collect();
                 let all_uniform = args.iter().all(|&arg| self.shapes.is_uniform(arg));
-                let lane_is_active = self.all_on() || (all_uniform && !self.maybe_empty);
+                let lane_is_active =
+                    self.all_on() || (all_uniform && !self.maybe_empty && self.scalar_mask().is_none());
                 self.out.value(InstKind::Op(op, if lane_is_active { flags } else { in_any_lane }), &operands, ty)
             }
         };
@@ -137,6 +146,10 @@ impl Widener<'_> {
             (Op::Any | Op::All | Op::Extract | Op::Shuffle, Shape::Uniform) => return self.held(args[0]),
             (Op::Extract, Shape::Linear { .. }) if self.source.as_bits(args[1]) == Some(0) => {
                 return self.held(args[0]);
+            }
+            (Op::Extract, _) if self.options.optimise => {
+                let lane = self.scalar(args[1]);
+                return self.in_lane(args[0], lane);
             }
             (Op::All, _) if self.values[args[0]].is_some_and(|it| Some(it) == self.tail_mask) => {
                 return self.out.bool(false);

@@ -118,9 +118,13 @@ impl<'a> Translator<'a> {
             Some(position) => (&joins[..position], merge, &joins[position + 1..]),
             None => (&joins[..], NO_LABEL, &[][..]),
         };
-        let is_kept = LoopControl::from_bits_retain(control).contains(LoopControl::DONT_UNROLL);
+        let unroll = match LoopControl::from_bits_retain(control) {
+            control if control.contains(LoopControl::DONT_UNROLL) => Unroll::Never,
+            control if control.contains(LoopControl::UNROLL) => Unroll::Fully,
+            _ => Unroll::Auto,
+        };
         self.before_joins(outside, |this| {
-            let construct = this.emit.build().open_loop(if is_kept { Unroll::Never } else { Unroll::Auto }, &[], &[]);
+            let construct = this.emit.build().open_loop(unroll, &[], &[]);
             this.control.targets.push((merge, construct));
             this.control.loops += 1;
             this.before_joins(&[label], |this| this.block_and_terminator(label, block, inside))?;
