@@ -93,7 +93,8 @@ impl Widener<'_> {
                 _ if self.accumulation.contains(inst) => {
                     let insts = self.accumulation.in_region(region);
                     if insts.last() == Some(&inst) {
-                        self.accumulate(&insts.to_vec());
+                        let insts = insts.to_vec();
+                        self.accumulate(&insts);
                     }
                 }
                 InstKind::Op(op, flags) => self.operation(inst, *op, *flags),
