@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time each construct and library function of cases.toml under abreast and a peer, in turns, and compare the results."""
+"""Time each construct and library function of sweep.toml under abreast and a peer, in turns, and compare the results."""
 
 import argparse
 import ctypes
@@ -48,7 +48,7 @@ class Case:
 
 
 def read_cases() -> list[Case]:
-    table = tomllib.loads((HERE / "cases.toml").read_text())
+    table = tomllib.loads((HERE / "sweep.toml").read_text())
     forms = {"each": "foreach (i = 0 ... n) { T x = a[i], y = b[i]; out[i] = %s; }", "bodies": "%s"}
     return [
         Case(f"{name}_{element}", element, form % text)
@@ -81,8 +81,9 @@ def make_buffers(element: str) -> list[NDArray[np.generic]]:
     starts = [-arena.ctypes.data % 4096 + position * (BUFFER_BYTES + 1024) for position in range(4)]
     a, b, k, out = (arena[start : start + BUFFER_BYTES] for start in starts)
     buffers: list[NDArray[np.generic]] = [a.view(dtype), b.view(dtype), k.view(np.int32), out.view(dtype)]
+    low, high = (0.1, 0.9) if dtype.kind == "f" else (1, 101)
     for numbers in buffers[:2]:
-        numbers[:] = random.uniform(*((0.1, 0.9) if dtype.kind == "f" else (1, 101)), len(numbers))
+        numbers[:] = random.uniform(low, high, len(numbers))
     buffers[2][:] = random.integers(0, COUNT, len(buffers[2]))
     return buffers
 
