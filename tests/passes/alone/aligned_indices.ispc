@@ -1,6 +1,9 @@
 // Each gang lies in one block of sixteen.
 // PASSES: optimise, widen
 // CHECK: gather
+// PASSES: optimise, aligned-indices
+// CHECK: extract
+// CHECK: lane_index
 // PASSES: optimise, aligned-indices, simplify, dead-code, widen
 // CHECK-NOT: gather
 

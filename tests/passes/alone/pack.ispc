@@ -1,6 +1,8 @@
 // A uniform short vector is a vector: in a loop's sum, and with its padding where it has three elements.
 // PASSES: optimise, widen, simplify, promote, simplify, dead-code
 // CHECK-NOT: f32x4
+// PASSES: optimise, widen, simplify, promote, simplify, dead-code, pack
+// CHECK: f32x4 = fmul
 // PASSES: optimise, widen, simplify, promote, simplify, dead-code, pack, simplify, dead-code
 // CHECK: loop .*f32x4
 // CHECK: f32x4 = load

@@ -68,8 +68,9 @@ fn a_closed_pipe_stops_a_running_program() {
 #[test]
 fn an_interrupt_is_reported_and_passed_on() {
     let folder = Folder::with(&[("k.ispc", ENDLESS)]);
-    let mut child =
-        folder.command("exec abreast run k.ispc").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // A job in the background inherits an ignored SIGINT.
+    let mut command = folder.command("exec env --default-signal abreast run k.ispc");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut stdout = BufReader::new(child.stdout.take().unwrap());
     stdout.read_line(&mut String::new()).unwrap();
     folder.run(&format!("kill -INT {}", child.id()));
@@ -81,7 +82,8 @@ fn an_interrupt_is_reported_and_passed_on() {
 fn no_signal_leaves_a_temporary_file() {
     for signal in [libc::SIGHUP, libc::SIGUSR1, libc::SIGALRM] {
         let folder = Folder::with(&[("k.ispc", "uniform int big[8000000] = { 1 };")]);
-        let mut child = folder.command("exec abreast k.ispc -o k.o").stderr(Stdio::null()).spawn().unwrap();
+        let mut child =
+            folder.command("exec env --default-signal abreast k.ispc -o k.o").stderr(Stdio::null()).spawn().unwrap();
         // Started ahead, so that the signal follows the temporary file closely.
         let mut killer = folder.command(&format!("read go && kill -{signal} {}", child.id()));
         let mut killer = killer.stdin(Stdio::piped()).spawn().unwrap();
