@@ -165,7 +165,11 @@ impl Describer<'_> {
                 let alignment = member_type.is_varying().then(|| layouts.of(&member_type).alignment);
                 Member {
                     name: member.name.to_string(),
-                    ty: self.host_type(&member_type),
+                    ty: match self.host_type(&member_type) {
+                        // C has `[]` only at the end of a struct that is in no other.
+                        HostType::Array(element, None) => HostType::Array(element, Some(0)),
+                        ty => ty,
+                    },
                     offset: layouts.offset(ty, index),
                     alignment,
                     is_padding: false,

@@ -41,6 +41,8 @@ impl Default for Options {
 }
 
 abreast_ir::passes! {
+    /// Fuses each product with the sum that takes it
+    FUSE "fuse" Optional Gang;
     /// Moves integer work on bytes and halves to 16-bit lanes
     NARROW "narrow" Optional Gang;
     /// Makes one sequence of the accesses to the members of the same records
@@ -65,7 +67,7 @@ pub fn legalise(module: &mut Module, target: &Target, options: &Options, watcher
 /// Runs one of [`PASSES`] by itself. The watcher is not told of the end of a stage.
 pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Options, watcher: &mut dyn Watcher) {
     let passes = match *pass {
-        LEGALISE if options.optimise => &[NARROW, COMBINE, BYTE_PAIRS, BUFFER_STORES, SPILL_LANES, LOWER],
+        LEGALISE if options.optimise => &[FUSE, NARROW, COMBINE, BYTE_PAIRS, BUFFER_STORES, SPILL_LANES, LOWER],
         LEGALISE => &[LOWER][..],
         _ => &[*pass],
     };
@@ -92,6 +94,7 @@ pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Op
 fn run_on(pass: &Pass, context: &mut Context, function: &mut Function) -> bool {
     let before = function.inst_count();
     match *pass {
+        FUSE => arithmetic::fuse(context, function),
         NARROW => arithmetic::narrow(context, function),
         COMBINE => memory::combine(context, function),
         BYTE_PAIRS => arithmetic::split_byte_pairs(context, function),

@@ -122,3 +122,12 @@ fn a_header_is_valid_with_pointers_to_functions_that_have_lanes() {
     let folder = Folder::with(&[("field.ispc", source)]);
     folder.run("abreast field.ispc -h field.h && cc -fsyntax-only -xc field.h && c++ -fsyntax-only -xc++ field.h");
 }
+
+#[test]
+fn a_header_is_valid_with_an_empty_array_in_an_inner_struct() {
+    let source = "struct Ray { float far; uint32 padding[0]; };
+        struct Path { Ray ray; int depth; };
+        export void use(uniform Path *uniform one, varying Path *uniform many) {}";
+    let folder = Folder::with(&[("path.ispc", source)]);
+    folder.run("abreast path.ispc -h path.h && cc -fsyntax-only -xc path.h && c++ -fsyntax-only -xc++ path.h");
+}

@@ -4,9 +4,11 @@ mod byte_pairs;
 pub mod divide;
 pub mod dot;
 pub mod float;
+mod fuse;
 pub mod half;
 mod idioms;
 mod narrow;
 
 pub use byte_pairs::split_byte_pairs;
+pub use fuse::fuse;
 pub use narrow::narrow;
