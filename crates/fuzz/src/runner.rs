@@ -14,7 +14,9 @@ use crate::tree::{Language, Node};
 
 const MOST_INVOCATIONS: i32 = 1024;
 const SECONDS: &str = "60";
-const TWIN_FLAGS: [&str; 6] = ["-w", "-fwrapv", "-ffp-contract=off", "-fexcess-precision=16", "-pipe", "-lm"];
+/// Without `-frounding-math`, GCC 12 gives -0 for `0.0f - (float)zero`.
+const TWIN_FLAGS: [&str; 7] =
+    ["-w", "-fwrapv", "-frounding-math", "-ffp-contract=off", "-fexcess-precision=16", "-pipe", "-lm"];
 /// Names a program that runs shaders on a Vulkan driver, with the command line of `abreast run`.
 const VULKAN_VARIABLE: &str = "ABREAST_VULKAN";
 

@@ -133,7 +133,9 @@ impl Generator {
     }
 
     pub(super) fn assignment_to(&mut self, variable: Variable) -> Node {
-        let (place, number) = self.number_in(variable.into(), false, 2);
+        // Lanes that scatter into a uniform local see one another's values, and those of the twin do not.
+        let is_common = self.has_twin && variable.is_uniform && variable.is_local && variable.share.is_none();
+        let (place, number) = self.number_in(variable.into(), is_common, 2);
         let uniform = place.part.gives_uniform();
         if self.one_in(8) {
             return Node::statement("§ §;", [place.node, self.mixed_update(number, uniform)]);
