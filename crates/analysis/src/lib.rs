@@ -18,4 +18,4 @@ pub use joins::Joins;
 pub use overlap::{Objects, Overlap, are_equal, is_object, lanes_are_apart};
 pub use ranges::{Range, Ranges, range};
 pub use strides::aligned::{self, Split};
-pub use strides::{Derivation, Guarded, Lattice, Shape, Shapes, short_index, steps};
+pub use strides::{Derivation, Guarded, Lattice, Pattern, Shape, Shapes, short_index, steps};

@@ -129,7 +129,8 @@ impl Machine<'_> {
             AtomicOp::FMin | AtomicOp::FMax if scalar.decode_float(operand.bits).is_nan() => old,
             AtomicOp::FMin => combined(Op::FMin),
             AtomicOp::FMax => combined(Op::FMax),
-            AtomicOp::Exchange => operand,
+            AtomicOp::Exchange | AtomicOp::Store => operand,
+            AtomicOp::Load => return self.note(place, lane, AccessKind::Atomic, data).map(|()| old),
             AtomicOp::CompareExchange if old.bits == operand.bits => operands[1].at(lane),
             AtomicOp::CompareExchange => old,
         };

@@ -20,8 +20,8 @@ pub enum InstKind {
     /// `[address, value]`, or in gang form also `[address, value, mask]`. Where lanes collide the highest wins, so a
     /// store through a uniform address to gang memory happens once if any lane is active.
     Store(Access),
-    /// `[address, value]`, or `[address, expected, value]` to compare and exchange; gives the old value. Sequentially
-    /// consistent. With `per_lane` (lane form only) each active lane does it, from the lowest up; otherwise the gang
+    /// `[address, value]`, or `[address, expected, value]` to compare and exchange; gives the old value. All but loads
+    /// and stores are sequentially consistent. With `per_lane` (lane form only) each active lane does it, from the lowest up; otherwise the gang
     /// does it once.
     Atomic {
         op: AtomicOp,
@@ -37,7 +37,7 @@ pub enum InstKind {
     Shader(ShaderOp),
 
     /// Gang form: `[base, offsets, mask]`. Lane *i* loads from `base + scale * offsets[i]`. Offsets are signed `i32` or
-    /// `i64`, and the product has 64 bits. Inactive lanes touch no memory and give zero.
+    /// `i64`, and the product has 64 bits. Inactive lanes touch no memory, and give anything.
     Gather {
         scale: u32,
     },
@@ -45,7 +45,7 @@ pub enum InstKind {
     Scatter {
         scale: u32,
     },
-    /// Gang form, until accesses are combined: `[base, mask]`. Active lane *i* loads from `base + offset + i * stride`.
+    /// Gang form, until accesses are combined: `[base, mask]`. As a gather, from `base + offset + i * stride` in lane *i*.
     /// Accesses that differ only by a constant have the same `base`.
     StridedLoad {
         offset: i64,
@@ -235,6 +235,10 @@ pub enum AtomicOp {
     FMin,
     FMax,
     Exchange,
+    /// Only reads, and acquires. The operand gives the type.
+    Load,
+    /// Only writes, and releases. What it gives is unspecified.
+    Store,
     /// Compares bits, for floats too.
     CompareExchange,
 }

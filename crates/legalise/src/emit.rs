@@ -31,6 +31,8 @@ pub struct Frame {
     scratch: Option<(Value, Value)>,
     scratch_bytes: u64,
     pub widest_overrun: u64,
+    /// The variables that a scatter writes.
+    pub scattered: Vec<Value>,
     /// Local variables, each with a size that it must have in the end.
     pub grown_locals: Vec<(Value, u64)>,
 }

@@ -45,6 +45,8 @@ abreast_ir::passes! {
     FUSE "fuse" Optional Gang;
     /// Moves integer work on bytes and halves to 16-bit lanes
     NARROW "narrow" Optional Gang;
+    /// Copies a run of stores for the gangs whose mask is all on
+    ALL_ON_STORES "all-on-stores" Optional Gang;
     /// Makes one sequence of the accesses to the members of the same records
     COMBINE "combine" Optional Gang;
     /// Keeps even and odd bytes in separate registers
@@ -67,7 +69,9 @@ pub fn legalise(module: &mut Module, target: &Target, options: &Options, watcher
 /// Runs one of [`PASSES`] by itself. The watcher is not told of the end of a stage.
 pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Options, watcher: &mut dyn Watcher) {
     let passes = match *pass {
-        LEGALISE if options.optimise => &[FUSE, NARROW, COMBINE, BYTE_PAIRS, BUFFER_STORES, SPILL_LANES, LOWER],
+        LEGALISE if options.optimise => {
+            &[FUSE, NARROW, ALL_ON_STORES, COMBINE, BYTE_PAIRS, BUFFER_STORES, SPILL_LANES, LOWER]
+        }
         LEGALISE => &[LOWER][..],
         _ => &[*pass],
     };
@@ -81,6 +85,9 @@ pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Op
             for (func, function) in &mut module.functions {
                 context.frame = std::mem::take(&mut frames[func]);
                 while (position == 0 || *pass == LOWER) && context.rewrite(function, memory::split_wide_access) {}
+                if position == 0 {
+                    memory::note_scatters(&mut context, function);
+                }
                 changed |= run_on(pass, &mut context, function);
                 overruns.extend(is_seen.then(|| (func, context.finish(function))).filter(|&(_, bytes)| bytes > 0));
                 frames[func] = std::mem::take(&mut context.frame);
@@ -96,6 +103,7 @@ fn run_on(pass: &Pass, context: &mut Context, function: &mut Function) -> bool {
     match *pass {
         FUSE => arithmetic::fuse(context, function),
         NARROW => arithmetic::narrow(context, function),
+        ALL_ON_STORES => memory::copy_for_all_on(context, function),
         COMBINE => memory::combine(context, function),
         BYTE_PAIRS => arithmetic::split_byte_pairs(context, function),
         SPILL_LANES => lanes::spill::spill_for_loops(context, function),

@@ -11,6 +11,7 @@ mod dead_code;
 pub mod inline;
 mod inline_policy;
 mod interleave;
+mod join_loads;
 mod linear_indices;
 mod merge_stores;
 mod needless_unmasked;

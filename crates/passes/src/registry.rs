@@ -43,6 +43,10 @@ abreast_ir::passes! {
     LINEAR_INDICES "linear-indices" Optional Lane;
     /// Copies code for the gangs whose indices are contiguous and whose branches agree
     SPECULATE "speculate" Optional Lane;
+    /// Loads all of a short array in a record, and chooses the element in registers
+    SELECT_ELEMENTS "select-elements" Optional Lane;
+    /// Loads the members of a record at a varying address together
+    JOIN_LOADS "join-loads" Optional Lane;
     /// All that uses the shapes at one width
     SPECIALISE "specialise" Stage Lane;
     /// Makes vectors and masks: from lane form to gang form
@@ -93,6 +97,8 @@ pub const SPECIALISE_FUNCTION: &[Step] = &[
     While(3, ALIGNED_INDICES, CLEAN),
     If(&[LINEAR_INDICES], CLEAN),
     While(3, SPECULATE, &[Do(CLEAN), If(&[LINEAR_INDICES], CLEAN)]),
+    If(&[SELECT_ELEMENTS], &[Do(CLEAN), If(&[REUSE_LOADS], CLEAN)]),
+    If(&[JOIN_LOADS], CLEAN),
 ];
 
 /// Simplifying first exposes the locals behind offsets of zero.

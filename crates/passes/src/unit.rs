@@ -12,7 +12,7 @@ use crate::inline_policy::InlinePolicy;
 use crate::registry::*;
 use crate::speculate::Speculation;
 use crate::{
-    Options, aligned_indices, counted_checks, dead_code, inline, interleave, linear_indices, merge_stores,
+    Options, aligned_indices, counted_checks, dead_code, inline, interleave, join_loads, linear_indices, merge_stores,
     needless_unmasked, pack, promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll,
     version,
 };
@@ -71,6 +71,8 @@ impl<'a> Unit<'a> {
             COUNTED_CHECKS => counted_checks::run(f),
             UNROLL => options.unroll && unroll::run(f, model),
             REUSE_LOADS => reuse_loads::run(f, facts.shapes(f), facts.idle(f), module.layout()),
+            SELECT_ELEMENTS => join_loads::select_elements(f, facts.shapes(f)),
+            JOIN_LOADS => join_loads::run(f, facts.shapes(f), facts.idle(f), module.layout(), options.short_arrays),
             MERGE_STORES => merge_stores::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             UNMASK_STORES => relax_masks::unmask_private_stores(f, facts.shapes(f), facts.idle(f)),
             VERSION => version::run(f, facts.shapes(f), model, module.layout()),

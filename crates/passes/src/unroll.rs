@@ -4,7 +4,7 @@
 //! loop (%i = 0) { if %i >= 2 { exit }; A(%i); yield %i + 1 }    =>    block { A(0); A(1); exit }
 //! ```
 
-use abreast_ir::{Builder, Function, Inst, InstKind, Region, Unroll};
+use abreast_ir::{Builder, Function, Inst, InstKind, Op, Region, Unroll};
 
 use crate::clone::Cloner;
 use abreast_analysis::loops::count_iterations;
@@ -12,6 +12,8 @@ use abreast_cost::{Model, size};
 
 /// The size that a loop may grow to when a pragma asks.
 const REQUESTED_SIZE: usize = 16_000;
+/// How many times the usual size a loop over a workgroup's stages may have. Each then knows which lanes it pairs.
+const STAGES: usize = 4;
 
 /// Takes innermost loops only: the size of an outer one is known once those inside are unrolled and simplified.
 pub fn run(function: &mut Function, model: &Model) -> bool {
@@ -31,8 +33,10 @@ pub fn run(function: &mut Function, model: &Model) -> bool {
 fn most_iterations(function: &Function, body: Region, hint: Unroll, model: &Model) -> Option<usize> {
     let mut has_loop = false;
     function.walk(body, &mut |it| has_loop |= matches!(function[it].kind, InstKind::Loop(_) | InstKind::Foreach(_)));
+    let has_barrier = function[body].insts.iter().any(|&it| matches!(function[it].kind, InstKind::Op(Op::Barrier, _)));
     let size = size(function, body).saturating_sub(3).max(1);
     match hint {
+        Unroll::Auto if !has_loop && has_barrier => Some(1 + STAGES * model.loop_size() / size),
         Unroll::Auto if !has_loop => Some(1 + model.loop_size() / size),
         Unroll::Fully => Some(1 + REQUESTED_SIZE / size),
         _ => None,

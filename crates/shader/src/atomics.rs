@@ -5,10 +5,12 @@
 //! %old = atomic add %p, %x    =>    %first = atomic add once %p, reduce_add(%x); %old = %first + sum of lower lanes' %x
 //! ```
 
+use abreast_analysis::lanes_are_apart;
 use abreast_ir::{AtomicOp, Builder, Function, InstKind, MemType, Mode, Module, Op, Scalar, Value, rewrite};
 use abreast_passes::Shapes;
 
-pub fn run(function: &mut Function, module: &Module) -> bool {
+/// With `is_one_thread`, no memory needs a lock.
+pub fn run(function: &mut Function, module: &Module, is_one_thread: bool) -> bool {
     if !function.all_insts().into_iter().any(|inst| matches!(function[inst].kind, InstKind::Atomic { .. })) {
         return false;
     }
@@ -17,10 +19,20 @@ pub fn run(function: &mut Function, module: &Module) -> bool {
         let InstKind::Atomic { op, .. } = builder.function[inst].kind else { return None };
         let args = builder.function[inst].args.clone();
         let (address, is_uniform) = (args[0], shapes.is_uniform(args[0]));
-        let old = match combiner(op, builder.ty(args[1]).scalar) {
-            Some(combiner) if is_uniform => combined(builder, op, combiner, [address, args[1]], width),
-            _ if builder.deref_of(address).mode == Mode::Shared => lane_by_lane(builder, op, address, &args[1..]),
-            _ => return None,
+        let is_own = is_one_thread || builder.deref_of(address).mode == Mode::Shared;
+        let old = match (op, combiner(op, builder.ty(args[1]).scalar)) {
+            (_, Some(combiner)) if is_uniform => combined(builder, op, combiner, [address, args[1]], width, is_own),
+            (AtomicOp::Load, _) if is_own => builder.load(address),
+            (AtomicOp::Load, _) if is_uniform => builder.atomic(op, false, address, &args[1..]),
+            _ if !is_own => return None,
+            (AtomicOp::Store, _) => {
+                builder.store(address, args[1]);
+                args[1]
+            }
+            _ if lanes_are_apart(builder.function, &shapes, module.layout(), address) => {
+                update(builder, op, address, &args[1..])
+            }
+            _ => lane_by_lane(builder, op, address, &args[1..]),
         };
         Some([old][..].into())
     })
@@ -47,15 +59,14 @@ fn combined(
     (pair, all, identity): (Op, Op, u64),
     [address, value]: [Value; 2],
     width: u32,
+    is_own: bool,
 ) -> Value {
     let identity = builder.int(builder.ty(value), identity as i64);
     let active = builder.op(Op::Active, &[]);
     let mut scanned = builder.select(active, value, identity);
     let total = builder.op(all, &[scanned]);
-    let first = match builder.deref_of(address).mode {
-        Mode::Shared => update(builder, op, address, &[total]),
-        _ => builder.atomic(op, false, address, &[total]),
-    };
+    let first =
+        if is_own { update(builder, op, address, &[total]) } else { builder.atomic(op, false, address, &[total]) };
     let lane = builder.op(Op::LaneIndex, &[]);
     let from_below = |builder: &mut Builder, value, distance: i64| {
         let (source, is_lowest) = (builder.op_int(Op::Sub, lane, distance), builder.op_int(Op::SLt, lane, distance));

@@ -79,6 +79,7 @@ pub struct Lowered {
     module: Module,
     stage: Stage,
     screen: Option<Screen>,
+    is_one_thread: bool,
 }
 
 impl Lowered {
@@ -105,7 +106,7 @@ impl Lowered {
             Stage::Compute { .. } => None,
         };
         always(watcher, &GLOBALS, module, |module| globals::run(module, invocation));
-        Ok(Lowered { module: owned, stage, screen })
+        Ok(Lowered { module: owned, stage, screen, is_one_thread: settings.one_thread })
     }
 
     /// With its barriers and its shared variables, for an interpreter that runs a gang at a time.
@@ -113,7 +114,7 @@ impl Lowered {
     /// After the results of the prologue, the invocation takes a fragment's pixels, width and height; then the size of
     /// the dispatch, the workgroup, and the index in it. A pair of rows is a workgroup, whose indices go quad by quad.
     pub fn for_interpreter(self, width: u32) -> Result<Module, String> {
-        let Lowered { mut module, stage, screen } = self;
+        let Lowered { mut module, stage, screen, .. } = self;
         copies::expand(&mut module);
         module.width = Some(width);
         let schedule = match stage {
@@ -178,7 +179,7 @@ impl Prepared {
                 .map(|()| true)
         })?;
         watcher.run(&COMBINE_ATOMICS, module, &mut |it| {
-            each_function(it, |function, module| atomics::run(function, module))
+            each_function(it, |function, module| atomics::run(function, module, self.shader.is_one_thread))
         });
         attempt(watcher, &SHARED_MEMORY, module, |module| {
             with_function(module, invocation, |function, module| variables::move_shared_to_stack(function, module))

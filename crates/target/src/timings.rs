@@ -84,6 +84,7 @@ impl Family {
                         multiply: takes(3.0, 10),
                         divide: takes(15.0, 11),
                         square_root: takes(18.0, 12),
+                        masked_access: [2.0, 3.0],
                         window: 80,
                         ..BLEND
                     }
@@ -95,6 +96,7 @@ impl Family {
                         multiply: takes(3.0, 10),
                         divide: takes(15.0, 11),
                         square_root: takes(18.0, 12),
+                        masked_access: [2.0, 3.0],
                         window: 120,
                         ..BLEND_FROM_VNNI
                     }

@@ -1,4 +1,5 @@
 // A masked scatter is scalar stores with no branch, and needs no choice of address for each lane.
+// FLAGS: --skip-pass=all-on-stores
 // COMPILE: --target=avx2-i32x8
 // CHECK-NOT: .LBB
 // CHECK: vperm

@@ -15,10 +15,14 @@ use crate::pipeline::lower_shader;
 use crate::threads::for_one_target;
 use crate::{Error, Interpretation, Options, Report, Source, Target};
 
+/// How often [`Kernel::finished`] grows in a dispatch on one thread.
+const PROGRESS_STEPS: u64 = 64;
+
 /// A compiled shader.
 pub struct Kernel {
     engine: Engine,
     colour: bool,
+    is_one_thread: bool,
     finished: AtomicU64,
     /// What it must be given.
     pub interface: Interface,
@@ -81,7 +85,8 @@ fn named_options(source: &Source, options: &Options) -> Result<Options, Error> {
 impl Kernel {
     fn new(job: &Job, engine: Engine, interface: Interface) -> Result<Kernel, Error> {
         let (colour, target, report) = (job.options.colour, job.target, report([job])?);
-        Ok(Kernel { engine, colour, finished: AtomicU64::new(0), interface, target, report })
+        let is_one_thread = job.options.shader.settings.one_thread;
+        Ok(Kernel { engine, colour, is_one_thread, finished: AtomicU64::new(0), interface, target, report })
     }
 
     /// Runs the workgroups of a compute shader, on the threads of [`abreast_runtime::for_each_range`].
@@ -141,11 +146,18 @@ impl Kernel {
         let Engine::Native(jit) = &self.engine else { return Err(self.error("the shader is not native code")) };
         let workgroups = jit.workgroups(ENTRY).expect("a shader is exported");
         let launch = Launch::new(&self.interface, resources, grid).map_err(|problem| self.error(problem))?;
-        abreast_runtime::for_each_range(launch.total, |first, count| {
+        let run = |first: u64, count| {
             // SAFETY: `launch` has the shader's structs, made of extents that the caller vouches for.
             unsafe { workgroups.run(&launch.bindings, &launch.grid, first..first + count) };
             self.finished.fetch_add(count, Ordering::Relaxed);
-        });
+        };
+        if self.is_one_thread {
+            let length = launch.total.div_ceil(PROGRESS_STEPS).max(1);
+            (0..launch.total.div_ceil(length))
+                .for_each(|step| run(step * length, length.min(launch.total - step * length)));
+        } else {
+            abreast_runtime::for_each_range(launch.total, run);
+        }
         Ok(())
     }
 

@@ -19,6 +19,9 @@ pub struct Settings {
     pub exposes_faults: bool,
     /// What the host promises of the memory that it binds.
     pub overlap: Overlap,
+    /// A promise that one thread runs each dispatch, and no other uses its memory meanwhile: atomics then take no lock.
+    /// A kernel that is loaded with it keeps to the thread that calls it.
+    pub one_thread: bool,
     /// For a host that itself refuses texels of another format than one that is assumed: leaves out the warning.
     pub host_checks_formats: bool,
     /// The samples in a pixel; 1 unless set.

@@ -43,7 +43,8 @@ words! {
     }
     AtomicOp {
         Add "add", Sub "sub", And "and", Or "or", Xor "xor", SMin "smin", SMax "smax", UMin "umin", UMax "umax",
-        FAdd "fadd", FSub "fsub", FMin "fmin", FMax "fmax", Exchange "exchange", CompareExchange "compare_exchange"
+        FAdd "fadd", FSub "fsub", FMin "fmin", FMax "fmax", Exchange "exchange", Load "load", Store "store",
+        CompareExchange "compare_exchange"
     }
 }
 

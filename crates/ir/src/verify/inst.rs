@@ -208,7 +208,7 @@ fn call(signature: &Signature, args: &[Type], results: &[Type]) -> Check {
 fn atomic_type(op: AtomicOp, results: &[Type]) -> Result<Type, String> {
     let ty = one_result(results)?;
     let fits = match op {
-        AtomicOp::Exchange | AtomicOp::CompareExchange => ty.scalar != Scalar::Bool,
+        AtomicOp::Exchange | AtomicOp::Load | AtomicOp::Store | AtomicOp::CompareExchange => ty.scalar != Scalar::Bool,
         AtomicOp::FAdd | AtomicOp::FSub | AtomicOp::FMin | AtomicOp::FMax => ty.scalar.is_float(),
         _ => ty.scalar.is_int(),
     };

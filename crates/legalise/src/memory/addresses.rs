@@ -29,6 +29,8 @@ enum IdleLanes {
     Harmless,
     /// What the highest active lane does, whose store wins anyway. With none active, all go to scratch memory.
     Repeat { mask: Value, lane: Value },
+    /// They load what some active lane does. With none active, all go to scratch memory.
+    Follow,
     /// Each goes to scratch memory by its bit of a ballot.
     Redirect { bits: Value, scratch: Value },
 }
@@ -42,10 +44,17 @@ impl Addresses {
         let room = tables::variable_bytes(emit, access.base).map(|size| size as i64 - i64::from(bytes));
         if emit.is_all_on(access.mask) || room.is_some_and(|room| (0..=room).contains(&access.offset)) {
             let offsets = emit.or_zero(access.mask, offsets);
-            Addresses::new(emit, access, offsets, IdleLanes::Harmless)
+            Addresses::harmless(emit, access, offsets)
+        } else if emit.ty(offsets).scalar == Scalar::I32 && (emit.has(Feature::Sse41) || emit.has(Feature::Neon)) {
+            Addresses::following(emit, access, offsets, bytes)
         } else {
             Addresses::repeating(emit, access, offsets, bytes)
         }
+    }
+
+    /// For offsets at which the idle lanes do no harm.
+    pub fn harmless(emit: &mut Emitter, access: &LaneAccess, offsets: Value) -> Addresses {
+        Addresses::new(emit, access, offsets, IdleLanes::Harmless)
     }
 
     pub fn to_store(emit: &mut Emitter, access: &LaneAccess, bytes: u32) -> Addresses {
@@ -84,6 +93,24 @@ impl Addresses {
         Addresses { start, offsets: scalars(emit, offsets), scale, is_absolute, idle_lanes }
     }
 
+    /// The greatest offset is found without leaving the vector registers, and so soonest.
+    fn following(emit: &mut Emitter, access: &LaneAccess, offsets: Value, bytes: u32) -> Addresses {
+        let mut greatest = emit.or_zero(access.mask, offsets);
+        while emit.vector_bytes(emit.ty(greatest)) > emit.integer_register_bytes() {
+            let halves = emit.halves(greatest);
+            greatest = emit.op(Op::UMax, &halves);
+        }
+        for step in 0..emit.lanes(greatest).ilog2() {
+            let swapped = emit.pick(greatest, (0..emit.lanes(greatest)).map(|lane| lane ^ 1 << step));
+            greatest = emit.op(Op::UMax, &[greatest, swapped]);
+        }
+        let greatest = emit.tile(greatest, access.ty.lanes);
+        let offsets = emit.select(access.mask, offsets, greatest);
+        let addresses = Addresses::new(emit, access, offsets, IdleLanes::Follow);
+        let (is_any_on, scratch) = (emit.op(Op::Any, &[access.mask]), emit.scratch(bytes.into()));
+        Addresses { start: emit.select(is_any_on, addresses.start, scratch), ..addresses }
+    }
+
     fn repeating(emit: &mut Emitter, access: &LaneAccess, offsets: Value, bytes: u32) -> Addresses {
         let (mask, bits) = (access.mask, emit.op(Op::Ballot, &[access.mask]));
         let some_bits = emit.op_int(Op::Or, bits, 1);
@@ -96,6 +123,11 @@ impl Addresses {
         let addresses = Addresses::new(emit, access, offsets, IdleLanes::Repeat { mask, lane });
         let (is_any_on, scratch) = (emit.op_int(Op::Ne, bits, 0), emit.scratch(bytes.into()));
         Addresses { start: emit.select(is_any_on, addresses.start, scratch), ..addresses }
+    }
+
+    /// Clears what idle lanes have loaded from unused memory, on which arithmetic can be slow.
+    pub fn loaded(&self, emit: &mut Emitter, mask: Value, value: Value) -> Value {
+        if matches!(self.idle_lanes, IdleLanes::Harmless) { emit.or_zero(mask, value) } else { value }
     }
 
     /// What every lane must store for the active lanes to store `value`.

@@ -10,18 +10,17 @@ use crate::emit::{Context, Emitter};
 
 /// `None` leaves it to the instruction.
 pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Option<Value> {
-    let loaded = match tables::load(emit, access) {
-        Some(loaded) => loaded,
-        None if gathers_natively(emit, access) => return None,
-        None => {
-            let addresses = Addresses::to_load(emit, access, emit.bytes_of(access.ty.scalar));
-            emit.build(access.ty.lanes, |emit, lane| {
-                let address = addresses.of(emit, lane);
-                emit.load_at(address, 0, access.ty.with_lanes(1))
-            })
-        }
-    };
-    Some(emit.or_zero(access.mask, loaded))
+    if let Some(loaded) = tables::load(emit, access) {
+        return Some(loaded);
+    } else if gathers_natively(emit, access) {
+        return None;
+    }
+    let addresses = Addresses::to_load(emit, access, emit.bytes_of(access.ty.scalar));
+    let loaded = emit.build(access.ty.lanes, |emit, lane| {
+        let address = addresses.of(emit, lane);
+        emit.load_at(address, 0, access.ty.with_lanes(1))
+    });
+    Some(addresses.loaded(emit, access.mask, loaded))
 }
 
 /// `false` leaves it to the instruction.
@@ -47,7 +46,7 @@ fn suits_instruction(emit: &Emitter, access: &LaneAccess) -> bool {
     emit.bytes_of(access.ty.scalar) >= 4 && access.ty.lanes >= 8 && !(is_fixed && emit.is_all_on(access.mask))
 }
 
-fn gathers_natively(emit: &Emitter, access: &LaneAccess) -> bool {
+pub fn gathers_natively(emit: &Emitter, access: &LaneAccess) -> bool {
     let Context { target, options, .. } = &*emit.context;
     // Ice Lake and Tiger Lake, which lack AVX-VNNI, have the microcode against Downfall.
     let pays = target.timings().gather_lane.is_some() && target.isa.includes(Isa::Avx2Vnni);

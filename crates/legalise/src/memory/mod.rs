@@ -3,6 +3,7 @@
 
 mod access;
 mod addresses;
+mod all_on;
 mod combine;
 mod fixed;
 mod gather;
@@ -16,9 +17,11 @@ mod strided;
 mod tables;
 
 use abreast_ir::{Inst, Values};
+pub use all_on::copy_for_all_on;
 pub use combine::combine;
 pub use packed::{buffer_packed_stores, store_packed};
 pub use padding::pad_variables;
+pub use tables::note_scatters;
 
 use self::access::{LaneAccess, Spread};
 use crate::emit::Emitter;

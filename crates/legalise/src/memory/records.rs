@@ -6,6 +6,7 @@ use super::access::LaneAccess;
 use super::addresses::{Addresses, WINDOW_BYTES};
 use super::group::{Group, Member};
 use super::strided::{carrier, field, join_members, pack};
+use super::{gather, tables};
 use crate::emit::{Emitter, int_of_bytes};
 use crate::lanes::network::{Network, Pick, Wanted};
 
@@ -18,6 +19,7 @@ pub fn access(emit: &mut Emitter, group: &Group) -> Vec<Value> {
         let window = Group { first: group.access(first).with_offsets(emit), members: members.collect(), ..*group };
         let values = match (window.extent() * window.element_bytes, first.stored) {
             _ if count == 1 => window.first.emit(emit).into_iter().collect(),
+            (8, None) if has_two_blocks(emit, &window) => load_pairs(emit, &window),
             (bytes @ ..=8, None) => load_packed(emit, &window, bytes),
             (_, None) => load_transposed(emit, &window),
             (bytes, Some(_)) => {
@@ -41,6 +43,32 @@ fn is_window(group: &Group, members: &[Member]) -> bool {
     let bytes = extent * group.element_bytes;
     let fits = if group.element_bytes >= 4 { bytes <= WINDOW_BYTES } else { matches!(bytes, 2 | 4 | 8) };
     fits && (group.first.stored.is_none() || extent == members.len() as u32)
+}
+
+/// Whether pairs of words go by scalar loads into registers whose halves are slow to cross.
+fn has_two_blocks(emit: &Emitter, window: &Group) -> bool {
+    let is_table = tables::variable_bytes(emit, window.first.base).is_some_and(|bytes| bytes <= 64);
+    let fills_registers = window.element_bytes == 4 && window.first.ty.lanes >= 8 && emit.register_bytes() == 32;
+    fills_registers && !is_table && !gather::gathers_natively(emit, &window.first)
+}
+
+/// Loads the pairs in the order in which a shuffle within each block puts them right.
+fn load_pairs(emit: &mut Emitter, window: &Group) -> Vec<Value> {
+    let (addresses, lanes) = (Addresses::to_load(emit, &window.first, 8), window.first.ty.lanes);
+    let mut registers = Vec::new();
+    for first in (0..lanes).step_by(8) {
+        let [a, b] = [[0, 1, 4, 5], [2, 3, 6, 7]].map(|order| {
+            let pairs = emit.build(4, |emit, at| {
+                let address = addresses.of(emit, first + order[at as usize]);
+                emit.load_at(address, 0, Type::F64)
+            });
+            emit.as_lanes_of(pairs, Scalar::F32)
+        });
+        registers
+            .push([0, 1].map(|index| emit.permute(a, b, &[0, 2, 8, 10, 4, 6, 12, 14].map(|it| it + index))).to_vec());
+    }
+    let members = join_members(emit, &registers, lanes);
+    members.into_iter().map(|member| addresses.loaded(emit, window.first.mask, member)).collect()
 }
 
 /// A window as a gather of one wider element.
@@ -118,7 +146,7 @@ fn load_transposed(emit: &mut Emitter, window: &Group) -> Vec<Value> {
         registers.push(network.route(emit, &rows, &wanted));
     }
     let members = join_members(emit, &registers, lanes);
-    members.into_iter().map(|member| emit.or_zero(window.first.mask, member)).collect()
+    members.into_iter().map(|member| addresses.loaded(emit, window.first.mask, member)).collect()
 }
 
 fn store_transposed(emit: &mut Emitter, window: &Group) {

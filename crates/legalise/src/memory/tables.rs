@@ -3,8 +3,11 @@
 
 use std::ops::RangeInclusive;
 
+use super::addresses::Addresses;
+use crate::emit::Context;
 use abreast_analysis::Lattice;
-use abreast_ir::{Op, Step, Type, Value};
+use abreast_ir::{Function, InstKind, Op, Step, Type, Value};
+use abreast_target::Feature;
 
 use super::access::{LaneAccess, Spread};
 use crate::emit::Emitter;
@@ -26,6 +29,11 @@ pub fn variable_bytes(emit: &Emitter, pointer: Value) -> Option<u64> {
         _ => return None,
     };
     Some(ty.size(emit.context.layout)).filter(|&size| size > 0 && size <= i32::MAX as u64)
+}
+
+pub fn note_scatters(context: &mut Context, function: &Function) {
+    let scatters = function.all_insts().into_iter().filter(|&it| matches!(function[it].kind, InstKind::Scatter { .. }));
+    context.frame.scattered = scatters.map(|it| function.root(function[it].args[0])).collect();
 }
 
 /// The part of a variable that an access can reach.
@@ -89,12 +97,22 @@ impl Rows {
         let registers = emit.vector_bytes(ty).div_ceil(emit.register_bytes());
         self.count * i64::from(registers) <= i64::from(ROWS_PER_LANE * ty.lanes).min(MOST_ROWS)
     }
+
+    /// Whether a load of each lane's whole row, which a blend takes from memory, costs less than selects among all rows.
+    fn suit_blends(&self, emit: &Emitter, access: &LaneAccess) -> bool {
+        let element = emit.bytes_of(access.ty.scalar);
+        let has_blends = emit.has(Feature::Sse41) && !emit.has(Feature::Avx512) && element >= 4;
+        has_blends
+            && self.count > (emit.register_bytes() / element).into()
+            && !emit.context.frame.scattered.contains(&access.base)
+    }
 }
 
 /// What the active lanes load, if this way is the cheapest.
 pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Option<Value> {
     let reach = Reach::of(emit, access)?;
     match reach.rows() {
+        Some(rows) if rows.suit_blends(emit, access) => Some(blend_rows(emit, access, &reach, &rows)),
         Some(rows) => rows.are_few(emit, access.ty).then(|| select_row(emit, access, &reach, &rows)),
         None => permute_table(emit, access, &reach),
     }
@@ -105,6 +123,28 @@ fn select_row(emit: &mut Emitter, access: &LaneAccess, reach: &Reach, rows: &Row
     let choices = (0..rows.count).map(load).collect();
     let offsets = reach.offsets_from(emit, rows.first);
     select_by_bits(emit, choices, offsets, reach.bit_for(rows.pitch))
+}
+
+fn blend_rows(emit: &mut Emitter, access: &LaneAccess, reach: &Reach, rows: &Rows) -> Value {
+    // The row at offset 0 serves all members of the array, which then share their addresses.
+    let safe = rows.first + rows.pitch * (-rows.first / rows.pitch).clamp(0, rows.count - 1);
+    let safe =
+        emit.constant(emit.ty(reach.offsets), |lane| (safe + i64::from(lane) * reach.element) / i64::from(reach.scale));
+    let offsets = emit.select(access.mask, reach.offsets, safe);
+    let addresses = Addresses::harmless(emit, access, offsets);
+    let lanes = access.ty.lanes.min(emit.register_bytes() / reach.element as u32);
+    let mut register = |first: u32| {
+        let row = |emit: &mut Emitter, lane: u32| {
+            let address = addresses.of(emit, first + lane);
+            emit.load_at(address, -i64::from(lane) * reach.element, access.ty.with_lanes(lanes))
+        };
+        (1..lanes).fold(row(emit, 0), |blended, lane| {
+            let (row, indices) = (row(emit, lane), (0..lanes).map(|it| if it == lane { lanes + it } else { it }));
+            emit.permute(blended, row, &indices.collect::<Vec<_>>())
+        })
+    };
+    let registers: Vec<Value> = (0..access.ty.lanes).step_by(lanes as usize).map(&mut register).collect();
+    emit.concat(&registers)
 }
 
 fn permute_table(emit: &mut Emitter, access: &LaneAccess, reach: &Reach) -> Option<Value> {

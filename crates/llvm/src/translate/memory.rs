@@ -2,9 +2,9 @@
 
 use abreast_base::Diagnostic;
 use abreast_ir::{self as ir, Access, AtomicOp, Deref, InstData, Local, Op, Scalar, Step};
-use inkwell::AtomicRMWBinOp;
 use inkwell::attributes::AttributeLoc;
 use inkwell::values::{BasicValue, CallSiteValue, InstructionOpcode as Opcode, InstructionValue};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp};
 
 use super::body::Body;
 use crate::builder::{Builder, Type, Value, int, lanes, result, shaped_like};
@@ -12,6 +12,10 @@ use crate::{OptLevel, internal_error};
 
 /// Smaller variables are not worth sharing stack space for, and most end up in registers.
 const LEAST_BYTES_WITH_LIFETIME: u64 = 128;
+
+fn order(access: Option<InstructionValue>, ordering: AtomicOrdering) {
+    access.expect("an access is an instruction").set_atomic_ordering(ordering).expect("it suits the access");
+}
 
 impl<'c> Body<'_, '_, 'c> {
     pub fn variable(&mut self, deref: &Deref, data: &InstData) -> Result<Value<'c>, Diagnostic> {
@@ -109,6 +113,18 @@ impl<'c> Body<'_, '_, 'c> {
             AtomicOp::FMin => AtomicRMWBinOp::FMin,
             AtomicOp::FMax => AtomicRMWBinOp::FMax,
             AtomicOp::Exchange => AtomicRMWBinOp::Xchg,
+            AtomicOp::Load => {
+                let loaded = builder.load(self.stored_type(ty), arguments[0], self.alignment(Access::default(), ty));
+                order(loaded.as_instruction_value(), AtomicOrdering::Acquire);
+                return self.as_loaded(loaded, ty);
+            }
+            AtomicOp::Store => {
+                order(
+                    Some(builder.store(arguments[0], operand(1), self.alignment(Access::default(), ty))),
+                    AtomicOrdering::Release,
+                );
+                return arguments[1];
+            }
             AtomicOp::CompareExchange => {
                 let stored = self.stored_type(ty);
                 let bits = if ty.scalar.is_float() { builder.int_type(ty.scalar.bits()) } else { stored };

@@ -23,6 +23,10 @@ impl Simplifier<'_> {
                 if self.joins.edges(inst).iter().all(|&edge| edge == last) {
                     return self.dissolve(inst, regions[0]);
                 }
+                self.lift_guards(inst, regions[0]);
+                if self.is_terminated() {
+                    return;
+                }
             }
             InstKind::Loop(_) => self.drop_invariant_params(inst, regions[0]),
             _ => {}
@@ -40,6 +44,25 @@ impl Simplifier<'_> {
             inner.into_iter().for_each(|it| self.replacements.apply(self.function, it));
         }
         self.finish(inst);
+    }
+
+    /// Moves before a block the exits at its start that lead past it, such as a loop's own test. No lane waits there yet.
+    fn lift_guards(&mut self, block: Inst, region: Region) {
+        let (function, joins) = (&*self.function, &self.joins);
+        let outermost =
+            |&edge: &Inst| std::iter::successors(Some(edge), |&it| joins.parent(it).filter(|&it| it != block)).last();
+        let first_edge = joins.edges(block).first().and_then(outermost).filter(|_| self.module.form == Form::Lane);
+        let declares = |inst: Inst| function[inst].results.first().is_some_and(|&it| function.is_local(it));
+        let insts = &function[region].insts;
+        let Some(end) = insts.iter().position(|&inst| Some(inst) == first_edge) else { return };
+        let end = insts[..end].iter().position(|&inst| declares(inst)).unwrap_or(end);
+        let leaves = |&arm: &Region| matches!(function[function.terminator(arm)].kind, InstKind::Exit(_));
+        let is_guard =
+            |&inst: &Inst| matches!(function[inst].kind, InstKind::If(_)) && function[inst].regions.iter().any(leaves);
+        if let Some(last) = insts[..end].iter().rposition(is_guard) {
+            let lifted: Vec<Inst> = self.function[region].insts.drain(..=last).collect();
+            lifted.into_iter().for_each(|inst| self.visit(inst));
+        }
     }
 
     /// Runs a region in the place of its construct.

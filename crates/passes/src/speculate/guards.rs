@@ -1,10 +1,11 @@
 //! Builds the scalar tests under which values are linear or constant, and what stands for those values behind them.
 
-use abreast_ir::{Builder, InstKind, Op, Scalar, Type, Value, Values};
+use abreast_ir::{Builder, Flags, InstKind, Op, Scalar, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::linear_indices::linear;
-use abreast_analysis::{Derivation, Guarded, short_index};
+use crate::linear_indices::{first_lane, linear};
+use abreast_analysis::aligned::is_of_lane;
+use abreast_analysis::{Derivation, Guarded, Pattern, short_index};
 
 /// The guards at one point of a function.
 pub(super) struct Guards<'a> {
@@ -45,6 +46,10 @@ impl<'a> Guards<'a> {
         self.stand_ins.insert(condition, constant);
     }
 
+    fn pattern(&mut self, out: &Builder, value: Value) -> Pattern {
+        self.guarded.pattern(out.function, value).unwrap_or(Pattern::UNIFORM)
+    }
+
     fn require(&mut self, out: &mut Builder, test: Value, holds: bool) {
         self.tests.push(if holds { test } else { out.op(Op::Not, &[test]) });
     }
@@ -52,9 +57,14 @@ impl<'a> Guards<'a> {
     /// The least and the greatest of a value's lanes, in 64 bits. Unless the caller bounds the end that the lanes move
     /// toward, it must ask for a `test` that they do not wrap.
     fn range(&mut self, out: &mut Builder, value: Value, signed: bool, test: bool) -> [Value; 2] {
-        let stride = self.guarded.stride(out.function, value).unwrap_or(0);
-        let (built, lane) = (self.build_for_test(out, value), out.int(Type::I32, 0));
-        let first = out.op(Op::Extract, &[built, lane]);
+        let pattern = self.pattern(out, value);
+        let built = self.build_for_test(out, value);
+        let first = first_lane(out, built);
+        let Some(stride) = pattern.stride() else {
+            let ends = pattern.bounds(self.guarded.lanes).map(|offset| out.op_int(Op::Add, first, offset));
+            self.tests.push(out.op(if signed { Op::SLt } else { Op::ULt }, &ends));
+            return ends.map(|end| out.resize(end, Scalar::I64, signed));
+        };
         let span = stride * i64::from(self.guarded.lanes - 1);
         let is_wide = out.ty(first) == Type::I64;
         if stride != 0 && (test || is_wide) {
@@ -90,17 +100,17 @@ impl<'a> Guards<'a> {
         self.require(out, test, wanted || is_equality);
     }
 
-    /// The stand-in for a value that has a [`Guarded::stride`].
+    /// The stand-in for a value that has a [`Guarded::pattern`].
     pub fn build(&mut self, out: &mut Builder, value: Value) -> Value {
         if let Some(&stand_in) = self.built().get(&value) {
             return stand_in;
         }
-        let (Some(inst), Some((stride, derivation))) = (out.function.def_inst(value), self.guarded.derivation(value))
-        else {
+        let (Some(inst), Some(derivation)) = (out.function.def_inst(value), self.guarded.derivation(value)) else {
             return value;
         };
         let (kind, args, ty) = (out.function[inst].kind.clone(), out.function[inst].args.clone(), out.ty(value));
         let stand_in = match derivation {
+            _ if is_of_lane(out.function, value) => repeated(out, value),
             Derivation::Operands => {
                 let mut operands: Values = args.iter().take(1).map(|&arg| self.build(out, arg)).collect();
                 let is_deref = matches!(kind, InstKind::Deref(_));
@@ -126,7 +136,30 @@ impl<'a> Guards<'a> {
                 let extended = self.extended(out, args[0], signed);
                 out.resize(extended, ty.scalar, signed)
             }
-            Derivation::Divided { signed } => self.divided(out, kind, &args, signed, stride),
+            Derivation::Divided { signed } => self.divided(out, value, signed),
+            Derivation::Spread { signed, divisor, remainder } => {
+                let (op, [dividend, _]) = self.division(out, value);
+                let [least, _] = self.range(out, dividend, signed, true);
+                let (first, zero) = (out.resize(least, ty.scalar, signed), out.int(ty, 0));
+                self.tests.extend(signed.then(|| out.op(Op::SLe, &[zero, first])));
+                let left = out.op_int(Op::URem, first, divisor);
+                self.tests.extend(remainder.map(|remainder| out.op_int(Op::Eq, left, remainder)));
+                let base = match remainder {
+                    _ if !is_remainder(op) => out.op_int(Op::UDiv, first, divisor),
+                    Some(remainder) => out.int(ty, remainder),
+                    None => left,
+                };
+                self.offset_from(out, base, value)
+            }
+            Derivation::Flipped(operand) => {
+                let [index, bits] = [operand, 1 - operand].map(|at| self.build_for_test(out, args[at]));
+                let first = first_lane(out, index);
+                let either = out.op(Op::Or, &[first, bits]);
+                let low_bits = out.op_int(Op::And, either, (self.guarded.lanes - 1).into());
+                self.tests.push(out.op_int(Op::Eq, low_bits, 0));
+                let flipped = out.op(Op::Xor, &[first, bits]);
+                linear(out, flipped, 1)
+            }
         };
         self.built().insert(value, stand_in);
         stand_in
@@ -144,9 +177,41 @@ impl<'a> Guards<'a> {
     }
 
     fn extended(&mut self, out: &mut Builder, value: Value, signed: bool) -> Value {
-        let stride = self.guarded.stride(out.function, value).unwrap_or(0);
-        let first = self.range(out, value, signed, true)[usize::from(stride < 0)];
-        linear(out, first, stride)
+        let [least, _] = self.range(out, value, signed, true);
+        let below = self.pattern(out, value).bounds(self.guarded.lanes)[0];
+        let first = out.op_int(Op::Sub, least, below);
+        self.offset_from(out, first, value)
+    }
+
+    /// `base` in the first lane, and in the others as far from that as `value` is. Nothing overflows.
+    fn offset_from(&mut self, out: &mut Builder, base: Value, value: Value) -> Value {
+        match self.pattern(out, value) {
+            Pattern::UNIFORM => base,
+            Pattern::Linear(stride) => linear(out, base, stride),
+            Pattern::Irregular(_) => {
+                let offsets = self.offsets(out, value);
+                let offsets = out.resize(offsets, out.ty(base).scalar, true);
+                out.op_with(Op::Add, Flags::NO_SIGNED_WRAP, &[base, offsets])
+            }
+        }
+    }
+
+    /// A value's pattern, made from the lane's number alone. Each bit of that adds its part, or failing that, each lane.
+    fn offsets(&mut self, out: &mut Builder, value: Value) -> Value {
+        let (pattern, lanes) = (self.pattern(out, value), self.guarded.lanes);
+        let bits = || (0..lanes.ilog2()).map(|bit| 1 << bit);
+        let is_sum = (0..lanes).all(|lane| pattern.at(lane) == bits().map(|bit| pattern.at(lane & bit)).sum());
+        let (lane, mut offsets) = (out.op(Op::LaneIndex, &[]), out.int(Type::I32, 0));
+        for at in if is_sum { bits().collect() } else { Vec::from_iter(1..lanes) } {
+            let (flag, step) = match is_sum {
+                true => (out.op_int(Op::LShr, lane, at.ilog2().into()), pattern.at(at)),
+                false => (out.op_int(Op::Add, lane, (64 - at).into()), pattern.at(at) - pattern.at(at - 1)),
+            };
+            let flag = if is_sum { out.op_int(Op::And, flag, 1) } else { out.op_int(Op::LShr, flag, 6) };
+            let part = out.op_int(Op::Mul, flag, step);
+            offsets = out.op(Op::Add, &[offsets, part]);
+        }
+        offsets
     }
 
     fn build_index(&mut self, out: &mut Builder, index: Value) -> Value {
@@ -162,14 +227,27 @@ impl<'a> Guards<'a> {
         }
     }
 
-    /// `stride` is the result's.
-    fn divided(&mut self, out: &mut Builder, kind: InstKind, args: &[Value], signed: bool, stride: i64) -> Value {
-        let ty = out.ty(args[0]);
+    /// The operation that gives a quotient or a remainder, with its varying operand first.
+    fn division(&mut self, out: &Builder, result: Value) -> (Op, [Value; 2]) {
+        let Some((op, &[a, b])) = out.function.as_op(result) else { unreachable!("it has been planned as one") };
+        (op, if self.pattern(out, a) == Pattern::UNIFORM { [b, a] } else { [a, b] })
+    }
+
+    fn divided(&mut self, out: &mut Builder, result: Value, signed: bool) -> Value {
+        let ((op, args), ty) = (self.division(out, result), out.ty(result));
         let second = self.build_for_test(out, args[1]);
         let one = out.int(ty, 1);
-        let divisor = match kind {
-            InstKind::Op(Op::And, _) => out.op(Op::Add, &[second, one]),
-            InstKind::Op(Op::LShr | Op::AShr, _) => out.op(Op::Shl, &[one, second]),
+        let divisor = match op {
+            Op::And => {
+                let divisor = out.op(Op::Add, &[second, one]);
+                let shared = out.op(Op::And, &[divisor, second]);
+                self.tests.push(out.op_int(Op::Eq, shared, 0));
+                divisor
+            }
+            Op::LShr | Op::AShr => {
+                let by = out.op_int(Op::UMin, second, (ty.scalar.bits() - 1).into());
+                out.op(Op::Shl, &[one, by])
+            }
             _ => second,
         };
         let [least, most] = self.range(out, args[0], signed, true);
@@ -178,9 +256,28 @@ impl<'a> Guards<'a> {
         // Between these bounds signed and unsigned division agree, and neither traps.
         let (is_natural, is_long) = (out.op(Op::SLe, &[zero, first]), out.op(Op::SLt, &[span, divisor]));
         let divisor = out.op(Op::SMax, &[divisor, one]);
-        let (remainder, room) = (out.op(Op::URem, &[first, divisor]), out.op(Op::Sub, &[divisor, span]));
+        let (quotient, remainder) = match op {
+            Op::And => (zero, out.op(Op::And, &[first, second])),
+            Op::LShr | Op::AShr => {
+                let low_bits = out.op(Op::Sub, &[divisor, one]);
+                (out.op(Op::LShr, &[first, second]), out.op(Op::And, &[first, low_bits]))
+            }
+            _ => (out.op(Op::UDiv, &[first, divisor]), out.op(Op::URem, &[first, divisor])),
+        };
+        let room = out.op(Op::Sub, &[divisor, span]);
         let fits = out.op(Op::ULt, &[remainder, room]);
         self.tests.extend([is_natural, is_long, fits]);
-        if stride == 0 { out.op(Op::UDiv, &[first, divisor]) } else { linear(out, remainder, stride) }
+        self.offset_from(out, if is_remainder(op) { remainder } else { quotient }, result)
     }
+}
+
+/// A copy of all that makes a value.
+fn repeated(out: &mut Builder, value: Value) -> Value {
+    let Some(data) = out.function.def_inst(value).map(|inst| out.function[inst].clone()) else { return value };
+    let args: Values = data.args.iter().map(|&arg| repeated(out, arg)).collect();
+    out.value(data.kind, &args, out.ty(value))
+}
+
+fn is_remainder(op: Op) -> bool {
+    matches!(op, Op::SRem | Op::URem | Op::And)
 }

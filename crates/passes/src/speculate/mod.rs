@@ -4,15 +4,17 @@
 //! %j = smin %i, %last; load a[%j]    =>    if %i0 + 7 <= %last { load a[%i] } else { load a[%j] }
 //! ```
 //!
-//! That covers clamps, remainders and bounds checks, loops that end at a linear index, `cif` and `cfor`.
+//! That covers clamps, remainders and bounds checks, loops that end at a linear index or a limit, `cif` and `cfor`.
 
 mod guards;
+mod peel;
 
-use abreast_ir::{BranchHint, Builder, Fill, Function, Inst, InstKind, Op, Region, Type, Unroll, Value, Values};
+use abreast_ir::{BranchHint, Builder, Fill, Function, Inst, InstKind, Op, Region, Type, Value, Values};
 use cranelift_entity::EntitySet;
 
 use crate::clone::Cloner;
-use abreast_analysis::{Guarded, Shape, Shapes};
+use abreast_analysis::loops::LaneLoop;
+use abreast_analysis::{Guarded, Joins, Shape, Shapes};
 use abreast_cost::size;
 use guards::Guards;
 
@@ -43,13 +45,16 @@ enum Assumption {
     Decided(Value, bool),
     /// For a condition that says nothing of itself: the test looks at all its lanes.
     Coherent(Value),
+    /// The same for a bounds check around a loop over the lanes. Nothing after it gains.
+    Usual(Value),
 }
 
 impl Speculation {
     pub fn run(&mut self, function: &mut Function, shapes: &Shapes, width: u32, short_arrays: bool) -> bool {
         let (Some(body), before) = (function.body, self.grown) else { return false };
         let context = Context { lanes: width, all_on: true, in_foreach: false };
-        Speculator { function, shapes, width, short_arrays, state: self }.region(body, context);
+        let joins = &Joins::of(function);
+        Speculator { function, shapes, joins, width, short_arrays, state: self }.region(body, context);
         self.grown > before
     }
 }
@@ -57,6 +62,7 @@ impl Speculation {
 struct Speculator<'a> {
     function: &'a mut Function,
     shapes: &'a Shapes,
+    joins: &'a Joins,
     width: u32,
     short_arrays: bool,
     state: &'a mut Speculation,
@@ -67,8 +73,10 @@ impl<'a> Speculator<'a> {
         let insts = std::mem::take(&mut self.function[region].insts);
         for (position, &inst) in insts.iter().enumerate() {
             let loses_lanes = self.shapes.loses_lanes(inst);
-            let can_assume = self.assumption(inst, &mut self.guarded_before(&[], context), context).is_some();
+            let assumption = self.assumption(inst, &mut self.guarded_before(&[], context), context);
+            let can_assume = assumption.is_some();
             if can_assume
+                && !matches!(assumption, Some(Assumption::Usual(_)))
                 && !self.parts_accumulation(insts.split_at(position), context)
                 && self.copy_rest(region, &insts[position..], context)
             {
@@ -122,7 +130,8 @@ impl<'a> Speculator<'a> {
         };
         let mut later = EntitySet::new();
         later.extend(all.iter().flat_map(defined).copied());
-        Guarded::new(self.shapes, later, context.lanes, self.short_arrays)
+        let guarded = Guarded::new(self.shapes, later, context.lanes, self.short_arrays);
+        if self.short_arrays { guarded.guessing_remainders(self.joins) } else { guarded }
     }
 
     /// What would make an instruction faster.
@@ -133,7 +142,7 @@ impl<'a> Speculator<'a> {
         match data.kind {
             _ if self.shapes.get(first) != Shape::Varying => None,
             InstKind::Load(_) | InstKind::Store(_) => {
-                guards.stride(function, first).map(|_| Assumption::Contiguous(first))
+                guards.improves(function, first).then_some(Assumption::Contiguous(first))
             }
             InstKind::If(hint) if context.all_on => {
                 let [then, other] = [0, 1].map(|arm| data.regions[arm]);
@@ -143,9 +152,18 @@ impl<'a> Speculator<'a> {
                     BranchHint::None => size(function, then) >= size(function, other),
                     hint => hint != BranchHint::Rare,
                 };
+                let goes_by_lane = |&it: &Inst| {
+                    matches!(function[it].kind, InstKind::Atomic { per_lane: true, .. })
+                        || LaneLoop::of(function, it).is_some()
+                };
                 let gains = !(stays(then) && stays(other)) || self.pays_for_masks(if usual { then } else { other });
                 if gains && guards.can_decide(function, first, usual) {
                     Some(Assumption::Decided(first, usual))
+                } else if hint == BranchHint::Likely
+                    && self.short_arrays
+                    && function[then].insts.iter().any(goes_by_lane)
+                {
+                    Some(Assumption::Usual(first))
                 } else {
                     (hint == BranchHint::Coherent && self.pays_for_masks(then)).then_some(Assumption::Coherent(first))
                 }
@@ -171,8 +189,9 @@ impl<'a> Speculator<'a> {
     /// Builds the guards for every assumption in `all`, and gives their conjunction with a cloner that relies on it.
     fn guard(&mut self, region: Region, all: &[Inst], context: Context) -> (Value, Cloner<'static>) {
         let mut guards = self.guarded_before(all, context);
-        let is_testable =
-            |inst, assumption: &Assumption| inst == all[0] || !matches!(assumption, Assumption::Coherent(_));
+        let is_testable = |inst, assumption: &Assumption| {
+            inst == all[0] || !matches!(assumption, Assumption::Coherent(_) | Assumption::Usual(_))
+        };
         let assumption = |&inst: &Inst| {
             self.assumption(inst, &mut guards, context).filter(|assumption| is_testable(inst, assumption))
         };
@@ -184,7 +203,7 @@ impl<'a> Speculator<'a> {
             match assumption {
                 Assumption::Contiguous(address) => _ = guards.build(&mut out, address),
                 Assumption::Decided(condition, wanted) => guards.decide(&mut out, condition, wanted),
-                Assumption::Coherent(condition) => {
+                Assumption::Coherent(condition) | Assumption::Usual(condition) => {
                     guards.tests.push(out.op(Op::All, &[condition]));
                     guards.stand_ins.insert(condition, out.bool(true));
                 }
@@ -243,76 +262,6 @@ impl<'a> Speculator<'a> {
         let data = &mut self.function[inst];
         (data.kind, data.args) = (InstKind::If(BranchHint::Likely), Values::from_slice(&[test]));
         data.regions = arms.into();
-        true
-    }
-
-    /// Whether an exit is that of a `cfor` or a `cwhile`, and what comes `before` it may run twice.
-    fn is_coherent_exit(&self, exit: Inst, before: &[Inst]) -> bool {
-        let function = &*self.function;
-        let only_reads =
-            |&inst: &Inst| function[inst].kind.is_pure() || matches!(function[inst].kind, InstKind::Load(_));
-        function[exit].kind == InstKind::If(BranchHint::Coherent)
-            && function[function.terminator(function[exit].regions[0])].kind == InstKind::Yield
-            && !self.state.settled.contains(exit)
-            && before.iter().all(only_reads)
-    }
-
-    /// Before a loop that begins with an exit at a linear index, or with a coherent one, places a copy for the iterations
-    /// in which no lane takes it.
-    fn peel_loop(&mut self, region: Region, looping: Inst, context: Context) -> bool {
-        let data = self.function[looping].clone();
-        let InstKind::Loop(unroll) = data.kind else { return false };
-        let body = self.function[data.regions[0]].clone();
-        let mut losing = body.insts.iter().filter(|&&inst| self.shapes.loses_lanes(inst));
-        let (Some(&exit), None) = (losing.next(), losing.next()) else { return false };
-        let Some(all) = self.flatten(&body.insts).filter(|_| self.pays_for_masks(data.regions[0])) else {
-            return false;
-        };
-        let is_bare = |&arm: &Region| self.function[arm].insts.len() == 1;
-        let leaves = |&inst: &Inst| self.function[inst].kind == InstKind::Exit(looping);
-        let own_exits = self.flatten(&[exit]).into_iter().flatten().filter(leaves).count();
-        if !self.function[exit].regions.iter().all(is_bare) || all.iter().copied().filter(leaves).count() > own_exits {
-            return false;
-        }
-        let assumption = self.assumption(exit, &mut self.guarded_before(&all, context), context);
-        // The guards are built in the old body, in terms of its parameters, and are copied with it.
-        let tests = self.function.new_region(&[]);
-        let position = body.insts.iter().position(|&inst| inst == exit).expect("the exit is in the body");
-        let (before, (test, mut cloner)) = match assumption {
-            Some(Assumption::Decided(..)) => (&[][..], self.guard(tests, &all, context)),
-            _ if context.all_on && self.is_coherent_exit(exit, &body.insts[..position]) => {
-                let mut out = Builder::at_end(self.function, tests);
-                let (condition, active) = (out.function[exit].args[0], out.op(Op::Active, &[]));
-                let both = [condition, active].map(|lanes| out.op(Op::All, &[lanes]));
-                self.state.grown += all.len();
-                (&body.insts[..position], (out.op(Op::And, &both), Cloner::default()))
-            }
-            _ => return false,
-        };
-        let carried: Vec<Type> = body.params.iter().map(|&param| self.function.ty(param)).collect();
-        let mut out = Builder::at_end(self.function, region);
-        out.span = data.span;
-        let label = out.open_loop(unroll, &data.args, &carried);
-        let params = out.params();
-        cloner.bind(&body.params, &params);
-        let copy = |out: &mut Builder, cloner: &mut Cloner, insts: &[Inst]| {
-            for &inst in insts.iter().filter(|&&inst| inst != exit) {
-                let copy = cloner.inst(out.function, inst);
-                out.append(copy);
-            }
-        };
-        copy(&mut out, &mut cloner, before);
-        cloner.splice(&mut out, tests);
-        let test = cloner.value(out.function, test);
-        out.open_if(test, BranchHint::Likely, &[]);
-        out.open_else();
-        out.exit(label, &params);
-        out.close();
-        copy(&mut out, &mut cloner, &body.insts[before.len()..]);
-        let reached = out.close();
-        self.function[looping].args = reached;
-        self.function[looping].kind = InstKind::Loop(Unroll::Never);
-        self.state.settled.extend(all);
         true
     }
 }

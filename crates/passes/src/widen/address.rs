@@ -1,6 +1,6 @@
 //! The one place where a deref becomes an address: `base + constant + stride * lane + varying offsets`.
 
-use abreast_ir::{Flags, InstKind, Op, Scalar, Step, Type, Value};
+use abreast_ir::{Flags, InstKind, MemKind, Mode, Op, Scalar, Step, Type, Value, ValueDef};
 use smallvec::SmallVec;
 
 use super::Widener;
@@ -33,6 +33,9 @@ impl Widener<'_> {
     /// The address of each lane's access through a deref: lane memory adds the lane.
     pub(super) fn access_address(&mut self, deref: Value) -> Address {
         match self.only_lane.filter(|_| !self.is_whole_vector(deref)) {
+            Some(only) if let Some(&pointers) = self.redirected.get(&deref) => {
+                Address::Strided { base: self.out.op(Op::Extract, &[pointers, only.lane]), offset: 0, stride: 0 }
+            }
             Some(only) => {
                 let (base, offset) = self.address_in_lane(deref, self.lane_stride(deref), only.lane);
                 Address::Strided { base, offset, stride: 0 }
@@ -86,6 +89,43 @@ impl Widener<'_> {
         let (root, sum) = self.sum(deref, 0);
         let base = self.base(root, &sum);
         self.out.add_bytes(base, sum.constant)
+    }
+
+    /// Whether offsets of zero lead to the first element of each array, which is there if any lane's is. The legaliser
+    /// knows more of a variable at a constant place.
+    pub(super) fn has_first_element(&self, deref: Value) -> bool {
+        let (root, sum) = self.sum(deref, self.lane_stride(deref));
+        let is_buffer = self.options.short_arrays && matches!(self.source.def(root), ValueDef::Param(_));
+        // The index from a device address is signed, and may be negative.
+        let is_checked = sum.varying.iter().all(|term| !term.signed);
+        let mut part = deref;
+        while let Some((step, args @ &[parent, ..])) =
+            self.source.as_deref(part).filter(|_| !self.shapes.is_uniform(part))
+        {
+            let array = self.source.as_deref(parent).map(|(array, _)| array.ty.lane_kind());
+            let is_array = step.step == Step::Element
+                && matches!(array, Some(&MemKind::Array { length, .. }) if length > 0 || is_buffer && (step.mode != Mode::Buffer || is_checked));
+            if !is_array && args.get(1).is_some_and(|&index| !self.shapes.is_uniform(index)) {
+                return false;
+            }
+            part = parent;
+        }
+        let keeps_sums = |term: Term, op, args: &[Value]| {
+            (self.shapes.is_uniform(term.value) || !matches!(op, Op::Add | Op::Sub))
+                && self.splits(term, op, args, false)
+        };
+        let whole = self.sorted(Affine::of_address(self.source, self.layout, deref, &keeps_sums).1, 0);
+        let is_plain = |term: &Term| term.factor > 0 && self.fits_signed(*term);
+        self.shapes.is_uniform(part)
+            && (self.source.as_deref(root).is_none() || !sum.uniform.is_empty())
+            && (whole.constant, &whole.uniform) == (sum.constant, &sum.uniform)
+            && sum.uniform.iter().all(|term| self.shapes.is_uniform(term.value))
+            && sum.varying.iter().all(is_plain)
+    }
+
+    /// Whether an index is the same if it is read as signed, in the lanes that are on.
+    fn fits_signed(&self, term: Term) -> bool {
+        term.signed || self.options.short_arrays && term.factor > 0 || self.range_of(term).within(Range::signed(32))
     }
 
     /// A deref as a value.
@@ -279,7 +319,7 @@ impl Widener<'_> {
     fn lone_offsets(&mut self, term: Term) -> (Value, i64) {
         let index = self.vector(term.value);
         let (mut offsets, mut rest) = (self.out.resize(index, Scalar::I32, term.signed), 0);
-        if !self.range_of(term).within(Range::signed(32)) {
+        if !self.fits_signed(term) {
             // Count from the middle of the unsigned range.
             (offsets, rest) = (self.out.op_int(Op::Xor, offsets, i32::MIN.into()), 1 << 31);
         }

@@ -7,6 +7,7 @@
 use abreast_ir::{BranchHint, Inst, InstKind, MemType, Op, Region, Scalar, Type, Unroll, Value, Values};
 
 use super::Widener;
+use super::in_place::Contents;
 use super::one_lane::OneLane;
 
 /// A construct, or the function, that is being widened.
@@ -24,6 +25,9 @@ pub(super) struct Frame {
     arrived: Option<Value>,
     /// The mask just before.
     outer_mask: Value,
+    /// What the variables that are updated in place had just before, and the values that got theirs for this construct.
+    outer_contents: Contents,
+    assigned: Vec<Value>,
 }
 
 impl Widener<'_> {
@@ -35,7 +39,7 @@ impl Widener<'_> {
         Type::vector(Scalar::Bool, self.lanes)
     }
 
-    fn both(&mut self, a: Value, b: Value) -> Value {
+    pub(super) fn both(&mut self, a: Value, b: Value) -> Value {
         match [a, b].map(|it| self.out.function.as_bits(it)) {
             [Some(1), _] => b,
             [_, Some(1)] => a,
@@ -66,6 +70,8 @@ impl Widener<'_> {
             counted: Vec::new(),
             arrived: None,
             outer_mask,
+            outer_contents: Contents::default(),
+            assigned: Vec::new(),
         });
         self.region(body);
         self.out.close();
@@ -146,8 +152,13 @@ impl Widener<'_> {
 
     /// Declares the locals of a construct and opens its block.
     fn open_frame(&mut self, inst: Inst) {
-        let types: Vec<Type> = self.source[inst].results.iter().map(|&result| self.held_type(result)).collect();
-        let results = types.into_iter().map(|ty| self.out.local(MemType::value(ty))).collect();
+        let assigned = self.assign_variables(inst);
+        let source = self.source;
+        let local = |&result: &Value| {
+            let ty = MemType::value(self.held_type(result));
+            self.in_place.home(result).unwrap_or_else(|| self.out.local(ty))
+        };
+        let results = source[inst].results.iter().map(local).collect();
         let nobody = self.out.int(self.mask_type(), 0);
         let arrived = self.shapes.loses_lanes(inst).then(|| self.variable(nobody));
         let (label, waits) = (self.out.open_block(&[]), self.shapes.is_divergent(inst));
@@ -159,16 +170,22 @@ impl Widener<'_> {
             counted: Vec::new(),
             arrived,
             outer_mask: self.mask,
+            outer_contents: self.in_place.contents.clone(),
+            assigned,
         });
     }
 
     fn close_frame(&mut self, inst: Inst, was_maybe_empty: bool) {
         self.out.close();
         let frame = self.frames.pop().expect("a frame is open");
+        self.in_place.contents = frame.outer_contents;
+        self.in_place.forget_changes(inst);
         for (&result, local) in self.source[inst].results.iter().zip(frame.results) {
             let value = self.out.load(local);
             self.define(result, value);
+            self.in_place.contents.extend(self.in_place.home(result).map(|variable| (variable, result)));
         }
+        self.release_variables(frame.assigned);
         self.mask = frame.arrived.map_or(frame.outer_mask, |arrived| self.out.load(arrived));
         self.maybe_empty = frame.waits && (was_maybe_empty || frame.arrived.is_some());
     }
@@ -179,6 +196,9 @@ impl Widener<'_> {
         let Frame { construct, waits, arrived, .. } = self.frames[depth];
         for (position, (&value, local)) in values.iter().zip(self.frames[depth].results.clone()).enumerate() {
             if self.frames[depth].counted.contains(&position) {
+                continue;
+            } else if construct.is_some_and(|it| self.in_place.home(self.source[it].results[position]).is_some()) {
+                self.update_variable(local, value);
                 continue;
             }
             let mut widened = match construct {
@@ -228,6 +248,10 @@ impl Widener<'_> {
         }
     }
 
+    fn start_arm(&mut self) {
+        self.in_place.contents.clone_from(&self.frames[self.frames.len() - 1].outer_contents);
+    }
+
     /// Any construct that the gang enters as one.
     fn construct(&mut self, inst: Inst) {
         let data = &self.source[inst];
@@ -241,6 +265,7 @@ impl Widener<'_> {
                 self.region_to_end(data.regions[0]);
                 self.out.open_else();
                 (self.mask, self.maybe_empty) = (mask, false);
+                self.start_arm();
                 self.region_to_end(data.regions[1]);
                 self.out.close();
             }
@@ -262,19 +287,28 @@ impl Widener<'_> {
         let params = &self.source[data.regions[0]].params;
         let shrinks = self.shapes.is_divergent(inst) || self.shapes.loses_lanes(inst);
         let carried = |widener: &mut Self, values: &[Value]| {
-            let mut carried: Values =
-                values.iter().zip(params).map(|(&it, &param)| widener.in_form_of(it, param)).collect();
+            let mut carried = Values::new();
+            for (&value, &param) in values.iter().zip(params) {
+                match widener.in_place.home(param) {
+                    Some(variable) => widener.update_variable(variable, value),
+                    None => carried.push(widener.in_form_of(value, param)),
+                }
+            }
             carried.extend(shrinks.then_some(widener.mask));
             carried
         };
         let counters = self.start_counters(inst);
         let initial = carried(self, &data.args);
         self.out.open_loop(unroll, &initial, &[]);
-        let widened = self.out.params();
-        for (&param, &widened) in params.iter().zip(&widened) {
-            self.define(param, widened);
+        let mut widened = self.out.params().into_iter();
+        self.in_place.forget_changes(inst);
+        for &param in params {
+            match self.in_place.home(param) {
+                Some(variable) => self.read_variable(variable, param),
+                None => self.define(param, widened.next().expect("it is carried")),
+            }
         }
-        self.mask = *widened.get(params.len()).unwrap_or(&self.mask);
+        self.mask = widened.next().unwrap_or(self.mask);
         if let Some(values) = self.region(data.regions[0]) {
             self.leave_if_empty();
             for (local, step) in counters {
@@ -304,6 +338,7 @@ impl Widener<'_> {
                 _ => (value, 0),
             };
             if others.iter().all(|&other| other == value)
+                && self.in_place.home(result).is_none()
                 && source[source[looping].regions[0]].params.contains(&param)
                 && self.shapes.is_uniform(param)
                 && let [initial, next] = self.joins.sources(source, param)[..]
@@ -335,6 +370,7 @@ impl Widener<'_> {
         let depth = self.frames.len() - 1;
         for (region, chosen, rare_if) in arms {
             (self.mask, self.maybe_empty) = (self.both(mask, chosen), true);
+            self.start_arm();
             self.frames[depth].label = self.out.open_block(&[]);
             let (insts, outer_lane) = (&self.source[region].insts, self.only_lane);
             if region == data.regions[0]

@@ -1,9 +1,10 @@
 //! Loops that give each active lane a turn. A short body is written out for every lane, which leaves no branch to
-//! mispredict: a lane that is off then makes its accesses under a scalar mask.
+//! mispredict: a lane that is off then makes its accesses at a spare place, or under a scalar mask.
 
+use super::address::Address;
 use abreast_analysis::loops::LaneLoop;
 use abreast_cost::size;
-use abreast_ir::{Inst, InstKind, Op, Region, Scalar, Type, Unroll, Value, Values};
+use abreast_ir::{Inst, InstKind, Local, MemType, Op, Region, Scalar, Type, Unroll, Value, Values};
 
 use super::Widener;
 use super::one_lane::OneLane;
@@ -32,6 +33,9 @@ impl Widener<'_> {
             && size(source, arm) <= NEEDLESS_SIZE
             && self.can_run_for_idle_lane(arm, looping.lane);
         let results = if self.repeats_for_lanes(size(source, arm)) && (self.all_on() || may_run_needlessly) {
+            if !self.all_on() {
+                self.redirect_idle_lanes(arm);
+            }
             for lane in 0..self.lanes {
                 carried[looping.waiting] = self.out.int(Type::I64, 1 << lane);
                 let is_on = (!self.all_on()).then(|| {
@@ -41,6 +45,7 @@ impl Widener<'_> {
                 self.turn(&looping, data.regions[0], &carried, is_on);
                 carried = pass(self, next, &body.params);
             }
+            self.redirected.clear();
             pass(self, last, &data.results)
         } else {
             let types: Vec<Type> = data.results.iter().map(|&result| self.held_type(result)).collect();
@@ -54,6 +59,38 @@ impl Widener<'_> {
         };
         data.results.iter().zip(results).for_each(|(&result, widened)| self.define(result, widened));
         Some(())
+    }
+
+    /// Finds at once each lane's address for the accesses of a turn that allow it. A lane that is off gets a spare place.
+    fn redirect_idle_lanes(&mut self, arm: Region) {
+        let (source, bytes) = (self.source, size_of::<u64>() as u64);
+
+        let is_made_outside = |mut pointer: Value| {
+            while let Some((_, &[parent, ref index @ ..])) = source.as_deref(pointer) {
+                if !index.iter().all(|&it| self.is_before_loop(it, arm)) {
+                    return false;
+                }
+                pointer = parent;
+            }
+            self.is_before_loop(pointer, arm)
+        };
+        let accesses = source[arm].insts.iter().filter(|&&inst| source[inst].kind.is_access());
+        let derefs: Vec<Value> = accesses.map(|&inst| source[inst].args[0]).filter(|&it| is_made_outside(it)).collect();
+        for deref in derefs {
+            if !self.redirected.contains_key(&deref) {
+                let (address, size) = (self.access_address(deref), bytes * u64::from(self.lanes));
+                let spare = MemType::array(MemType::value(Type::I8), size, 1);
+                let base = self.out.local_with(spare, Local { align: bytes as u32, debug: None });
+                let [own, spare] = [address, Address::Strided { base, offset: 0, stride: bytes as i64 }]
+                    .map(|it| self.lane_pointers(it));
+                self.redirected.insert(deref, self.out.select(self.mask, own, spare));
+            }
+        }
+    }
+
+    fn is_before_loop(&self, value: Value, arm: Region) -> bool {
+        let looping = self.joins.owner(arm).and_then(|turn| self.joins.parent(turn));
+        looping.is_some_and(|looping| !self.is_inside(value, looping))
     }
 
     /// Whether code of this size is written out for each lane.

@@ -41,7 +41,7 @@ impl Widener<'_> {
                 }
                 let mut operands = Values::from_slice(&[self.out.add_bytes(base, offset)]);
                 let masked = stride != 0 && !self.all_on() && !self.is_whole_vector(deref);
-                operands.extend(if masked { Some(self.mask) } else { self.scalar_mask() });
+                operands.extend(if masked { Some(self.mask) } else { self.mask_in_turn(deref) });
                 self.out.value(InstKind::Load(access), &operands, if stride == 0 { scalar } else { vector })
             }
             Address::Strided { base, offset, stride } => {
@@ -49,6 +49,10 @@ impl Widener<'_> {
             }
             Address::Scattered { base, offsets, scale } => self.gather(deref, (base, offsets, scale), vector),
         };
+        if self.idle.reads(result) && !self.shapes.is_uniform(deref) && self.out.ty(loaded).is_vector() {
+            let zero = self.out.int(vector, 0);
+            loaded = self.out.select(self.mask, loaded, zero);
+        }
         if self.source.ty(result).scalar == Scalar::Bool {
             loaded = self.out.op_int(Op::Ne, loaded, 0);
         }
@@ -64,6 +68,11 @@ impl Widener<'_> {
             self.load_window(base, offsets, scale, ty)
         } else if let Some(choices) = self.choices(deref, ty, false) {
             self.load_choices(choices, ty)
+        } else if !self.all_on() && self.has_first_element(deref) {
+            self.leave_if_empty();
+            let (zero, everyone) = (self.out.int(self.out.ty(offsets), 0), self.out.int(self.mask_type(), 1));
+            let offsets = self.out.select(self.mask, offsets, zero);
+            self.out.value(InstKind::Gather { scale }, &[base, offsets, everyone], ty)
         } else {
             self.out.value(InstKind::Gather { scale }, &[base, offsets, self.mask], ty)
         }
@@ -106,7 +115,10 @@ impl Widener<'_> {
                     let old = self.out.value(InstKind::Load(plain), &[pointer], self.out.ty(value));
                     value = self.out.select(self.mask, value, old);
                 }
-                (InstKind::Store(plain), [pointer, value].into_iter().chain(mask.or(self.scalar_mask())).collect())
+                (
+                    InstKind::Store(plain),
+                    [pointer, value].into_iter().chain(mask.or(self.mask_in_turn(deref))).collect(),
+                )
             }
             Address::Strided { base, offset, stride } => {
                 (InstKind::StridedStore { offset, stride }, Values::from_slice(&[base, value, self.mask]))
@@ -121,6 +133,10 @@ impl Widener<'_> {
 
     pub(super) fn scalar_mask(&self) -> Option<Value> {
         self.only_lane.and_then(|only| only.is_on)
+    }
+
+    fn mask_in_turn(&self, deref: Value) -> Option<Value> {
+        self.scalar_mask().filter(|_| !self.redirected.contains_key(&deref))
     }
 
     fn last_active(&mut self, value: Value) -> Value {

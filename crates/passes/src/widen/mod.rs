@@ -11,6 +11,7 @@ mod address;
 mod choices;
 mod control;
 mod foreach;
+mod in_place;
 mod lane_loops;
 mod memory;
 mod one_lane;
@@ -25,11 +26,12 @@ use abreast_cost::Model;
 use abreast_ir::{Address, Builder, Form, Function, Layout, Linkage, Module, Scalar, Type, Value};
 use abreast_target::Target;
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 pub use self::foreach::has_wide_tail;
 use self::versions::Versions;
 use crate::Options;
-use abreast_analysis::{Accumulation, Joins, Shapes};
+use abreast_analysis::{Accumulation, IdleLanes, Joins, Shapes};
 
 /// Widens what the outside can reach, and drops the rest.
 pub fn run(module: &mut Module, options: &Options, model: &Model) {
@@ -58,6 +60,8 @@ pub fn run(module: &mut Module, options: &Options, model: &Model) {
             source,
             shapes: &shapes,
             joins: &Joins::of(source),
+            idle: &IdleLanes::of(source, &shapes, &|_| true),
+            in_place: Default::default(),
             target,
             model,
             options,
@@ -66,6 +70,7 @@ pub fn run(module: &mut Module, options: &Options, model: &Model) {
             accumulation: Accumulation::default(),
             is_in_tail: false,
             only_lane: None,
+            redirected: Default::default(),
             versions: &mut versions,
             out,
             lanes: layout.width,
@@ -85,6 +90,8 @@ struct Widener<'a> {
     source: &'a Function,
     shapes: &'a Shapes,
     joins: &'a Joins,
+    idle: &'a IdleLanes,
+    in_place: in_place::InPlace,
     target: &'a Target,
     model: &'a Model,
     options: &'a Options,
@@ -104,6 +111,8 @@ struct Widener<'a> {
     /// Whether this is the code for the gangs that a `foreach` leaves over.
     is_in_tail: bool,
     only_lane: Option<one_lane::OneLane>,
+    /// For derefs in a loop over the lanes that is written out: an address that each lane may access, on or off.
+    redirected: FxHashMap<Value, Value>,
     /// Whether the mask has lost lanes since it was last tested.
     maybe_empty: bool,
     frames: Vec<control::Frame>,

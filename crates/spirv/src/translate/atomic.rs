@@ -13,8 +13,7 @@ impl Translator<'_> {
         let (pointer, scalar) = (operands.word(0)?, ty.component()?);
         let operand = |position| self.scalar(operands.word(position)?);
         let (atomic, values) = match op {
-            // Changes no bits, whatever the type.
-            Op::AtomicLoad => (AtomicOp::CompareExchange, vec![self.emit.constant(scalar, 0); 2]),
+            Op::AtomicLoad => (AtomicOp::Load, vec![self.emit.constant(scalar, 0)]),
             Op::AtomicIIncrement => (AtomicOp::Add, vec![self.emit.constant(scalar, 1)]),
             Op::AtomicIDecrement => (AtomicOp::Sub, vec![self.emit.constant(scalar, 1)]),
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
@@ -26,7 +25,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn atomic_store(&self, operands: Operands) -> Result<()> {
-        self.atomic_access(operands.word(0)?, AtomicOp::Exchange, &[self.scalar(operands.word(3)?)?]).map(drop)
+        self.atomic_access(operands.word(0)?, AtomicOp::Store, &[self.scalar(operands.word(3)?)?]).map(drop)
     }
 
     fn atomic_access(&self, pointer: u32, op: AtomicOp, values: &[Value]) -> Result<Value> {

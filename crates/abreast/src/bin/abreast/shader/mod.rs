@@ -36,6 +36,7 @@ pub fn run(invocation: &Invocation, source: &Source, mut options: Options) -> Re
     inputs.iter().for_each(|(selector, _)| selector.describe(&inputs, settings));
     // Each file is read into memory of its own, and binding refuses to guess a format.
     (settings.overlap, settings.host_checks_formats) = (Overlap::None, true);
+    settings.one_thread = rayon::current_num_threads() == 1;
     let kernel = match invocation.interpret {
         true => abreast::shader::load_interpreted(source, &options, &invocation.interpretation)?,
         false => abreast::shader::load(source, &options)?,
