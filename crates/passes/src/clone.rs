@@ -51,6 +51,11 @@ impl<'a> Cloner<'a> {
         None
     }
 
+    pub fn append(&mut self, builder: &mut Builder, inst: Inst) {
+        let copy = self.inst(builder.function, inst);
+        builder.append(copy);
+    }
+
     /// A copy that is in no region yet.
     pub fn inst(&mut self, function: &mut Function, inst: Inst) -> Inst {
         let source = self.source.unwrap_or(function);

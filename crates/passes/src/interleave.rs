@@ -27,7 +27,7 @@ const ITERATIONS_IN_WINDOW: u32 = 3;
 pub fn run(function: &mut Function, shapes: &Shapes, model: &Model, layout: Layout) -> bool {
     let (objects, mut changed) = (Objects::of(function), false);
     for inst in function.all_insts() {
-        if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = function[inst].kind {
+        if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, interleaved: 1, .. }) = function[inst].kind {
             let are_apart = |a, b| objects.are_apart(function, a, b);
             let interleaved = choose(function, shapes, model, layout, &objects, inst, &are_apart);
             function[inst].kind = InstKind::Foreach(Gangs { interleaved, ..gangs });
@@ -62,7 +62,7 @@ pub fn choose(
     1 << gangs.max(1).ilog2()
 }
 
-fn gangs_are_independent(
+pub fn gangs_are_independent(
     function: &Function,
     shapes: &Shapes,
     layout: Layout,

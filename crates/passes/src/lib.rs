@@ -8,6 +8,7 @@ mod common_arguments;
 mod constant_globals;
 mod counted_checks;
 mod dead_code;
+mod hoist_loads;
 pub mod inline;
 mod inline_policy;
 mod interleave;

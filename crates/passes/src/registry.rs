@@ -33,6 +33,8 @@ abreast_ir::passes! {
     MERGE_STORES "merge-stores" Optional Lane;
     /// Drops the mask of a store that idle lanes never read
     UNMASK_STORES "unmask-stores" Optional Lane;
+    /// Runs several turns of a loop around a `foreach` at once, so that they share their loads
+    JAM "jam" Optional Lane;
     /// Copies a `foreach` behind a test that its pointers do not overlap
     VERSION "version" Optional Lane;
     /// Chooses how many gangs of a `foreach` run at once
@@ -55,6 +57,8 @@ abreast_ir::passes! {
     SKIP_FURTHER "skip-further" Optional Gang;
     /// Makes vectors of the scalar operations that end in neighbouring stores
     PACK "pack" Optional Gang;
+    /// Takes loads out of a loop, behind a test that its stores do not reach them
+    HOIST_LOADS "hoist-loads" Optional Gang;
     /// Cleans gang form
     TIDY "tidy" Stage Gang;
 }
@@ -92,6 +96,7 @@ const ACCESSES: &[Step] = &[If(&[REUSE_LOADS], CLEAN), If(&[MERGE_STORES], CLEAN
 /// The count is how deep the copies for common gangs nest.
 pub const SPECIALISE_FUNCTION: &[Step] = &[
     Do(ACCESSES),
+    If(&[JAM], CLEAN),
     If(&[VERSION], &[Do(CLEAN), Do(ACCESSES)]),
     Run(INTERLEAVE),
     While(3, ALIGNED_INDICES, CLEAN),
@@ -102,4 +107,5 @@ pub const SPECIALISE_FUNCTION: &[Step] = &[
 ];
 
 /// Simplifying first exposes the locals behind offsets of zero.
-pub const TIDY_FUNCTION: &[Step] = &[Run(SIMPLIFY), Run(PROMOTE), Do(CLEAN), If(&[SKIP_FURTHER, PACK], CLEAN)];
+pub const TIDY_FUNCTION: &[Step] =
+    &[Run(SIMPLIFY), Run(PROMOTE), Do(CLEAN), If(&[SKIP_FURTHER, PACK], CLEAN), If(&[HOIST_LOADS], CLEAN)];

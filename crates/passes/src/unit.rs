@@ -12,9 +12,9 @@ use crate::inline_policy::InlinePolicy;
 use crate::registry::*;
 use crate::speculate::Speculation;
 use crate::{
-    Options, aligned_indices, counted_checks, dead_code, inline, interleave, join_loads, linear_indices, merge_stores,
-    needless_unmasked, pack, promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates, unroll,
-    version,
+    Options, aligned_indices, counted_checks, dead_code, hoist_loads, inline, interleave, join_loads, linear_indices,
+    merge_stores, needless_unmasked, pack, promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates,
+    unroll, version,
 };
 
 /// What is learned of functions as they are finished, for the sake of their callers.
@@ -60,7 +60,7 @@ impl<'a> Unit<'a> {
         let module = facts.module;
         let keep_named = !options.optimise && module.form == Form::Gang;
         let changed = match *pass {
-            VERSION | INTERLEAVE | LINEAR_INDICES | SPECULATE | UNROLL if options.small => false,
+            JAM | VERSION | INTERLEAVE | LINEAR_INDICES | SPECULATE | UNROLL if options.small => false,
             SIMPLIFY => simplify::run(f, module),
             NEEDLESS_UNMASKED => needless_unmasked::run(f, facts.shapes(f), |it| facts.find_idle(it)),
             SPLIT_AGGREGATES => split_aggregates::run(f, module.layout()),
@@ -75,12 +75,14 @@ impl<'a> Unit<'a> {
             JOIN_LOADS => join_loads::run(f, facts.shapes(f), facts.idle(f), module.layout(), options.short_arrays),
             MERGE_STORES => merge_stores::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             UNMASK_STORES => relax_masks::unmask_private_stores(f, facts.shapes(f), facts.idle(f)),
+            JAM => options.unroll && version::jam::run(f, facts.shapes(f), model, module.layout()),
             VERSION => version::run(f, facts.shapes(f), model, module.layout()),
             INTERLEAVE => interleave::run(f, facts.shapes(f), model, module.layout()),
             ALIGNED_INDICES => aligned_indices::run(f, facts.shapes(f), module.layout().width),
             PACK => options.optimise && pack::run(f, model, module.layout()),
             LINEAR_INDICES => options.short_arrays && linear_indices::run(f, facts.shapes(f)),
             SPECULATE => speculation.run(f, facts.shapes(f), module.layout().width, options.short_arrays),
+            HOIST_LOADS => options.optimise && !options.small && hoist_loads::run(f, module.layout()),
             SKIP_FURTHER => options.optimise && skip_further::run(f),
             _ => unreachable!("`{}` is no pass on a function", pass.name),
         };

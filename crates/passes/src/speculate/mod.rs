@@ -230,10 +230,7 @@ impl<'a> Speculator<'a> {
             self.function[last].args.iter().filter(|_| yields).map(|&it| self.function.ty(it)).collect();
         let mut out = Builder::at_end(self.function, region);
         out.open_if(test, BranchHint::Likely, &types);
-        for &inst in rest {
-            let copy = cloner.inst(out.function, inst);
-            out.append(copy);
-        }
+        rest.iter().for_each(|&inst| cloner.append(&mut out, inst));
         out.open_else();
         rest.iter().for_each(|&inst| out.append(inst));
         let results = out.close();

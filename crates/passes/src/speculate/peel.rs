@@ -68,8 +68,7 @@ impl Speculator<'_> {
         cloner.bind(&body.params, &params);
         let copy = |out: &mut Builder, cloner: &mut Cloner, insts: &[Inst]| {
             for &inst in insts.iter().filter(|&&inst| inst != exit) {
-                let copy = cloner.inst(out.function, inst);
-                out.append(copy);
+                cloner.append(out, inst);
             }
         };
         copy(&mut out, &mut cloner, before);

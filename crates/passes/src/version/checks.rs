@@ -138,7 +138,7 @@ impl<'a> Checks<'a> {
         Some(groups)
     }
 
-    fn extent(&mut self, out: &mut Builder, access: &Access) -> Option<Interval> {
+    pub fn extent(&mut self, out: &mut Builder, access: &Access) -> Option<Interval> {
         // To take the address of a local variable would keep it in memory.
         (self.extents.is_invariant(access.root) && !out.function.is_local(access.root)).then_some(())?;
         self.extent_of(out, &access.offset.terms, &access.bytes)
@@ -163,7 +163,7 @@ impl<'a> Checks<'a> {
         Some(Stream { offset, stride, window })
     }
 
-    fn address(&mut self, out: &mut Builder, root: Value) -> Value {
+    pub fn address(&mut self, out: &mut Builder, root: Value) -> Value {
         let pointer = self.extents.outside(out, root);
         *self.addresses.entry(root).or_insert_with(|| out.convert(Op::PtrToInt, pointer, Scalar::I64))
     }

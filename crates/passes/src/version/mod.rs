@@ -16,6 +16,7 @@
 mod accesses;
 mod checks;
 mod extents;
+pub mod jam;
 
 use abreast_analysis::loops::constant_length;
 use abreast_analysis::{Objects, Shapes, range};
@@ -40,7 +41,7 @@ pub fn run(function: &mut Function, shapes: &Shapes, model: &Model, layout: Layo
     let objects = Objects::of(function);
     let mut changed = false;
     rewrite(function, |out, foreach| {
-        if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, .. }) = out.function[foreach].kind
+        if let InstKind::Foreach(gangs @ Gangs { fill: Fill::Any, interleaved: 1, .. }) = out.function[foreach].kind
             && size(out.function, out.function[foreach].regions[0]) <= MOST_SIZE
             && constant_length(out.function, foreach).is_none_or(|length| length >= model.target.width.into())
             && let Some(accesses) = Accesses::of(out.function, shapes, &objects, layout, foreach)
@@ -160,8 +161,7 @@ impl Plan {
         let index = out.open_foreach(start, stop, gangs.unroll);
         cloner.bind(&out.function[body].params, &[index]);
         for inst in out.function[body].insts.clone().into_iter().filter(|inst| !self.hoisted.contains(inst)) {
-            let copy = cloner.inst(out.function, inst);
-            out.append(copy);
+            cloner.append(out, inst);
         }
         out.close();
         let copy = *out.function[out.region()].insts.last().expect("the copy was just placed");

@@ -1,5 +1,7 @@
 //! `foreach`: whole gangs with all lanes on, interleaved where that pays, then a masked one for the rest.
 
+use std::ops::Range;
+
 use abreast_analysis::Accumulation;
 use abreast_analysis::loops::constant_length;
 use abreast_cost::{Model, size};
@@ -11,6 +13,7 @@ use super::versions::size_with_callees;
 /// A body above this size gets one masked copy: its masks cost little beside its work, and a second copy much.
 const COPIED_SIZE: usize = 4000;
 const WIDE_TAIL_SIZE: usize = 300;
+const WRITTEN_GANGS: i64 = 8;
 
 /// Whether the gangs that are left over by an interleaved `foreach` run at once. That takes as long as one gang would,
 /// given instructions that load under a mask, but is more code.
@@ -68,8 +71,26 @@ impl Widener<'_> {
         self.region(body);
     }
 
+    /// The indices of the whole gangs, if they are so few that each gets code of its own. Arrays can then be in registers.
+    fn written_out(&self, inst: Inst, start: Value, unroll: Unroll) -> Option<Range<i64>> {
+        let (start, end) = (self.out.function.as_int(start)?, self.source.as_int(self.source[inst].args[1])?);
+        let gangs = (end - start).max(0) / i64::from(self.lanes);
+        let size = size(self.source, self.source[inst].regions[0])
+            * self.lanes.div_ceil(self.model.one_register().count) as usize;
+        let is_wanted = self.options.optimise && self.options.unroll && !self.options.small && unroll == Unroll::Auto;
+        (is_wanted && gangs <= WRITTEN_GANGS && gangs as usize * size <= self.model.loop_size())
+            .then(|| start..start + gangs * i64::from(self.lanes))
+    }
+
     /// Gives the first index that is left.
     fn whole_gangs(&mut self, inst: Inst, start: Value, end: Value, unroll: Unroll) -> Value {
+        if let Some(firsts) = self.written_out(inst, start, unroll) {
+            for first in firsts.clone().step_by(self.lanes as usize) {
+                let (first, everyone) = (self.out.int(Type::I32, first), self.out.int(self.mask_type(), 1));
+                self.gang(inst, first, everyone);
+            }
+            return self.out.int(Type::I32, firsts.end);
+        }
         let count = self.out.op(Op::Sub, &[end, start]);
         let left_over = self.out.op_int(Op::And, count, i64::from(self.lanes) - 1);
         let stop = self.out.op(Op::Sub, &[end, left_over]);
