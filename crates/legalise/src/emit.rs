@@ -195,6 +195,19 @@ impl Emitter<'_, '_, '_> {
         self.value(InstKind::Load(UNALIGNED), &[address], ty)
     }
 
+    /// The same. An odd number of lanes comes as two vectors that overlap, where LLVM would take a piece for each bit of it.
+    pub fn load_lanes(&mut self, pointer: Value, offset: i64, ty: Type) -> Value {
+        if ty.lanes.count_ones() <= 2 || self.vector_bytes(ty) > 2 * self.register_bytes() {
+            return self.load_at(pointer, offset, ty);
+        }
+        let (part, element) = (1 << ty.lanes.ilog2(), self.bytes_of(ty.scalar));
+        let [low, high] = [0, ty.lanes - part]
+            .map(|first| self.load_at(pointer, offset.wrapping_add((first * element).into()), ty.with_lanes(part)));
+        let indices: Vec<u32> =
+            (0..ty.lanes).map(|lane| if lane < part { lane } else { lane + 2 * part - ty.lanes }).collect();
+        self.permute(low, high, &indices)
+    }
+
     pub fn store_at(&mut self, pointer: Value, offset: i64, value: Value) {
         let address = self.add_bytes(pointer, offset);
         self.store_with(address, value, UNALIGNED);

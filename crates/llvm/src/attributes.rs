@@ -1,6 +1,6 @@
 //! What the target and the options ask of each function and of the module, and the hints on branches.
 
-use abreast_ir::Unroll;
+use abreast_ir::{Function, Unroll};
 use abreast_target::{ObjectFormat, Os, Target};
 use inkwell::attributes::AttributeLoc;
 use inkwell::comdat::ComdatSelectionKind;
@@ -64,6 +64,16 @@ pub fn configure_definition(builder: &Builder, function: FunctionValue, target: 
     }
     if options.function_sections {
         give_own_section(builder, function, target.os.object_format());
+    }
+}
+
+/// LLVM aligns the slots of spilled AVX registers only in a function that has a frame pointer. One that straddles two pages
+/// makes a loop three times as slow.
+pub fn align_spills(builder: &Builder, declared: FunctionValue, function: &Function, target: &Target) {
+    let types = function.all_insts().into_iter().flat_map(|inst| &function[inst].results).map(|&it| function.ty(it));
+    let registers: u32 = types.map(|ty| ty.lanes * ty.scalar.bits() / 256).sum();
+    if target.register_bytes() > 16 && registers > 4 * target.register_count() {
+        add_text(builder, declared, "frame-pointer", "all");
     }
 }
 

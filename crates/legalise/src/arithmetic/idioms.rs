@@ -7,7 +7,7 @@
 
 use abreast_analysis::Range;
 use abreast_ir::Scalar::{I16, I32};
-use abreast_ir::{Function, InstKind, Op, Value, Values};
+use abreast_ir::{BranchHint, Function, InstKind, Op, Value, Values};
 use abreast_target::Feature;
 use rustc_hash::FxHashMap;
 
@@ -38,6 +38,22 @@ pub fn rewrite(context: &mut Context, function: &mut Function) {
                 let halves = halves(emit, factors(emit.function, product)?, true)?;
                 // The square of -1.0 is the one result that does not fit, and one less than each does.
                 let rounded = rounded_product(emit, halves);
+                if halves.iter().any(|&it| emit.range(it).least > i16::MIN.into()) {
+                    return Some(Values::from_elem(emit.resize(rounded, I32, true), 1));
+                }
+                let uniform = factors(emit.function, product)?.into_iter().find_map(|it| splatted(emit.function, it));
+                if let Some(factor) = uniform.filter(|_| is_clamped) {
+                    let is_least = emit.op_int(Op::Eq, factor, i16::MIN.into());
+                    let ty = emit.ty(rounded);
+                    emit.open_if(is_least, BranchHint::Rare, &[ty]);
+                    let less = emit.op_int(Op::Sub, rounded, 1);
+                    let saturated = emit.op_int(Op::SAddSat, less, 1);
+                    emit.yield_values(&[saturated]);
+                    emit.open_else();
+                    emit.yield_values(&[rounded]);
+                    let narrow = emit.close()[0];
+                    return Some(Values::from_elem(emit.resize(narrow, I32, true), 1));
+                }
                 let less = emit.op_int(Op::Sub, rounded, 1);
                 if !is_clamped {
                     let wide = emit.resize(less, I32, true);
@@ -68,6 +84,11 @@ fn clamped_values(context: &mut Context, function: &Function) -> FxHashMap<Value
 fn factors(function: &Function, product: Value) -> Option<[Value; 2]> {
     let (Op::Mul, &[a, b]) = function.as_op(product)? else { return None };
     Some([a, b])
+}
+
+fn splatted(function: &Function, vector: Value) -> Option<Value> {
+    let data = &function[function.def_inst(vector)?];
+    (data.kind == InstKind::Splat).then(|| data.args[0])
 }
 
 fn halves(emit: &mut Emitter, operands: [Value; 2], signed: bool) -> Option<[Value; 2]> {

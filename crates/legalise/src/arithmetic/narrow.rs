@@ -33,6 +33,7 @@ pub fn narrow(context: &mut Context, function: &mut Function) {
         return;
     }
     super::idioms::rewrite(context, function);
+    context.rewrite(function, slice_before_extending);
     let insts = function.all_insts();
     let mut planner = Planner { function, ranges: &mut context.frame.ranges, plans: FxHashMap::default() };
     let demands = demands(function, &insts);
@@ -49,6 +50,25 @@ pub fn narrow(context: &mut Context, function: &mut Function) {
         };
         Some(Values::from_elem(value, 1))
     });
+}
+
+/// Lets the work on parts of a vector be narrowed too.
+fn slice_before_extending(emit: &mut Emitter, inst: Inst) -> Option<Values> {
+    let (InstKind::Permute(indices), &[a, b]) = (emit.function[inst].kind.clone(), &emit.function[inst].args[..])
+    else {
+        return None;
+    };
+    let ty = emit.ty(a);
+    let is_slice = a == b && indices.len() < ty.lanes as usize && indices.len() > 1 && ty.scalar == I32;
+    let range = is_slice.then(|| emit.range(a))?;
+    let is_signed = !range.is_natural();
+    (range.within(Range::signed(NARROW_BITS)) || range.within(Range::unsigned(NARROW_BITS))).then_some(())?;
+    (indices.len() as u32 * NARROW_BITS >= 8 * emit.register_bytes()).then_some(())?;
+    let narrow = emit.resize(a, I16, is_signed);
+    let slice = emit.permute(narrow, narrow, &indices);
+    let wide = emit.resize(slice, I32, is_signed);
+    emit.context.frame.ranges.declare(wide, range);
+    Some(Values::from_elem(wide, 1))
 }
 
 /// Whether a vector is bytes or halves made wider.
@@ -167,6 +187,16 @@ fn keep_profitable(function: &Function, insts: &[Inst], plans: &mut FxHashMap<Va
             let ty = function.ty(value);
             gain += i64::from(ty.lanes * ty.scalar.bits() > 8 * register_bytes);
             gain -= if widened.contains(&value) { WIDENING_COST } else { 0 };
+            // An extension is free only where it is part of a load.
+            let extends_slice = |&&arg: &&Value| {
+                let source = function
+                    .as_op(arg)
+                    .filter(|_| is_extension(function, arg))
+                    .and_then(|it| function.def_inst(it.1[0]));
+                source.is_some_and(|inst| matches!(function[inst].kind, InstKind::Permute(_)))
+            };
+            gain += WIDENING_COST / 2
+                * function.as_op(value).map_or(0, |it| it.1.iter().filter(extends_slice).count() as i64);
             set.extend(neighbours.get(&value).into_iter().flatten().filter(|&&neighbour| seen.insert(neighbour)));
         }
         for value in set.iter().filter(|_| gain < 0) {

@@ -67,7 +67,7 @@ pub fn access(emit: &mut Emitter, group: &Group) -> Option<Vec<Value>> {
     let offset = first.offset.wrapping_add(least);
 
     if first.stored.is_none() {
-        let window = emit.load_at(first.base, offset, first.ty.with_lanes(length));
+        let window = emit.load_lanes(first.base, offset, first.ty.with_lanes(length));
         let member = |index: u32| emit.pick(window, positions.iter().map(|position| position + index));
         return Some(group.members.iter().map(|it| it.index).map(member).collect());
     }

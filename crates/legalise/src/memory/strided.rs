@@ -263,7 +263,7 @@ impl Span {
         let loaded = left.next_power_of_two().min(count).min(self.elements);
         let early = loaded - left;
         let offset = (first - early) * emit.bytes_of(self.scalar);
-        let vector = emit.load_at(self.start, offset.into(), Type::vector(self.scalar, loaded));
+        let vector = emit.load_lanes(self.start, offset.into(), Type::vector(self.scalar, loaded));
         emit.pick(vector, (0..count).map(|lane| (lane + early).min(loaded - 1)))
     }
 }

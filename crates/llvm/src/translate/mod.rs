@@ -156,6 +156,7 @@ impl<'a, 'c> Translator<'a, 'c> {
         if function.inlining == Inlining::Never {
             attributes::add_flags(self.builder, declared, &["noinline"]);
         }
+        attributes::align_spills(self.builder, declared, function, &self.unit.target);
         if function.linkage == Linkage::Weak {
             self.make_weak(declared.as_global_value());
         }

@@ -34,7 +34,7 @@ impl<'a> Guards<'a> {
         match operation.as_ref().map(|(op, args)| (*op, &args[..])) {
             _ if self.guarded.stride(out.function, condition) == Some(0) => {
                 let uniform = self.build_for_test(out, condition);
-                return self.require(out, uniform, wanted);
+                self.require(out, uniform, wanted);
             }
             Some((Op::Not | Op::And | Op::Or, operands)) => {
                 operands.iter().for_each(|&it| self.decide(out, it, wanted ^ (operands.len() == 1)));

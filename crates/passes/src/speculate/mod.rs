@@ -195,7 +195,14 @@ impl<'a> Speculator<'a> {
         let assumption = |&inst: &Inst| {
             self.assumption(inst, &mut guards, context).filter(|assumption| is_testable(inst, assumption))
         };
-        let assumptions: Vec<Assumption> = all.iter().filter_map(assumption).collect();
+        let mut assumptions: Vec<Assumption> = all.iter().filter_map(assumption).collect();
+        // One test for the uniform bounds checks too lets their accesses be combined.
+        for &check in all.iter().filter(|&&inst| self.is_usual_check(inst, all)) {
+            let condition = self.function[check].args[0];
+            if self.shapes.is_uniform(condition) && guards.can_decide(self.function, condition, true) {
+                assumptions.push(Assumption::Decided(condition, true));
+            }
+        }
         let mut guards = Guards::new(guards);
         let mut out = Builder::at_end(self.function, region);
         out.span = out.function[all[0]].span;
@@ -218,6 +225,20 @@ impl<'a> Speculator<'a> {
         let test = guards.tests.iter().fold(always, |all, &test| out.op(Op::And, &[all, test]));
         self.state.grown += all.len();
         (test, Cloner::substituting(guards.stand_ins))
+    }
+
+    /// Whether an instruction is a bounds check that no uniform branch of the program's own, within `all`, may skip.
+    fn is_usual_check(&self, inst: Inst, all: &[Inst]) -> bool {
+        let is_check = |inst: Inst| self.function[inst].kind == InstKind::If(BranchHint::Likely);
+        let may_skip = |inst: Inst| {
+            let data = &self.function[inst];
+            matches!(data.kind, InstKind::If(_)) && !is_check(inst) && self.shapes.is_uniform(data.args[0])
+        };
+        let around = std::iter::successors(Some(inst), |&it| self.joins.parent(it));
+        self.short_arrays
+            && is_check(inst)
+            && !self.state.settled.contains(inst)
+            && !around.take_while(|it| all.contains(it)).any(may_skip)
     }
 
     /// Ends a region with a test and two copies of the `rest` of it, unless that is too much.

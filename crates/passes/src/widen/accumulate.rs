@@ -6,10 +6,51 @@ use abreast_ir::{Inst, InstKind, Op, Value};
 use super::Widener;
 
 impl Widener<'_> {
+    /// Where each variable only takes an integer sum, an extreme or the like, the order does not matter. The gangs' values are
+    /// then combined first, while they may still be narrow.
+    fn accumulate_at_once(&mut self, insts: &[Inst]) -> Option<()> {
+        let source = self.source;
+        let update = |&store: &Inst| {
+            let (op, operands) = source.as_op(*source[store].args.get(1)?)?;
+            let loads = |value: Value| {
+                source
+                    .def_inst(value)
+                    .is_some_and(|it| insts.contains(&it) && source[it].args[..] == source[store].args[..1])
+            };
+            let other = operands[1 - operands.iter().position(|&it| loads(it)).filter(|_| operands.len() == 2)?];
+            let is_own = source.def_inst(other).is_some_and(|it| insts.contains(&it));
+            let is_free =
+                matches!(op, Op::Add | Op::And | Op::Or | Op::Xor | Op::SMin | Op::SMax | Op::UMin | Op::UMax);
+            (is_free && !is_own && source.ty(other).scalar.is_int()).then_some((source[store].args[0], op, other))
+        };
+        let updates: Vec<_> =
+            insts.iter().filter(|&&it| source[it].kind.is_store()).map(update).collect::<Option<_>>()?;
+        let is_distinct = (1..updates.len()).all(|at| updates[..at].iter().all(|it| it.0 != updates[at].0));
+        (self.all_on() && is_distinct && insts.len() == 3 * updates.len()).then_some(())?;
+        for (variable, op, other) in updates {
+            let mut value = self.vector(other);
+            while let lanes = self.out.ty(value).lanes / 2
+                && lanes >= self.layout.width
+            {
+                let halves =
+                    [0, lanes].map(|first| self.out.permute(value, value, &Vec::from_iter(first..first + lanes)));
+                value = self.out.op(op, &halves);
+            }
+            let variable = self.held(variable);
+            let old = self.out.load(variable);
+            let new = self.out.op(op, &[old, value]);
+            self.out.store(variable, new);
+        }
+        Some(())
+    }
+
     /// Widens a region's part of an [`abreast_analysis::Accumulation`].
     pub(super) fn accumulate(&mut self, insts: &[Inst]) {
         let source = self.source;
         let args = |insts: &[Inst]| insts.iter().flat_map(|&inst| source[inst].args.clone()).collect::<Vec<Value>>();
+        if self.accumulate_at_once(insts).is_some() {
+            return;
+        }
         // A product is made again beside its sum, so that they are fused here if they are in a single gang.
         let products = args(insts).into_iter().filter_map(|arg| fusable_product(source, arg));
         let mut all: Vec<Inst> =

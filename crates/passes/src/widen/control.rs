@@ -123,6 +123,12 @@ impl Widener<'_> {
         None
     }
 
+    pub(super) fn is_in_divergent_loop(&self) -> bool {
+        let is_loop =
+            |frame: &&Frame| frame.construct.is_some_and(|it| matches!(self.source[it].kind, InstKind::Loop(_)));
+        self.frames.iter().rfind(is_loop).is_some_and(|frame| frame.waits)
+    }
+
     /// Goes to where lanes are waiting, now that none is left here.
     fn leave(&mut self) {
         match self.frames.iter().rfind(|frame| frame.waits) {

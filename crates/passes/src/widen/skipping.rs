@@ -50,7 +50,9 @@ impl Widener<'_> {
 
     /// Whether to test the mask before these instructions, rather than run them for no lane.
     pub(super) fn is_worth_skipping(&self, insts: &[Inst]) -> bool {
-        !self.options.optimise || self.spend(insts, &mut { self.model.timings.branch }).is_none()
+        // Where lanes are at different stages of their work, a branch is harder to predict.
+        let mut budget = self.model.timings.branch * if self.is_in_divergent_loop() { 2.0 } else { 1.0 };
+        !self.options.optimise || self.spend(insts, &mut budget).is_none()
     }
 
     fn spend(&self, insts: &[Inst], budget: &mut f32) -> Option<()> {
