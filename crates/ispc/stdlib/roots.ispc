@@ -23,6 +23,8 @@ inline V T rsqrt(V T v) {
     V float estimate = __builtin_rsqrt_estimate(v);
     V float factor = __builtin_mul_add(v * estimate, -0.5 * estimate, (V float)1.5);
     return estimate * __builtin_fmax(factor, (V float)0.5);
+#elif BITS == 16
+    return (V T)rsqrt((V float)v);
 #else
     return (uniform T)1 / __builtin_sqrt(v);
 #endif

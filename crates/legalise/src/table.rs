@@ -6,7 +6,7 @@ use abreast_ir::Scalar::{F16, F32, F64};
 use abreast_ir::{Op, Value};
 use abreast_target::Feature::{Avx512, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
 
-use crate::arithmetic::{divide, dot, float, half};
+use crate::arithmetic::{divide, dot, float, half, high_product};
 use crate::emit::{Emitter, Operation};
 use crate::facts::prefix_length;
 use crate::lanes::{compress, reduce, shuffle};
@@ -39,6 +39,7 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
         (ReduceFAdd | ReduceFMul | ReduceFMin | ReduceFMax, _) => Expand(reduce::by_halves),
 
         (SDiv | UDiv | SRem | URem, _) if divide::suits_floats(emit, operation) => Expand(divide::through_floats),
+        (UMulHigh, _) if from.bits() >= 16 && has(Sse2) && ty.lanes >= 4 => Custom(high_product::unsigned),
         (Dot4, _) if has(Vnni) && ty.is_vector() => Custom(dot::by_vnni),
         (Dot4 | SDot4 | UDot4, _) => Expand(dot::bytes_as_halves),
         (Dot2, _) if has(Sse2) && ty.is_vector() => Custom(dot::by_pmaddwd),

@@ -20,8 +20,8 @@ use crate::{OptLevel, Options, optimisation_barriers, zeros};
 const TIDY: &str = "sroa<modify-cfg>,simplifycfg,early-cse<memssa>";
 const HOIST: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg";
 const LOOPS: &str = "loop(loop-idiom,indvars,loop-deletion),gvn,dse,tailcallelim";
-/// Unrolling makes the indices of small arrays constant.
-const UNROLL: &str = "loop-unroll<O2>,sroa<modify-cfg>";
+/// Only loops of uniform values are left to vectorise. Unrolling makes the indices of small arrays constant.
+const UNROLL: &str = "loop-vectorize,loop-unroll<O2>,sroa<modify-cfg>";
 const FINISH: &str = "instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// Beyond these sizes, the passes on loops and on memory take time that grows faster than the function.

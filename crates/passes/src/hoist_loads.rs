@@ -75,7 +75,7 @@ impl Plan {
                     plan.invariant.push(inst);
                     continue;
                 }
-                InstKind::Load(_) if is_fixed && data.args.len() == 1 => candidates.push(inst),
+                InstKind::Load(_) if is_fixed => candidates.push(inst),
                 InstKind::Store(_) => stores.push(inst),
                 _ if data.kind.has_effect() => return None,
                 _ => {}

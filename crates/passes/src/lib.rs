@@ -12,6 +12,7 @@ mod hoist_loads;
 pub mod inline;
 mod inline_policy;
 mod interleave;
+mod invariant_loads;
 mod join_loads;
 mod linear_indices;
 mod merge_stores;

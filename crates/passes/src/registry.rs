@@ -29,6 +29,8 @@ abreast_ir::passes! {
     OPTIMISE "optimise" Stage Lane;
     /// Replaces a load with the value last loaded from its place or stored there
     REUSE_LOADS "reuse-loads" Optional Lane;
+    /// Takes out of a divergent loop the loads that give the same in each turn
+    INVARIANT_LOADS "invariant-loads" Optional Lane;
     /// Stores once after an `if` whose arms store to one place
     MERGE_STORES "merge-stores" Optional Lane;
     /// Drops the mask of a store that idle lanes never read
@@ -91,7 +93,8 @@ pub const OPTIMISE_FUNCTION: &[Step] =
 
 pub const AFTER_COMMON_ARGUMENTS: &[Step] = &[Run(SIMPLIFY), Do(FLATTEN)];
 
-const ACCESSES: &[Step] = &[If(&[REUSE_LOADS], CLEAN), If(&[MERGE_STORES], CLEAN), Run(UNMASK_STORES)];
+const ACCESSES: &[Step] =
+    &[If(&[REUSE_LOADS], CLEAN), If(&[INVARIANT_LOADS], CLEAN), If(&[MERGE_STORES], CLEAN), Run(UNMASK_STORES)];
 
 /// The count is how deep the copies for common gangs nest.
 pub const SPECIALISE_FUNCTION: &[Step] = &[

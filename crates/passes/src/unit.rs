@@ -12,9 +12,9 @@ use crate::inline_policy::InlinePolicy;
 use crate::registry::*;
 use crate::speculate::Speculation;
 use crate::{
-    Options, aligned_indices, counted_checks, dead_code, hoist_loads, inline, interleave, join_loads, linear_indices,
-    merge_stores, needless_unmasked, pack, promote, relax_masks, reuse_loads, simplify, skip_further, split_aggregates,
-    unroll, version,
+    Options, aligned_indices, counted_checks, dead_code, hoist_loads, inline, interleave, invariant_loads, join_loads,
+    linear_indices, merge_stores, needless_unmasked, pack, promote, relax_masks, reuse_loads, simplify, skip_further,
+    split_aggregates, unroll, version,
 };
 
 /// What is learned of functions as they are finished, for the sake of their callers.
@@ -73,6 +73,7 @@ impl<'a> Unit<'a> {
             REUSE_LOADS => reuse_loads::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             SELECT_ELEMENTS => join_loads::select_elements(f, facts.shapes(f)),
             JOIN_LOADS => join_loads::run(f, facts.shapes(f), facts.idle(f), module.layout(), options.short_arrays),
+            INVARIANT_LOADS => invariant_loads::run(f, facts.shapes(f), facts.idle(f)),
             MERGE_STORES => merge_stores::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             UNMASK_STORES => relax_masks::unmask_private_stores(f, facts.shapes(f), facts.idle(f)),
             JAM => options.unroll && version::jam::run(f, facts.shapes(f), model, module.layout()),

@@ -6,6 +6,7 @@ pub mod dot;
 pub mod float;
 mod fuse;
 pub mod half;
+pub mod high_product;
 mod idioms;
 mod narrow;
 

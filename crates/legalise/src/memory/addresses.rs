@@ -1,6 +1,6 @@
 //! The addresses of a gather or a scatter as scalars, made safe in the lanes that are off.
 
-use abreast_ir::{Op, Scalar, Value};
+use abreast_ir::{InstKind, Op, Scalar, Value};
 use abreast_target::Feature;
 
 use super::access::LaneAccess;
@@ -167,6 +167,15 @@ fn scalars(emit: &mut Emitter, offsets: Value) -> Vec<Value> {
     let ty = emit.ty(source);
     if let Some(lanes) = emit.function.as_lanes(source).filter(|_| is_signed) {
         return lanes.into_iter().map(|bits| emit.int(Scalar::I64, ty.scalar.signed(bits))).collect();
+    }
+    // LLVM then loads each lane by itself.
+    if emit
+        .function
+        .def_inst(source)
+        .is_some_and(|it| matches!((&emit.function[it].kind, &emit.function[it].args[..]), (InstKind::Load(_), [_])))
+    {
+        let lanes: Vec<Value> = (0..ty.lanes).map(|lane| emit.lane(source, lane)).collect();
+        return lanes.into_iter().map(|offset| emit.resize(offset, Scalar::I64, is_signed)).collect();
     }
     let word = int_of_bytes(emit.vector_bytes(ty).min(emit.bytes_of(Scalar::Ptr)).max(emit.bytes_of(ty.scalar)));
     let (words, bits) = (emit.as_lanes_of(source, word), ty.scalar.bits());

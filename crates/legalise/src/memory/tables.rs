@@ -95,6 +95,8 @@ impl Rows {
     /// scalar store into it.
     fn are_few(&self, emit: &Emitter, ty: Type) -> bool {
         let registers = emit.vector_bytes(ty).div_ceil(emit.register_bytes());
+        // Wider lanes need their masks widened too.
+        let registers = registers * emit.bytes_of(ty.scalar).div_ceil(4);
         self.count * i64::from(registers) <= i64::from(ROWS_PER_LANE * ty.lanes).min(MOST_ROWS)
     }
 

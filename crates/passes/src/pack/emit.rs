@@ -77,7 +77,7 @@ impl Vectors<'_> {
             Source::Loaded { first, count, .. } => {
                 let address = out.add_bytes(first.base, first.offset);
                 let exact = out.value(InstKind::Load(UNALIGNED), &[address], ty.with_lanes(count));
-                let own = first_lanes(out, exact, node.scalars.len() as u32);
+                let own = if ty.scalar.is_int() { exact } else { first_lanes(out, exact, node.scalars.len() as u32) };
                 first_lanes(out, own, ty.lanes)
             }
             Source::Computed { last, ref operands } => {

@@ -107,7 +107,7 @@ impl Plan {
         let is_long =
             constant_length(function, foreach).is_none_or(|it| it >= LEAST_GANGS * i64::from(model.target.width));
         let combines = accesses.would_combine(function, |a, b| !known(a, b) && tested(a, b));
-        if interleaved == plain && !combines {
+        if (interleaved == plain || !is_long) && !combines {
             roots.clear();
             checks.extents.allow_inspection(Vec::new());
             (is_long && hoisted.iter().any(|&load| accesses.rivals(function, load).next().is_some())).then_some(())?;

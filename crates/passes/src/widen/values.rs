@@ -1,6 +1,8 @@
 //! Values in their scalar and vector forms, operations, and calls.
 
-use abreast_ir::{Flags, Inst, InstKind, Op, Param, PrintPiece, Scalar, Signature, Step, Type, Value, Values};
+use abreast_ir::{
+    BranchHint, Flags, Inst, InstKind, Op, Param, PrintPiece, Scalar, Signature, Step, Type, Value, Values,
+};
 
 use super::Widener;
 use super::versions::widen_signature;
@@ -110,6 +112,15 @@ impl Widener<'_> {
                 let operands: Values = args.iter().map(|&arg| self.in_lane(arg, only.lane)).collect();
                 self.out.value(InstKind::Op(op, in_any_lane), &operands, ty)
             }
+            // What all lanes agree on is mostly predicted, and would be slow to spread over a vector.
+            Op::Select if shape == Shape::Varying && self.is_branch_or_vote(args[0]) => {
+                let (condition, arms) = (self.held(args[0]), [self.vector(args[1]), self.vector(args[2])]);
+                self.out.open_if(condition, BranchHint::None, &[ty.with_lanes(self.lanes)]);
+                self.out.yield_values(&arms[..1]);
+                self.out.open_else();
+                self.out.yield_values(&arms[1..]);
+                self.out.close()[0]
+            }
             _ if shape == Shape::Varying => {
                 let mut operands: Values = args.iter().map(|&arg| self.vector(arg)).collect();
                 if row.may_trap && !self.all_on() {
@@ -129,6 +140,12 @@ impl Widener<'_> {
             }
         };
         self.define(result, widened);
+    }
+
+    fn is_branch_or_vote(&self, condition: Value) -> bool {
+        let Some(data) = self.source.def_inst(condition).map(|inst| &self.source[inst]) else { return false };
+        self.shapes.is_uniform(condition)
+            && matches!(data.kind, InstKind::Op(Op::Any | Op::All, _) | InstKind::Block | InstKind::If(_))
     }
 
     /// Keeps idle lanes from trapping. A uniform divisor stays one: it is zero only if an active lane traps anyway.
