@@ -2,11 +2,11 @@
 //!
 //! A target that no line names gets the expansions, which are right everywhere.
 
-use abreast_ir::Scalar::{F16, F32, F64};
+use abreast_ir::Scalar::{F16, F32, F64, I64};
 use abreast_ir::{Op, Value};
 use abreast_target::Feature::{Avx512, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
 
-use crate::arithmetic::{divide, dot, float, half, high_product};
+use crate::arithmetic::{divide, dot, float, half, high_product, long};
 use crate::emit::{Emitter, Operation};
 use crate::facts::prefix_length;
 use crate::lanes::{compress, reduce, shuffle};
@@ -31,6 +31,7 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
     let has = |feature| target.has(feature);
     let ty = operation.args.first().map_or(operation.result, |&first| emit.ty(first));
     let (from, to) = (ty.scalar, operation.result.scalar);
+    let lacks_long_conversions = has(Sse41) && !has(Avx512) && ty.lanes >= 4;
     match (operation.op, from) {
         (Shuffle | Shuffle2, _) => Custom(shuffle::lower),
         (Compress | Op::Expand, _) if has(Avx512) => Custom(compress::by_instruction),
@@ -55,6 +56,8 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
         ) if !has(HalfArithmetic) => Expand(half::promote),
         (SToF | UToF, _) if to == F16 && !has(HalfArithmetic) => Expand(half::promote),
 
+        (FToS | FToU, F32 | F64) if lacks_long_conversions && to == I64 => Custom(long::from_float),
+        (SToF, I64) if lacks_long_conversions && to == F64 => Custom(long::to_double),
         (RcpEstimate | RsqrtEstimate, F32 | F64) if has(Avx512) => Custom(float::estimate_avx512),
         (RcpEstimate | RsqrtEstimate, F32) if has(Sse2) => Custom(float::estimate_sse),
         (RcpEstimate | RsqrtEstimate, F32 | F64) if has(Neon) => Custom(float::estimate_neon),

@@ -15,6 +15,7 @@ mod imports;
 mod inspect;
 mod intrinsics;
 mod link;
+mod long_blocks;
 mod machine;
 mod masks;
 mod merge;

@@ -138,6 +138,8 @@ pub fn initialise() {
             c"-x86-machine-combiner=false",
             c"-aarch64-enable-mcr=false",
             c"-dag-maps-huge-region=200",
+            // With fewer candidates it also strays less from the source's order, and spills less.
+            c"-misched-limit=8",
         ]);
     });
 }

@@ -15,7 +15,7 @@ use crate::builder::Builder;
 use crate::guard::failure;
 use crate::inspect::{calls, count_loops, operand, replace, reverse_postorder};
 use crate::masks::{self, MaskForm};
-use crate::{OptLevel, Options, optimisation_barriers, zeros};
+use crate::{OptLevel, Options, long_blocks, optimisation_barriers, zeros};
 
 const TIDY: &str = "sroa<modify-cfg>,simplifycfg,early-cse<memssa>";
 const HOIST: &str = "loop-mssa(loop-rotate,licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg";
@@ -40,6 +40,7 @@ pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Res
             }
         }
         module.run_passes("function(early-cse),globaldce", machine, PassBuilderOptions::create()).map_err(failure)?;
+        module.get_functions().filter(|&it| has_feature(it, "+sse2")).for_each(|it| long_blocks::cut(builder, it));
     }
     if !machine.get_target().get_name().to_bytes().starts_with(b"x86") {
         module.get_functions().for_each(|function| zeros::keep_signs(builder, function));

@@ -8,6 +8,7 @@ mod fuse;
 pub mod half;
 pub mod high_product;
 mod idioms;
+pub mod long;
 mod narrow;
 
 pub use byte_pairs::split_byte_pairs;

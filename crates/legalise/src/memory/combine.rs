@@ -13,6 +13,7 @@ use abreast_ir::{Function, Inst, InstKind, Layout, Region, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
+use super::addresses::WINDOW_BYTES;
 use super::group::{Group, Member};
 use super::{fixed, records, strided};
 use crate::emit::{Context, Emitter};
@@ -22,6 +23,9 @@ const MOST_OPEN: usize = 16;
 const MOST_MEMBERS: usize = 64;
 /// Gathers and scatters further apart than this share nothing.
 const RECORD_BYTES: u64 = 256;
+/// Records up to this far apart are loaded whole. Of others, the parts that are needed much later are loaded then.
+const DENSE_BYTES: u64 = 64;
+const FAR_INSTS: usize = 200;
 
 pub fn combine(context: &mut Context, function: &mut Function) {
     let Some(body) = function.body.filter(|_| !context.options.exact_accesses) else { return };
@@ -31,6 +35,7 @@ pub fn combine(context: &mut Context, function: &mut Function) {
         objects: Objects::of(function),
         layout: context.layout,
         open: Vec::new(),
+        position: 0,
         found: Vec::new(),
     };
     search.region(body);
@@ -118,12 +123,15 @@ struct Search<'f> {
     /// The groups that later accesses may join.
     open: Vec<Open>,
     found: Vec<Vec<Inst>>,
+    position: usize,
 }
 
 struct Open {
     members: Vec<(Inst, LaneAccess)>,
     /// The stores that come after the first member, or may move there. A load that joins would pass them.
     passed: Vec<LaneAccess>,
+    /// The position of the first member.
+    start: usize,
 }
 
 impl Search<'_> {
@@ -131,6 +139,7 @@ impl Search<'_> {
         for &inst in &self.function[region].insts {
             let data = &self.function[inst];
             let access = LaneAccess::in_function(self.function, inst);
+            self.position += 1;
             match (access.filter(|access| !matches!(access.spread, Spread::Contiguous(_))), &data.kind) {
                 (Some(access), _) => {
                     self.close_where(|search, member| member.stored.is_some() && search.conflict(member, &access));
@@ -169,7 +178,8 @@ impl Search<'_> {
         let key = |it: &LaneAccess| (it.base, it.spread, it.mask, it.stored.is_some(), self.layout.bytes(it.ty.scalar));
         let mut same = self.open.iter().position(|group| key(&group.members[0].1) == key(&access));
         if let Some(blocked) = same.take_if(|&mut it| {
-            access.stored.is_none() && self.open[it].passed.iter().any(|store| self.conflict(store, &access))
+            let is_blocked = self.open[it].passed.iter().any(|store| self.conflict(store, &access));
+            access.stored.is_none() && (is_blocked || self.is_too_early(&self.open[it], &access))
         }) {
             let group = self.open.remove(blocked);
             self.close(group);
@@ -179,7 +189,7 @@ impl Search<'_> {
             None => {
                 let pending = self.open.iter().flat_map(|group| &group.members).map(|&(_, member)| member);
                 let passed = pending.filter(|member| member.stored.is_some() && access.stored.is_none()).collect();
-                self.open.push(Open { members: vec![(inst, access)], passed });
+                self.open.push(Open { members: vec![(inst, access)], passed, start: self.position });
             }
         }
         if access.stored.is_some() {
@@ -190,6 +200,15 @@ impl Search<'_> {
             let oldest = self.open.remove(0);
             self.close(oldest);
         }
+    }
+
+    /// Whether a load would be held in registers for long, and share nothing but its addresses with the group.
+    fn is_too_early(&self, group: &Open, load: &LaneAccess) -> bool {
+        let is_dense = matches!(load.spread, Spread::Stride(stride) if stride.unsigned_abs() <= DENSE_BYTES);
+        let shares_window =
+            |(_, member): &(Inst, LaneAccess)| member.offset.abs_diff(load.offset) < WINDOW_BYTES.into();
+
+        self.position - group.start > FAR_INSTS && !is_dense && !shares_window(&group.members[0])
     }
 
     /// Whether the order of a store and a later access matters.
