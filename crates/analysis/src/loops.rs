@@ -4,6 +4,11 @@ use abreast_ir::{Flags, Function, Inst, InstKind, Op, Region, Scalar, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::range;
+
+/// The greatest limit of a loop that counts as known although only its bounds are.
+const SMALL_LIMIT: u64 = 4;
+
 /// The values that are constants in one iteration.
 pub struct Known<'a> {
     function: &'a Function,
@@ -22,8 +27,23 @@ impl Known<'_> {
             let types: SmallVec<[Scalar; 4]> = data.args.iter().map(|&it| function.ty(it).scalar).collect();
             let operands: Option<SmallVec<[u64; 4]>> = data.args.iter().map(|&it| self.bits(it)).collect();
             let bits = operands.and_then(|it| op.fold(&types, &it, function.ty(result).scalar));
+            let bits = bits.or_else(|| self.compared_with_bounds(op, &data.args));
             self.values.extend(bits.map(|bits| (result, bits)));
         }
+    }
+
+    /// A comparison of a small number with a value that is never greater, such as `min(n, 4)`.
+    fn compared_with_bounds(&self, op: Op, args: &[Value]) -> Option<u64> {
+        let (limit, counter, answer) = match (op, args) {
+            (Op::SLt | Op::ULt, &[counter, limit]) => (limit, counter, 0),
+            (Op::SLe | Op::ULe, &[limit, counter]) => (limit, counter, 1),
+            _ => return None,
+        };
+        let (&counter, is_signed) =
+            (self.values.get(&counter).filter(|&&it| it <= SMALL_LIMIT)?, matches!(op, Op::SLt | Op::SLe));
+        let bounds =
+            Some(limit).filter(|&it| self.function.ty(it).scalar.is_int()).map(|it| range(self.function, it))?;
+        (bounds.most <= counter.into() && (is_signed || bounds.is_natural())).then_some(answer)
     }
 }
 

@@ -55,6 +55,8 @@ abreast_ir::passes! {
     BUFFER_STORES "buffer-stores" Optional Gang;
     /// Stores a vector once before a loop that takes its lanes one by one
     SPILL_LANES "spill-lanes" Optional Gang;
+    /// Carries a vector of a short loop's counter, in place of a splat in each turn
+    VECTOR_COUNTERS "vector-counters" Optional Gang;
     /// Replaces what the target has no good instruction for
     LOWER "lower" Required Gang;
     /// Leaves only instructions that the target has, or that LLVM translates well for it
@@ -70,7 +72,7 @@ pub fn legalise(module: &mut Module, target: &Target, options: &Options, watcher
 pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Options, watcher: &mut dyn Watcher) {
     let passes = match *pass {
         LEGALISE if options.optimise => {
-            &[FUSE, NARROW, ALL_ON_STORES, COMBINE, BYTE_PAIRS, BUFFER_STORES, SPILL_LANES, LOWER]
+            &[FUSE, NARROW, ALL_ON_STORES, COMBINE, BYTE_PAIRS, BUFFER_STORES, SPILL_LANES, VECTOR_COUNTERS, LOWER]
         }
         LEGALISE => &[LOWER][..],
         _ => &[*pass],
@@ -106,6 +108,7 @@ fn run_on(pass: &Pass, context: &mut Context, function: &mut Function) -> bool {
         ALL_ON_STORES => memory::copy_for_all_on(context, function),
         COMBINE => memory::combine(context, function),
         BYTE_PAIRS => arithmetic::split_byte_pairs(context, function),
+        VECTOR_COUNTERS => lanes::counters::count_in_vectors(context, function),
         SPILL_LANES => lanes::spill::spill_for_loops(context, function),
         BUFFER_STORES => memory::buffer_packed_stores(context, function),
         // A sequence may use operations that need lowering themselves.

@@ -1,6 +1,6 @@
 //! The addresses of a gather or a scatter as scalars, made safe in the lanes that are off.
 
-use abreast_ir::{InstKind, Op, Scalar, Value};
+use abreast_ir::{Inst, InstKind, Op, Scalar, Value};
 use abreast_target::Feature;
 
 use super::access::LaneAccess;

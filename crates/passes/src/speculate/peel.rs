@@ -9,6 +9,8 @@ use abreast_ir::{BranchHint, Builder, Inst, InstKind, Op, Region, Type, Unroll, 
 use super::{Assumption, Context, Speculator};
 use crate::clone::Cloner;
 
+const LEAST_RESULTS: usize = 2;
+
 /// A comparison of a uniform value with a varying one that the loop does not change.
 struct Limit {
     op: Op,
@@ -27,7 +29,9 @@ impl Speculator<'_> {
         let body = self.function[data.regions[0]].clone();
         let mut losing = body.insts.iter().filter(|&&inst| self.shapes.loses_lanes(inst));
         let (Some(&exit), None) = (losing.next(), losing.next()) else { return false };
-        let Some(all) = self.flatten(&body.insts).filter(|_| self.pays_for_masks(data.regions[0])) else {
+        // Each result costs a blend in each turn.
+        let gains = data.results.len() >= LEAST_RESULTS || self.pays_for_masks(data.regions[0]);
+        let Some(all) = self.flatten(&body.insts).filter(|_| gains) else {
             return false;
         };
         let is_bare = |&arm: &Region| self.function[arm].insts.len() == 1;
