@@ -169,11 +169,9 @@ fn scalars(emit: &mut Emitter, offsets: Value) -> Vec<Value> {
         return lanes.into_iter().map(|bits| emit.int(Scalar::I64, ty.scalar.signed(bits))).collect();
     }
     // LLVM then loads each lane by itself.
-    if emit
-        .function
-        .def_inst(source)
-        .is_some_and(|it| matches!((&emit.function[it].kind, &emit.function[it].args[..]), (InstKind::Load(_), [_])))
-    {
+    let is_load =
+        |inst: Inst| matches!((&emit.function[inst].kind, &emit.function[inst].args[..]), (InstKind::Load(_), [_]));
+    if ty.scalar.bits() >= 32 && emit.function.def_inst(source).is_some_and(is_load) {
         let lanes: Vec<Value> = (0..ty.lanes).map(|lane| emit.lane(source, lane)).collect();
         return lanes.into_iter().map(|offset| emit.resize(offset, Scalar::I64, is_signed)).collect();
     }
