@@ -28,6 +28,12 @@ export void run() {
     PATTERN("signed byte", 128 + (int8)(i + 20));
     PATTERN("unsigned", i < 3 ? 0u : (uint32)i - 3u);
     PATTERN("halved", (i + 1) >> 1);
+    PATTERN("partner", i ^ 2);
+    PATTERN("partner far off", (i ^ (64 + zero)) & 127);
+    PATTERN("butterfly", (i >> 2 << 3) + (i & 3));
+    PATTERN("butterfly of any span", ((i & ~(15 + zero)) << 1) + (i & (15 + zero)));
+    PATTERN("blocks", i / 4 * 9 + i % 4);
+    PATTERN("shifted by any count", i >> (5 + zero));
 
     uniform int sum = 0;
     for (int i = programIndex; i < count; i += programCount)

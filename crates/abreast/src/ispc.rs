@@ -27,7 +27,7 @@ pub fn preprocess(job: &mut Job) -> Option<Preprocessed> {
     };
     let mut diagnostics = Diagnostics::default();
     let mut output = abreast_preprocess::preprocess(&[file], &options, &mut job.sources, &mut diagnostics);
-    job.preprocessed_end = job.sources.end();
+    job.own_text_end = job.sources.end();
     job.included = std::mem::take(&mut output.included);
     if !job.options.ignore_preprocessor_errors || output.is_cut_short {
         job.preprocessor_diagnostics = diagnostics;

@@ -21,8 +21,8 @@ pub(crate) struct Job<'a> {
     /// Kept apart, because as in ispc its warnings never fail a build.
     pub preprocessor_diagnostics: Diagnostics,
     pub included: Vec<PathBuf>,
-    /// The position in `sources` after all that the preprocessor of ISPC read.
-    pub preprocessed_end: u32,
+    /// The position in `sources` after all the user's files.
+    pub own_text_end: u32,
     pub report: Report,
     /// The passes after which the module is wanted, each with the module once it has run.
     pub kept: FxHashMap<String, Option<Module>>,
@@ -39,7 +39,7 @@ impl<'a> Job<'a> {
             diagnostics: Diagnostics::default(),
             preprocessor_diagnostics: Diagnostics::default(),
             included: Vec::new(),
-            preprocessed_end: 0,
+            own_text_end: 0,
             report: Report::default(),
             kept: FxHashMap::default(),
             step_start: Instant::now(),
@@ -112,9 +112,9 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Whether a span is in text that the preprocessor read, and so not in the standard library or a shader.
-    pub fn is_users_ispc(&self, span: Span) -> bool {
-        span != Span::NONE && span.start < self.preprocessed_end
+    /// Whether a span is in the user's files, and so not in the standard library.
+    pub fn is_users(&self, span: Span) -> bool {
+        span != Span::NONE && span.start < self.own_text_end
     }
 
     fn dumps(&self, pass: &Pass) -> bool {

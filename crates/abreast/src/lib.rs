@@ -37,8 +37,8 @@ mod pipeline;
 mod report;
 #[cfg(feature = "shaders")]
 pub mod shader;
+mod slow_accesses;
 mod source;
-mod survey;
 mod threads;
 mod width;
 

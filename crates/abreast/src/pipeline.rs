@@ -7,7 +7,7 @@ use abreast_ir::{Form, Module};
 
 use crate::job::Job;
 use crate::passes::{FRONT_END, find};
-use crate::survey::warn_of_slow_accesses;
+use crate::slow_accesses::warn_of_slow_accesses;
 use crate::{Emit, ispc, width};
 
 /// A program on its way through the passes.

@@ -129,7 +129,8 @@ fn of_op(op: Op, operand: Type, mut arg: impl FnMut(usize) -> Range) -> Option<R
             Range::unsigned(i128::BITS - most.leading_zeros())
         }
         Op::Select => Range::around([arg(1), arg(2)].into_iter().flat_map(|arm| [arm.least, arm.most])),
-        Op::Ballot => Range::unsigned(operand.lanes),
+        // Lane form does not show the width.
+        Op::Ballot if operand.is_vector() => Range::unsigned(operand.lanes),
         Op::PopCount => up_to((i128::BITS - arg(0).as_unsigned(bits).most.leading_zeros()).into()),
         Op::LeadingZeros | Op::TrailingZeros => up_to(bits.into()),
         _ => return None,

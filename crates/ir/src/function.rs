@@ -75,6 +75,7 @@ pub struct Function {
     pub span: Span,
     /// `None` for a declaration. Its parameters are the function's.
     pub body: Option<Region>,
+    pub remarks: Vec<crate::Remark>,
     /// The arenas keep what passes have unlinked: only what the body reaches counts.
     values: PrimaryMap<Value, (Type, ValueDef)>,
     insts: PrimaryMap<Inst, InstData>,
@@ -93,6 +94,7 @@ impl Function {
             inlining: Inlining::Auto,
             span: Span::NONE,
             body: None,
+            remarks: Vec::new(),
             values: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             regions: PrimaryMap::new(),

@@ -14,7 +14,7 @@ mod table;
 mod vectors;
 
 use abreast_ir::pass::{Pass, Watcher};
-use abreast_ir::{Func, Function, Inst, InstKind, Module, Op, Values};
+use abreast_ir::{Choice, Func, Function, Inst, InstKind, Module, Op, Values};
 use abreast_target::Target;
 use cranelift_entity::SecondaryMap;
 
@@ -132,6 +132,11 @@ fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {
             let operation = Operation::of(emit.function, inst)?;
             match table::action(emit, &operation) {
                 Action::Legal => None,
+                Action::ByLane => {
+                    let span = emit.span;
+                    emit.remark(span, Choice::ScalarOperation);
+                    None
+                }
                 Action::Custom(rule) | Action::Expand(rule) => Some(Values::from_elem(rule(emit, &operation), 1)),
             }
         }

@@ -18,6 +18,8 @@ pub type Rule = fn(&mut Emitter, &Operation) -> Value;
 pub enum Action {
     /// LLVM's own translation is the best there is.
     Legal,
+    /// The same, and LLVM makes a scalar instruction for each lane.
+    ByLane,
     /// A sequence of this target's instructions.
     Custom(Rule),
     /// Simpler operations, on any target.
@@ -25,7 +27,7 @@ pub enum Action {
 }
 
 pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
-    use Action::{Custom, Expand, Legal};
+    use Action::{ByLane, Custom, Expand, Legal};
     use Op::*;
     let target = emit.context.target;
     let has = |feature| target.has(feature);
@@ -67,6 +69,9 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
         (RoundToInt, F32) if has(Sse2) => Custom(float::round_to_int_sse),
         (RoundToInt, _) => Expand(float::round_to_int),
         (Floor | Ceil | FTrunc | RoundEven, _) if !has(Sse41) && !has(Neon) => Expand(float::round),
+
+        (SDiv | UDiv | SRem | URem, I64) if ty.is_vector() => ByLane,
+        (SToF | UToF, I64) if ty.is_vector() && to == F32 && !has(Avx512) && !has(Neon) => ByLane,
 
         (Restrict, _) => Expand(|_, operation| operation.args[0]),
         (HardwareRandom, _) => Custom(system::hardware_random),

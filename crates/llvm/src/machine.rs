@@ -40,8 +40,9 @@ pub fn emit(module: &Module, machine: &TargetMachine, output: Output) -> Result<
     let file_type = match output {
         Output::LlvmText | Output::Bitcode => return Ok(emit_ir(module, output)),
         Output::Object => FileType::Object,
-        Output::Assembly => FileType::Assembly,
+        Output::Assembly | Output::CommentedAssembly => FileType::Assembly,
     };
+    machine.set_asm_verbosity(output == Output::CommentedAssembly);
     Ok(machine.write_to_memory_buffer(module, file_type).map_err(failure)?.as_slice().to_vec())
 }
 

@@ -52,6 +52,8 @@ impl Default for Options {
 pub enum Output {
     Object,
     Assembly,
+    /// With LLVM's notes, such as those on spills.
+    CommentedAssembly,
     LlvmText,
     Bitcode,
 }

@@ -1,6 +1,6 @@
 //! Copying instructions, within a function or from another.
 
-use abreast_ir::{Builder, Function, Inst, InstKind, Region, Type, Value, Values};
+use abreast_ir::{Builder, Function, Inst, InstKind, Region, Span, Type, Value, Values};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -15,11 +15,13 @@ pub struct Cloner<'a> {
     substitutes: FxHashMap<Value, Value>,
     /// The block that stands for the source function.
     returns_to: Option<Inst>,
+    /// The place of the call, for code that has none of its own.
+    call: Option<Span>,
 }
 
 impl<'a> Cloner<'a> {
-    pub fn for_inlining(source: &'a Function, returns_to: Inst) -> Cloner<'a> {
-        Cloner { source: Some(source), returns_to: Some(returns_to), ..Cloner::default() }
+    pub fn for_inlining(source: &'a Function, returns_to: Inst, call: Span) -> Cloner<'a> {
+        Cloner { source: Some(source), returns_to: Some(returns_to), call: Some(call), ..Cloner::default() }
     }
 
     pub fn substituting(substitutes: FxHashMap<Value, Value>) -> Cloner<'a> {
@@ -67,7 +69,8 @@ impl<'a> Cloner<'a> {
             (InstKind::Return, Some(block)) => InstKind::Exit(block),
             (kind, _) => kind,
         };
-        let copy = function.new_inst(kind, &args, &types, old.span);
+        let copy =
+            function.new_inst(kind, &args, &types, self.call.filter(|_| old.span == Span::NONE).unwrap_or(old.span));
         self.bind(&old.results, &function[copy].results);
         if !old.regions.is_empty() {
             self.labels.insert(inst, copy);

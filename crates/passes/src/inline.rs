@@ -30,7 +30,7 @@ pub fn splice(builder: &mut Builder, callee: &Function, args: &[Value]) -> Optio
         builder.open_unmasked(&types);
     }
     let block = builder.open_block(&types);
-    let mut cloner = Cloner::for_inlining(callee, block);
+    let mut cloner = Cloner::for_inlining(callee, block, builder.span);
     cloner.bind(&callee[body].params, args);
     cloner.splice(builder, body);
     let results = builder.close();

@@ -94,6 +94,7 @@ fn read_shader(job: &mut Job) -> Option<(Lowered, Interface, Vec<MathRoutine>)> 
     job.end_step("to-spirv");
     let translation = abreast_spirv::read(&spirv, specialisation, job.target.pointer_bytes(), &mut job.sources);
     let Translation { shader, declarations, routines } = translation.map_err(|it| job.diagnostics.push(it)).ok()?;
+    job.own_text_end = job.sources.end();
     job.end_stage(&FRONT_END, &shader.module);
     let bindings = Bindings::new(&shader, &declarations, settings);
     let bindings = bindings.map_err(|problem| job.diagnostics.error(Span::NONE, problem)).ok()?;

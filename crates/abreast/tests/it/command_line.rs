@@ -184,6 +184,49 @@ fn explain_says_what_each_line_costs() {
 }
 
 #[test]
+fn explain_follows_the_choices_of_the_last_passes_into_the_library() {
+    let source = "struct P { float x, y, z, w; };
+    static const uniform float table[8] = { 1, 2, 3, 4, 5, 6, 7, 9 };
+    export void f(uniform float a[], uniform int at[], uniform P p[], uniform int counts[], uniform int n) {
+        foreach (i = 0 ... n) {
+            float x = table[at[i] & 7];
+            x += p[at[i]].x * p[at[i]].y;
+            atomic_add_global(&counts[at[i]], 1);
+            foreach_active (lane) counts[at[i]] += 1;
+            a[i] = x + a[i % (n / 2)];
+        }
+    }";
+    let text = Folder::with(&[("k.ispc", source)]).run("abreast explain k.ispc --target=avx2");
+    let mut lines = text.lines().zip(text.lines().skip(1));
+    for (line, expected) in [
+        ("& 7]", "lookup in registers"),
+        ("].y", "2 x gather of records"),
+        ("atomic_add", "atomic for each lane"),
+        ("foreach_active", "loop over lanes"),
+        ("(n / 2)", "vector load, vector store"),
+    ] {
+        let findings = lines.find(|(it, _)| it.contains(line)).unwrap_or_default().1;
+        assert!(findings.contains(expected), "{expected}\n{text}");
+    }
+    assert!(text.contains("in rare gangs: gather") && !text.contains("  gather: "), "{text}");
+}
+
+#[test]
+fn explain_tells_spills_from_local_arrays() {
+    let source = "export void f(uniform float a[], uniform int at) {
+        float rows[COUNT];
+        #pragma unroll
+        for (uniform int k = 0; k < COUNT; k++) rows[k] = a[k * programCount + programIndex] * 3;
+        a[at] = 0;
+        #pragma unroll
+        for (uniform int k = 0; k < COUNT; k++) a[k * programCount + programIndex] = rows[INDEX];
+    }";
+    let folder = Folder::with(&[("k.ispc", source)]);
+    assert!(folder.run("abreast explain k.ispc --target=avx2 -DCOUNT=40 -DINDEX=39-k").contains("spill or reload"));
+    assert!(!folder.run("abreast explain k.ispc --target=avx2 -DCOUNT=4 -DINDEX=at^k").contains("spill"));
+}
+
+#[test]
 fn the_width_is_chosen_unless_it_shows_outside_the_file() {
     let waits = "export void f(uniform float a[], uniform int n) {
         foreach (i = 0 ... n) { float x = a[i]; while (x < 9) x = (x * x + 1) * x + 2; a[i] = x; }
@@ -219,7 +262,9 @@ fn a_pass_can_be_skipped_if_it_is_optional() {
 fn every_pass_has_a_test_file() {
     let tests = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
     let lines = Folder::with(&[]).run(&format!("grep -rhE '^(//|;) PASSES:' '{tests}'"));
-    let tested: Vec<&str> = lines.lines().filter_map(|line| line.rsplit([' ', ',']).next()).collect();
+    // A test may clean up after its pass.
+    let last = |line| str::rsplit(line, [' ', ',']).find(|name| !["", "simplify", "dead-code"].contains(name));
+    let tested: Vec<&str> = lines.lines().flat_map(|line| [line.rsplit(' ').next(), last(line)]).flatten().collect();
     let untested: Vec<_> = abreast::pass_names().into_iter().skip(1).filter(|name| !tested.contains(name)).collect();
     assert!(untested.is_empty(), "no `PASSES:` line ends in {untested:?}");
 }

@@ -10,6 +10,7 @@ mod expression;
 mod floats;
 mod function;
 mod globals;
+mod nests;
 mod overlap;
 mod place;
 mod statement;
@@ -166,6 +167,7 @@ impl Generator {
         let mut called = [self.several(0..=1, Self::map), self.several(0..=1, Self::filter)].concat();
         if !self.has_twin {
             called.extend(self.several(0..=1, Self::overlap));
+            called.extend(self.several(0..=1, Self::nest));
             called.push(self.exports_by_value());
         }
         let (functions, calls): (Vec<_>, Vec<_>) = called.into_iter().flatten().unzip();

@@ -20,6 +20,11 @@ pub struct Builder<'f> {
 }
 
 impl<'f> Builder<'f> {
+    /// Notes how the code at `span` is done here.
+    pub fn remark(&mut self, span: Span, choice: crate::Choice) {
+        self.function.remarks.push(crate::Remark { span, region: self.region, choice });
+    }
+
     /// Gives a declaration a body, which the caller must end with a terminator.
     pub fn define(function: &'f mut Function) -> Builder<'f> {
         let params: Vec<Type> = function.signature.params.iter().map(|param| param.ty).collect();

@@ -9,7 +9,7 @@
 //! ```
 
 use abreast_analysis::{Lattice, Objects};
-use abreast_ir::{Function, Inst, InstKind, Layout, Region, Value, Values};
+use abreast_ir::{Choice, Function, Inst, InstKind, Layout, Region, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
@@ -92,7 +92,8 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: b
             |bytes: u64| bytes < record_bytes.clamp(1, RECORD_BYTES) && bytes.is_multiple_of(element_bytes.into());
         let (record, later) = rest.split_at(rest.iter().take_while(|(_, access)| is_member(distance(access))).count());
         let index = |access: &LaneAccess| distance(access) as u32 / element_bytes;
-        let member = |(_, access): &(Inst, LaneAccess)| Member {
+        let member = |(inst, access): &(Inst, LaneAccess)| Member {
+            span: emit.function[*inst].span,
             index: index(access),
             stored: access.stored.map(|value| emit.retype(value, ty.scalar)),
         };
@@ -104,9 +105,7 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: b
             members,
             is_widened,
         };
-        let values = strided::access(emit, &group)
-            .or_else(|| fixed::access(emit, &group))
-            .unwrap_or_else(|| records::access(emit, &group));
+        let values = access_group(emit, &group);
         for (inst, access) in record.iter().filter(|(_, access)| access.stored.is_none()) {
             let position = group.members.partition_point(|member| member.index < index(access));
             loaded.push((*inst, emit.retype(values[position], access.ty.scalar)));
@@ -114,6 +113,18 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: b
         rest = later;
     }
     loaded
+}
+
+fn access_group(emit: &mut Emitter, group: &Group) -> Vec<Value> {
+    if let (Spread::Stride(stride), Some(values)) = (group.first.spread, strided::access(emit, group)) {
+        group.remark(emit, Choice::StridedLoad(stride), Choice::StridedStore(stride));
+        values
+    } else if let Some(values) = fixed::access(emit, group) {
+        group.remark(emit, Choice::Permuted, Choice::Permuted);
+        values
+    } else {
+        records::access(emit, group)
+    }
 }
 
 struct Search<'f> {

@@ -1,6 +1,6 @@
 //! Gathers and scatters of single elements: by instruction where that is fast, else by scalar accesses with no branch.
 
-use abreast_ir::Value;
+use abreast_ir::{Choice, Value};
 use abreast_target::{Feature, Isa};
 
 use super::access::{LaneAccess, Spread};
@@ -10,8 +10,10 @@ use crate::emit::{Context, Emitter};
 
 /// `None` leaves it to the instruction.
 pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Option<Value> {
-    if let Some(loaded) = tables::load(emit, access) {
-        return Some(loaded);
+    let (span, looked_up) = (emit.span, tables::load(emit, access));
+    emit.remark(span, if looked_up.is_some() { Choice::Lookup } else { Choice::Gather });
+    if looked_up.is_some() {
+        return looked_up;
     } else if gathers_natively(emit, access) {
         return None;
     }
@@ -25,7 +27,9 @@ pub fn load(emit: &mut Emitter, access: &LaneAccess) -> Option<Value> {
 
 /// `false` leaves it to the instruction.
 pub fn store(emit: &mut Emitter, access: &LaneAccess, value: Value) -> bool {
-    if tables::store(emit, access, value) {
+    let (span, is_selected) = (emit.span, tables::store(emit, access, value));
+    emit.remark(span, if is_selected { Choice::Lookup } else { Choice::Scatter });
+    if is_selected {
         return true;
     }
     if scatters_natively(emit, access) {

@@ -1,8 +1,9 @@
 //! Accesses that are done together.
 
-use abreast_ir::Value;
+use abreast_ir::{Choice, Span, Value};
 
 use super::access::LaneAccess;
+use crate::emit::Emitter;
 
 /// Accesses to the same records. They differ only in their offsets, their values, and types of one size.
 pub struct Group {
@@ -21,6 +22,7 @@ pub struct Member {
     pub index: u32,
     /// Has the type of the first.
     pub stored: Option<Value>,
+    pub span: Span,
 }
 
 impl Group {
@@ -32,6 +34,12 @@ impl Group {
     pub fn access(&self, member: Member) -> LaneAccess {
         let offset = self.first.offset.wrapping_add((member.index * self.element_bytes).into());
         LaneAccess { offset, stored: member.stored, ..self.first }
+    }
+
+    /// Notes how all the members are loaded, or stored.
+    pub fn remark(&self, emit: &mut Emitter, load: Choice, store: Choice) {
+        let choice = if self.first.stored.is_some() { store } else { load };
+        self.members.iter().for_each(|member| emit.remark(member.span, choice));
     }
 
     pub fn stored(&self) -> Vec<Value> {

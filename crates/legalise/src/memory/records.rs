@@ -1,6 +1,6 @@
 //! Records that lie anywhere: neighbouring members as one short access by each lane, and a transpose.
 
-use abreast_ir::{Scalar, Type, Value};
+use abreast_ir::{Choice, Scalar, Type, Value};
 
 use super::access::LaneAccess;
 use super::addresses::{Addresses, WINDOW_BYTES};
@@ -17,6 +17,10 @@ pub fn access(emit: &mut Emitter, group: &Group) -> Vec<Value> {
         let count = (2..=rest.len()).rev().find(|&count| is_window(group, &rest[..count])).unwrap_or(1);
         let members = rest[..count].iter().map(|&member| Member { index: member.index - first.index, ..member });
         let window = Group { first: group.access(first).with_offsets(emit), members: members.collect(), ..*group };
+        emit.span = first.span;
+        if count > 1 {
+            window.remark(emit, Choice::RecordGather, Choice::RecordScatter);
+        }
         let values = match (window.extent() * window.element_bytes, first.stored) {
             _ if count == 1 => window.first.emit(emit).into_iter().collect(),
             (8, None) if has_two_blocks(emit, &window) => load_pairs(emit, &window),

@@ -4,7 +4,7 @@
 use super::address::Address;
 use abreast_analysis::loops::LaneLoop;
 use abreast_cost::size;
-use abreast_ir::{Inst, InstKind, Local, MemType, Op, Region, Scalar, Type, Unroll, Value, Values};
+use abreast_ir::{Choice, Inst, InstKind, Local, MemType, Op, Region, Scalar, Type, Unroll, Value, Values};
 
 use super::Widener;
 use super::one_lane::OneLane;
@@ -23,6 +23,7 @@ impl Widener<'_> {
         let (Op::Ballot, &[lanes]) = self.out.function.as_op(bits)? else { return None };
         (lanes == self.mask || self.all_on() && self.out.function.as_bits(lanes) == Some(1)).then_some(())?;
 
+        self.out.remark(data.span, Choice::LaneLoop);
         let (body, arm) = (&source[data.regions[0]], source[looping.turn].regions[0]);
         let pass = |this: &mut Self, values: &[Value], to: &[Value]| -> Values {
             values.iter().zip(to).map(|(&value, &to)| this.in_form_of(value, to)).collect()
@@ -139,7 +140,8 @@ impl Widener<'_> {
     }
 
     /// Builds `body` for the number of each active lane, from the lowest up.
-    pub(super) fn for_each_active_lane(&mut self, mut body: impl FnMut(&mut Self, Value)) {
+    pub(super) fn for_each_active_lane(&mut self, why: Choice, mut body: impl FnMut(&mut Self, Value)) {
+        self.out.remark(self.out.span, why);
         if self.all_on() && self.repeats_for_lanes(NEEDLESS_SIZE) {
             for lane in 0..self.lanes {
                 let lane = self.out.int(Scalar::I32, lane.into());

@@ -1,7 +1,9 @@
 //! Locals, loads, stores and atomics, each in the cheapest form that its address allows.
 
 use abreast_analysis::aligned;
-use abreast_ir::{Access, AtomicOp, Deref, Inst, InstKind, Local, MemType, Op, Scalar, Step, Type, Value, Values};
+use abreast_ir::{
+    Access, AtomicOp, Choice, Deref, Inst, InstKind, Local, MemType, Op, Scalar, Step, Type, Value, Values,
+};
 
 use super::Widener;
 use super::address::Address;
@@ -164,7 +166,7 @@ impl Widener<'_> {
             return self.define(result, old);
         }
         let gathered = self.out.local(MemType::value(self.held_type(result)));
-        self.for_each_active_lane(|widener, lane| {
+        self.for_each_active_lane(Choice::AtomicByLane, |widener, lane| {
             let (base, offset) = widener.address_in_lane(data.args[0], widener.lane_stride(data.args[0]), lane);
             let mut operands = Values::from_slice(&[widener.out.add_bytes(base, offset)]);
             operands.extend(data.args[1..].iter().map(|&arg| widener.in_lane(arg, lane)));

@@ -1,7 +1,7 @@
 //! Values in their scalar and vector forms, operations, and calls.
 
 use abreast_ir::{
-    BranchHint, Flags, Inst, InstKind, Op, Param, PrintPiece, Scalar, Signature, Step, Type, Value, Values,
+    BranchHint, Choice, Flags, Inst, InstKind, Op, Param, PrintPiece, Scalar, Signature, Step, Type, Value, Values,
 };
 
 use super::Widener;
@@ -186,7 +186,7 @@ impl Widener<'_> {
         let per_lane = op.row().operands.first().is_some_and(|slot| slot.is_per_lane());
         if per_lane && !self.shapes.is_uniform(data.args[0]) {
             let vector = self.vector(data.args[0]);
-            return self.for_each_active_lane(|widener, lane| {
+            return self.for_each_active_lane(Choice::LaneLoop, |widener, lane| {
                 operands[0] = widener.out.op(Op::Extract, &[vector, lane]);
                 widener.out.effect(op, &operands);
             });

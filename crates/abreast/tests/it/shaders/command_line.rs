@@ -80,6 +80,22 @@ fn explain_says_why_each_width_won_or_lost() {
 }
 
 #[test]
+fn explain_marks_the_lines_of_a_shader() {
+    let counts = "@group(0) @binding(0) var<storage> keys: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+            let key = keys[id.x];
+            let bin = keys[key];
+            atomicAdd(&counts[bin], 1);
+        }";
+    let text = Folder::with(&[("counts.wgsl", counts)]).run("abreast explain counts.wgsl --target=avx2");
+    for expected in ["[id.x];\n       = vector load", "[key];\n       = gather", "1);\n       = atomic for each lane"] {
+        assert!(text.contains(expected), "{expected}\n{text}");
+    }
+    assert!(text.contains("neighbours in x") && !text.contains("foreach"), "{text}");
+}
+
+#[test]
 fn the_tests_of_clamped_indices_are_shared_by_a_wide_gang() {
     let smooth = "@group(0) @binding(0) var<storage> rough: array<f32>;
         @group(0) @binding(1) var<storage, read_write> even: array<f32>;
