@@ -79,7 +79,7 @@ impl Finder<'_> {
         }
         for &inst in &function[region].insts {
             let data = &function[inst];
-            self.seed(inst, all_on, level);
+            self.seed(inst, all_on, level, mask);
             let turns_on = !all_on && matches!(data.kind, InstKind::Unmasked | InstKind::Foreach(_));
             for &inner in &data.regions {
                 let keeps_mask = data.kind != InstKind::Unmasked && self.shapes.all_on_inside(function, inst, true);
@@ -103,7 +103,7 @@ impl Finder<'_> {
         self.masks
     }
 
-    fn seed(&mut self, inst: Inst, all_on: bool, level: u32) {
+    fn seed(&mut self, inst: Inst, all_on: bool, level: u32, mask: u32) {
         let function = self.function;
         let data = &function[inst];
         if level > 0 {
@@ -127,6 +127,7 @@ impl Finder<'_> {
                 self.pending.push(data.args[0]);
             }
             InstKind::Op(Op::CopyBytes | Op::MoveBytes, _) => self.pending.push(data.args[1]),
+            InstKind::Op(Op::Extract, _) if self.is_first_active_lane(data.args[1], mask) => {}
             InstKind::Op(op, _) if op.row().reads_other_lanes() && !all_on => {
                 let data_operands = if *op == Op::Shuffle2 { 2 } else { 1 };
                 self.pending.extend(data.args.iter().take(data_operands));
@@ -176,6 +177,12 @@ impl Finder<'_> {
         if self.found.roots.insert(root) {
             self.pending.extend(&self.whole_stores[root]);
         }
+    }
+
+    fn is_first_active_lane(&self, lane: Value, mask: u32) -> bool {
+        let operand = |value, wanted| self.function.as_op(value).filter(|it| it.0 == wanted).map(|it| it.1[0]);
+        let lanes = [Op::Trunc, Op::TrailingZeros, Op::Ballot].into_iter().try_fold(lane, operand);
+        lanes.is_some_and(|it| matches!(self.function.as_op(it), Some((Op::Active, _))) && self.mask[it] == mask)
     }
 
     /// Recognises the forms in which the library shuts out idle lanes before it looks across the gang.

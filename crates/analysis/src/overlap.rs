@@ -66,7 +66,8 @@ impl Objects {
     pub fn of(function: &Function) -> Objects {
         let mut escaped = EntitySet::new();
         for data in function.all_insts().into_iter().map(|inst| &function[inst]) {
-            let follows = matches!(data.kind, InstKind::Deref(_) | InstKind::Op(Op::PtrAdd | Op::Restrict, _));
+            let follows =
+                matches!(data.kind, InstKind::Deref(_) | InstKind::Op(Op::PtrAdd | Op::Restrict | Op::FillBytes, _));
             let others = data.args.iter().skip(usize::from(follows || data.kind.is_access()));
             escaped.extend(others.filter(|&&it| function.ty(it) == Type::PTR).map(|&it| origin(function, it)));
         }

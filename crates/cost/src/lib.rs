@@ -6,6 +6,7 @@
 mod chain;
 mod estimate;
 mod sequence;
+mod turn;
 
 use std::cell::RefCell;
 
@@ -16,6 +17,7 @@ use abreast_target::{Feature, Target, Timing, Timings};
 pub use chain::Chain;
 pub use estimate::{Estimate, estimate};
 use rustc_hash::FxHashMap;
+pub use turn::turn;
 
 /// The work of a scalar instruction, which has pipes of its own.
 const SCALAR: f32 = 0.5;

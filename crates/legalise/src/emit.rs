@@ -8,6 +8,7 @@ use abreast_ir::{
 };
 use abreast_target::{Feature, Target};
 use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashSet;
 
 use crate::Options;
 use abreast_analysis::{Range, Ranges};
@@ -33,6 +34,9 @@ pub struct Frame {
     pub widest_overrun: u64,
     /// The variables that a scatter writes.
     pub scattered: Vec<Value>,
+    /// The local variables that no other thread knows, and those that need margins.
+    pub private: FxHashSet<Value>,
+    pub with_margins: FxHashSet<Value>,
     /// Local variables, each with a size that it must have in the end.
     pub grown_locals: Vec<(Value, u64)>,
 }
@@ -67,6 +71,9 @@ impl<'m> Context<'m> {
             {
                 deref.ty = bytes(size);
             }
+        }
+        if !frame.with_margins.is_empty() {
+            crate::memory::add_margins(self, function, &frame.with_margins);
         }
         frame.widest_overrun
     }

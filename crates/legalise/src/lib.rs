@@ -89,6 +89,7 @@ pub fn run_alone(pass: &Pass, module: &mut Module, target: &Target, options: &Op
                 while (position == 0 || *pass == LOWER) && context.rewrite(function, memory::split_wide_access) {}
                 if position == 0 {
                     memory::note_scatters(&mut context, function);
+                    memory::note_private_variables(&mut context, function);
                 }
                 changed |= run_on(pass, &mut context, function);
                 overruns.extend(is_seen.then(|| (func, context.finish(function))).filter(|&(_, bytes)| bytes > 0));

@@ -35,6 +35,8 @@ abreast_ir::passes! {
     MERGE_STORES "merge-stores" Optional Lane;
     /// Drops the mask of a store that idle lanes never read
     UNMASK_STORES "unmask-stores" Optional Lane;
+    /// Copies a `foreach` for each span of a butterfly that is shorter than a gang
+    SMALL_SPANS "small-spans" Optional Lane;
     /// Runs several turns of a loop around a `foreach` at once, so that they share their loads
     JAM "jam" Optional Lane;
     /// Copies a `foreach` behind a test that its pointers do not overlap
@@ -51,6 +53,8 @@ abreast_ir::passes! {
     SELECT_ELEMENTS "select-elements" Optional Lane;
     /// Loads the members of a record at a varying address together
     JOIN_LOADS "join-loads" Optional Lane;
+    /// Lets the last few lanes of a divergent loop finish in scalar code
+    LAST_LANES "last-lanes" Optional Lane;
     /// All that uses the shapes at one width
     SPECIALISE "specialise" Stage Lane;
     /// Makes vectors and masks: from lane form to gang form
@@ -99,6 +103,7 @@ const ACCESSES: &[Step] =
 /// The count is how deep the copies for common gangs nest.
 pub const SPECIALISE_FUNCTION: &[Step] = &[
     Do(ACCESSES),
+    If(&[SMALL_SPANS], CLEAN),
     If(&[JAM], CLEAN),
     If(&[VERSION], &[Do(CLEAN), Do(ACCESSES)]),
     Run(INTERLEAVE),
@@ -107,6 +112,7 @@ pub const SPECIALISE_FUNCTION: &[Step] = &[
     While(3, SPECULATE, &[Do(CLEAN), If(&[LINEAR_INDICES], CLEAN)]),
     If(&[SELECT_ELEMENTS], &[Do(CLEAN), If(&[REUSE_LOADS], CLEAN)]),
     If(&[JOIN_LOADS], CLEAN),
+    If(&[LAST_LANES], CLEAN),
 ];
 
 /// Simplifying first exposes the locals behind offsets of zero.

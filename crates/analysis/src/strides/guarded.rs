@@ -250,7 +250,9 @@ impl<'a> Guarded<'a> {
         (divisor > 0).then_some(())?;
         let divides_all = (0..self.lanes).all(|lane| pattern.at(lane) % divisor == 0);
         let guess = || {
-            Some(self.likely_low_bits(function, value, DEPTH)? & (divisor - 1)).filter(|_| divisor.count_ones() == 1)
+            let [first, second] = [false, true]
+                .map(|is_later| Some(self.likely_low_bits(function, value, is_later, DEPTH)? & (divisor - 1)));
+            first.filter(|_| divisor.count_ones() == 1 && first == second)
         };
         let remainder = if divides_all { None } else { Some(guess()?) };
         let in_lane = |lane| {
@@ -260,9 +262,10 @@ impl<'a> Guarded<'a> {
         Some((Pattern::from_fn(self.lanes, in_lane)?, Derivation::Spread { signed, divisor, remainder }))
     }
 
-    /// The first lane of a value, if all that is unknown in it were zero.
-    fn likely_low_bits(&self, function: &Function, value: Value, depth: u32) -> Option<i64> {
-        let (joins, of) = (self.joins?, |operand| self.likely_low_bits(function, operand, depth.checked_sub(2)?));
+    /// The first lane of a value, if all that is unknown in it were zero: in the first turn of its loops, or in the second.
+    fn likely_low_bits(&self, function: &Function, value: Value, is_later: bool, depth: u32) -> Option<i64> {
+        let (joins, depth) = (self.joins?, depth.checked_sub(2)?);
+        let of = |operand| self.likely_low_bits(function, operand, is_later, depth);
         match (function.as_op(value), function.def(value)) {
             (Some((op, &[a, b])), _) if op != Op::Extract && !op.row().may_trap => {
                 let scalar = function.ty(value).scalar;
@@ -270,6 +273,12 @@ impl<'a> Guarded<'a> {
                 op.fold(&[scalar; 2], &bits, scalar).map(|bits| scalar.signed(bits))
             }
             (Some((Op::Extract | Op::SExt | Op::ZExt | Op::Trunc, args)), _) => of(args[0]),
+            _ if is_later
+                && let [_, next] = joins.sources(function, value)[..]
+                && function.def_inst(value).is_none() =>
+            {
+                self.likely_low_bits(function, next, false, depth)
+            }
             (_, &ValueDef::Param(region)) if let Some(owner) = joins.owner(region) => {
                 of(function[owner].args[function[region].params.iter().position(|&it| it == value)?])
             }

@@ -6,10 +6,11 @@
 //! ```
 
 use abreast_ir::{BranchHint, Builder, Function, Inst, Op, Region, Replacements, Type, Value, Values};
-use abreast_target::Target;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{LaneAccess, Spread};
+use super::private;
 use crate::emit::Context;
 use crate::facts::prefix_length;
 
@@ -20,34 +21,40 @@ const TEST_WORK: f32 = 3.0;
 
 pub fn copy_for_all_on(context: &mut Context, function: &mut Function) {
     if let Some(body) = function.body.filter(|_| !context.target.has_mask_registers()) {
-        copy_in(function, &context.target, body, &mut Replacements::default());
+        copy_in(function, context, body, &mut Replacements::default());
     }
 }
 
-fn copy_in(function: &mut Function, target: &Target, region: Region, replacements: &mut Replacements) {
+fn copy_in(function: &mut Function, context: &Context, region: Region, replacements: &mut Replacements) {
     let insts = std::mem::take(&mut function[region].insts);
     let mut rest = &insts[..];
     while let [inst, ..] = *rest {
         replacements.apply(function, inst);
-        let Some(mask) = costly_mask(function, target, inst) else {
+        let Some(mask) = costly_mask(function, context, inst) else {
             function[region].insts.push(inst);
-            function[inst].regions.clone().into_iter().for_each(|inner| copy_in(function, target, inner, replacements));
+            function[inst]
+                .regions
+                .clone()
+                .into_iter()
+                .for_each(|inner| copy_in(function, context, inner, replacements));
             rest = &rest[1..];
             continue;
         };
         let is_plain = |&&inst: &&Inst| function[inst].kind.is_pure() || function[inst].kind.is_access();
         let window = &rest[..rest.iter().take(MOST_INSTS).take_while(is_plain).count()];
         window.iter().for_each(|&inst| replacements.apply(function, inst));
-        let last = window.iter().rposition(|&inst| costly_mask(function, target, inst) == Some(mask)).unwrap_or(0);
+        let last = window.iter().rposition(|&inst| costly_mask(function, context, inst) == Some(mask)).unwrap_or(0);
         copy_run(&mut Builder::at_end(function, region), &rest[..=last], mask, replacements);
         rest = &rest[last + 1..];
     }
 }
 
 /// The mask of a store that would be faster without it. Where there is no instruction, the sequence has a test of its own.
-fn costly_mask(function: &Function, target: &Target, inst: Inst) -> Option<Value> {
+fn costly_mask(function: &Function, context: &Context, inst: Inst) -> Option<Value> {
+    let target = &context.target;
     let access = LaneAccess::in_function(function, inst).filter(|it| it.stored.is_some() && it.ty.is_vector())?;
     let is_costly = match access.spread {
+        _ if private::places(context, function, &access).is_some() => false,
         Spread::Contiguous(_) => {
             target.has_masked_access(access.ty.scalar.bits().div_ceil(8).into())
                 && target.timings().masked_access[1] > TEST_WORK

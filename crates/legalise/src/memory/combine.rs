@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::access::{LaneAccess, Spread};
 use super::addresses::WINDOW_BYTES;
 use super::group::{Group, Member};
-use super::{fixed, records, strided};
+use super::{fixed, private, records, strided, window};
 use crate::emit::{Context, Emitter};
 
 /// Bounds on the groups that may still grow and on their members, which keep the search linear.
@@ -116,14 +116,16 @@ fn emit_together(emit: &mut Emitter, leader: Inst, insts: &[Inst], is_widened: b
 }
 
 fn access_group(emit: &mut Emitter, group: &Group) -> Vec<Value> {
-    if let (Spread::Stride(stride), Some(values)) = (group.first.spread, strided::access(emit, group)) {
+    if let Some(whole) = private::unmask(emit, group, access_group) {
+        access_group(emit, &whole)
+    } else if let (Spread::Stride(stride), Some(values)) = (group.first.spread, strided::access(emit, group)) {
         group.remark(emit, Choice::StridedLoad(stride), Choice::StridedStore(stride));
         values
     } else if let Some(values) = fixed::access(emit, group) {
         group.remark(emit, Choice::Permuted, Choice::Permuted);
         values
     } else {
-        records::access(emit, group)
+        window::load(emit, group).unwrap_or_else(|| records::access(emit, group))
     }
 }
 

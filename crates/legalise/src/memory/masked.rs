@@ -11,7 +11,7 @@ use crate::facts::prefix_length;
 use abreast_analysis::Range;
 
 /// No target has smaller pages.
-const PAGE_BYTES: i64 = 4096;
+pub const PAGE_BYTES: i64 = 4096;
 /// A store of more lanes than this is a loop.
 const UNROLLED_LANES: u32 = 32;
 /// For a prefix of up to this many lanes, a store for each lane is the shortest code.

@@ -11,16 +11,19 @@ mod group;
 mod masked;
 mod packed;
 mod padding;
+mod private;
 mod records;
 mod skips;
 mod strided;
 mod tables;
+mod window;
 
 use abreast_ir::{Inst, Values};
 pub use all_on::copy_for_all_on;
 pub use combine::combine;
 pub use packed::{buffer_packed_stores, store_packed};
 pub use padding::pad_variables;
+pub use private::{add_margins, note_private_variables};
 pub use tables::note_scatters;
 
 use self::access::{LaneAccess, Spread};
@@ -40,6 +43,9 @@ pub fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {
         return Some(loaded);
     }
     let access = LaneAccess::of(emit, inst)?;
+    if let Some(loaded) = private::access_contiguous(emit, &access) {
+        return Some(loaded);
+    }
     let loaded = match (access.spread, access.stored) {
         _ if emit.function.as_bits(access.mask) == Some(0) => access.stored.is_none().then(|| emit.int(access.ty, 0)),
         (Spread::Contiguous(_), _) if emit.is_all_on(access.mask) => access.emit(emit),

@@ -3,9 +3,13 @@
 use abreast_ir::{Builder, Flags, InstKind, Op, Scalar, Type, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bounds::{Bounds, End};
 use crate::linear_indices::{first_lane, linear};
 use abreast_analysis::aligned::is_of_lane;
-use abreast_analysis::{Derivation, Guarded, Pattern, short_index};
+use abreast_analysis::{Derivation, Guarded, Pattern, short_index, without_constant};
+
+/// The greatest constant that is taken out of an index. Greater ones may be meant to wrap it.
+const MOST_OFFSET: u64 = 1 << 12;
 
 /// The guards at one point of a function.
 pub(super) struct Guards<'a> {
@@ -17,12 +21,21 @@ pub(super) struct Guards<'a> {
     tested: FxHashMap<Value, Value>,
     is_testing: bool,
     pub tests: Vec<Value>,
+    bounds: Bounds,
+    /// The first lanes of values in 64 bits, by whether they are read as signed.
+    first_lanes: FxHashMap<(Value, bool), Value>,
 }
 
 impl<'a> Guards<'a> {
     pub fn new(guarded: Guarded<'a>) -> Guards<'a> {
-        let (decided, stand_ins, tested, tests) = Default::default();
-        Guards { guarded, decided, stand_ins, tested, is_testing: false, tests }
+        let (decided, stand_ins, tested, tests, bounds, first_lanes) = Default::default();
+        Guards { guarded, decided, stand_ins, tested, is_testing: false, tests, bounds, first_lanes }
+    }
+
+    /// Whether all the guards hold.
+    pub fn conjunction(&self, out: &mut Builder) -> Value {
+        let (always, bounds) = (out.bool(true), self.bounds.build(out));
+        bounds.iter().chain(&self.tests).fold(always, |all, &test| out.op(Op::And, &[all, test]))
     }
 
     /// Adds the guards for a condition that [`Guarded::can_decide`].
@@ -54,43 +67,59 @@ impl<'a> Guards<'a> {
         self.tests.push(if holds { test } else { out.op(Op::Not, &[test]) });
     }
 
-    /// The least and the greatest of a value's lanes, in 64 bits. Unless the caller bounds the end that the lanes move
-    /// toward, it must ask for a `test` that they do not wrap.
-    fn range(&mut self, out: &mut Builder, value: Value, signed: bool, test: bool) -> [Value; 2] {
-        let pattern = self.pattern(out, value);
-        let built = self.build_for_test(out, value);
-        let first = first_lane(out, built);
-        let Some(stride) = pattern.stride() else {
-            let ends = pattern.bounds(self.guarded.lanes).map(|offset| out.op_int(Op::Add, first, offset));
-            self.tests.push(out.op(if signed { Op::SLt } else { Op::ULt }, &ends));
-            return ends.map(|end| out.resize(end, Scalar::I64, signed));
-        };
-        let span = stride * i64::from(self.guarded.lanes - 1);
-        let is_wide = out.ty(first) == Type::I64;
-        if stride != 0 && (test || is_wide) {
-            let last = out.op_int(Op::Add, first, span);
-            let rises = out.op(if signed { Op::SLt } else { Op::ULt }, &[first, last]);
-            self.require(out, rises, stride > 0);
+    /// The least and the greatest of a value's lanes, in 64 bits, with a test that they do not wrap.
+    fn range(&mut self, out: &mut Builder, value: Value, signed: bool) -> [Value; 2] {
+        if out.ty(value) != Type::I64 {
+            return self.short_range(out, value, signed, true).map(|end| end.build(out));
         }
-        let first = out.resize(first, Scalar::I64, signed);
-        let last = out.op_int(Op::Add, first, span);
-        if stride < 0 { [last, first] } else { [first, last] }
+        let (pattern, built) = (self.pattern(out, value), self.build_for_test(out, value));
+        let first = first_lane(out, built);
+        let ends = pattern.bounds(self.guarded.lanes).map(|offset| out.op_int(Op::Add, first, offset));
+        self.tests.extend((pattern != Pattern::UNIFORM).then(|| out.op(if signed { Op::SLt } else { Op::ULt }, &ends)));
+        ends
+    }
+
+    /// The same for a value of fewer bits. Values that differ by constants get the same base. A caller that bounds the end
+    /// which the lanes move toward needs no `test` of it.
+    fn short_range(&mut self, out: &mut Builder, value: Value, signed: bool, test: bool) -> [End; 2] {
+        let (pattern, built, scalar) =
+            (self.pattern(out, value), self.build_for_test(out, value), out.ty(value).scalar);
+        if let Some(bits) = out.function.as_bits(built) {
+            return [End::constant(if signed { scalar.signed(bits) } else { bits as i64 }); 2];
+        }
+        let (rest, offset) = match without_constant(out.function, Op::Add, built) {
+            (rest, offset) if pattern != Pattern::UNIFORM && offset.unsigned_abs() <= MOST_OFFSET => (rest, offset),
+            _ => (built, 0),
+        };
+        let base = *self.first_lanes.entry((rest, signed)).or_insert_with(|| {
+            let first = first_lane(out, rest);
+            out.resize(first, Scalar::I64, signed)
+        });
+        let [least, most] = pattern.bounds(self.guarded.lanes).map(|it| End { base: Some(base), offset: offset + it });
+        let lowest = if signed { -(scalar.sign_bit() as i64) } else { 0 };
+        if least.offset < 0 && (test || pattern.stride().is_none_or(|it| it >= 0)) {
+            self.bounds.require_at_most(End::constant(lowest), least);
+        }
+        if most.offset > 0 && (test || pattern.stride().is_none_or(|it| it <= 0)) {
+            self.bounds.require_at_most(most, End::constant(lowest + scalar.all_ones() as i64));
+        }
+        [least, most]
     }
 
     fn compare(&mut self, out: &mut Builder, op: Op, a: Value, b: Value, wanted: bool) {
         let signed = matches!(op, Op::SLt | Op::SLe);
         let is_equality = matches!(op, Op::Eq | Op::Ne);
-        let [[a_least, a_most], [b_least, b_most]] = [(a, wanted), (b, !wanted)].map(|(value, is_lesser)| {
-            let rises = self.guarded.stride(out.function, value).is_some_and(|stride| stride > 0);
-            self.range(out, value, signed, is_equality || rises != is_lesser)
-        });
-        // Extended values compare as signed: the end of a falling range may be below zero.
-        let op = match op {
-            _ if out.ty(a) == Type::I64 && !is_equality => op,
-            Op::SLe | Op::ULe => Op::SLe,
-            _ if out.ty(a) == Type::I64 => Op::ULt,
-            _ => Op::SLt,
-        };
+        if out.ty(a) != Type::I64 && !is_equality {
+            let [lesser, greater] = if wanted { [a, b] } else { [b, a] };
+            let [rises, falls] = [(lesser, 1), (greater, -1)]
+                .map(|(value, way)| self.guarded.stride(out.function, value).is_some_and(|it| it.signum() == way));
+            let ([_, most], [least, _]) =
+                (self.short_range(out, lesser, signed, !rises), self.short_range(out, greater, signed, !falls));
+            let is_strict = matches!(op, Op::SLt | Op::ULt) == wanted;
+            return self.bounds.require_at_most(most.plus(is_strict.into()), least);
+        }
+        let [[a_least, a_most], [b_least, b_most]] = [a, b].map(|value| self.range(out, value, signed));
+        let op = if is_equality { Op::ULt } else { op };
         let test = if is_equality {
             let (below, above) = (out.op(op, &[a_most, b_least]), out.op(op, &[b_most, a_least]));
             out.op(Op::Or, &[below, above])
@@ -139,7 +168,7 @@ impl<'a> Guards<'a> {
             Derivation::Divided { signed } => self.divided(out, value, signed),
             Derivation::Spread { signed, divisor, remainder } => {
                 let (op, [dividend, _]) = self.division(out, value);
-                let [least, _] = self.range(out, dividend, signed, true);
+                let [least, _] = self.range(out, dividend, signed);
                 let (first, zero) = (out.resize(least, ty.scalar, signed), out.int(ty, 0));
                 self.tests.extend(signed.then(|| out.op(Op::SLe, &[zero, first])));
                 let left = out.op_int(Op::URem, first, divisor);
@@ -177,7 +206,7 @@ impl<'a> Guards<'a> {
     }
 
     fn extended(&mut self, out: &mut Builder, value: Value, signed: bool) -> Value {
-        let [least, _] = self.range(out, value, signed, true);
+        let [least, _] = self.range(out, value, signed);
         let below = self.pattern(out, value).bounds(self.guarded.lanes)[0];
         let first = out.op_int(Op::Sub, least, below);
         self.offset_from(out, first, value)
@@ -250,7 +279,7 @@ impl<'a> Guards<'a> {
             }
             _ => second,
         };
-        let [least, most] = self.range(out, args[0], signed, true);
+        let [least, most] = self.range(out, args[0], signed);
         let (first, span) = (out.resize(least, ty.scalar, signed), out.op(Op::Sub, &[most, least]));
         let (span, zero) = (out.resize(span, ty.scalar, signed), out.int(ty, 0));
         // Between these bounds signed and unsigned division agree, and neither traps.

@@ -6,6 +6,7 @@
 //!
 //! That covers clamps, remainders and bounds checks, loops that end at a linear index or a limit, `cif` and `cfor`.
 
+mod bounds;
 mod guards;
 mod peel;
 
@@ -221,8 +222,7 @@ impl<'a> Speculator<'a> {
             let active = out.op(Op::Active, &[]);
             guards.tests.push(out.op(Op::All, &[active]));
         }
-        let always = out.bool(true);
-        let test = guards.tests.iter().fold(always, |all, &test| out.op(Op::And, &[all, test]));
+        let test = guards.conjunction(&mut out);
         self.state.grown += all.len();
         (test, Cloner::substituting(guards.stand_ins))
     }
