@@ -38,6 +38,8 @@ static char *guarded_page(void) {
     CHECK(previous, T, from[i] + 1)                                                     \
     CHECK(clamped, T, from[i < 2 ? 0 : i - 2] + from[i + 2 < n ? i + 2 : n - 1])        \
     CHECK(halved, T, from[i / 2] + from[n - 1 - i / 2])                                 \
+    CHECK(small_table, T, from[i * 7 % n & 15])                                         \
+    CHECK(stretched, T, from[i * 3 / 4])                                                \
     CHECK(packed, T, from[i])                                                           \
     CHECK(every_third, T, i % 3 ? UNTOUCHED : from[i] + 1)
 

@@ -24,6 +24,12 @@
     export void halved_##T(uniform T to[], uniform T from[], uniform int n) {                 \
         foreach (i = 0 ... n) to[i] = from[i / 2] + from[n - 1 - i / 2];                      \
     }                                                                                         \
+    export void small_table_##T(uniform T to[], uniform T from[], uniform int n) {            \
+        foreach (i = 0 ... n) to[i] = from[i * 7 % n & 15];                                   \
+    }                                                                                         \
+    export void stretched_##T(uniform T to[], uniform T from[], uniform int n) {              \
+        foreach (i = 0 ... n) to[i] = from[(int)(i * 0.75f)];                                 \
+    }                                                                                         \
     export void packed_##T(uniform T to[], uniform T from[], uniform int n) {                 \
         uniform int count = 0;                                                                \
         foreach (i = 0 ... 2 * n) if (i % 2) count += packed_store_active(&to[count], from[i / 2]); \

@@ -45,9 +45,7 @@ impl Planner<'_> {
                 let work =
                     |count| turn(self.function, self.shapes, self.model, inst, Lanes { count, are_all_on: false });
                 let few = ((work(lanes) / (work(1) + LANE_WORK)) as u32).min(lanes / 2);
-                if std::env::var("FEW").is_ok() {
-                    eprintln!("{} {} {few}", work(lanes), work(1));
-                }
+
                 // For one lane, the test costs the gang as much as it saves.
                 plans.extend((few > 1).then_some((inst, few)));
             } else {

@@ -267,6 +267,9 @@ impl<'a> Guarded<'a> {
         let (joins, depth) = (self.joins?, depth.checked_sub(2)?);
         let of = |operand| self.likely_low_bits(function, operand, is_later, depth);
         match (function.as_op(value), function.def(value)) {
+            (Some((Op::SMin | Op::SMax | Op::UMin | Op::UMax, &[a, b])), _) if !self.shapes.is_uniform(value) => {
+                of(if self.shapes.is_uniform(a) { b } else { a })
+            }
             (Some((op, &[a, b])), _) if op != Op::Extract && !op.row().may_trap => {
                 let scalar = function.ty(value).scalar;
                 let bits = [of(a)?, of(b)?].map(|it| it as u64 & scalar.all_ones());
