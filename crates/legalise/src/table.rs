@@ -4,9 +4,9 @@
 
 use abreast_ir::Scalar::{F16, F32, F64, I64};
 use abreast_ir::{Op, Value};
-use abreast_target::Feature::{Avx512, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
+use abreast_target::Feature::{Avx512, Fma as FusedMultiply, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
 
-use crate::arithmetic::{divide, dot, float, half, high_product, long};
+use crate::arithmetic::{divide, dot, float, half, high_product, long, scaled};
 use crate::emit::{Emitter, Operation};
 use crate::facts::prefix_length;
 use crate::lanes::{compress, reduce, shuffle};
@@ -42,6 +42,9 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
         (ReduceFAdd | ReduceFMul | ReduceFMin | ReduceFMax, _) => Expand(reduce::by_halves),
 
         (SDiv | UDiv | SRem | URem, _) if divide::suits_floats(emit, operation) => Expand(divide::through_floats),
+        (FDiv, F32) if (has(FusedMultiply) || has(Neon)) && scaled::reciprocal(emit, operation).is_some() => {
+            Expand(scaled::by_products)
+        }
         (UMulHigh, _) if from.bits() >= 16 && has(Sse2) && ty.lanes >= 4 => Custom(high_product::unsigned),
         (Dot4, _) if has(Vnni) && ty.is_vector() => Custom(dot::by_vnni),
         (Dot4 | SDot4 | UDot4, _) => Expand(dot::bytes_as_halves),

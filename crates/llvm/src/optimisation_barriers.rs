@@ -1,13 +1,14 @@
-//! Hides values from LLVM 22's code generator for AVX-512, where knowing their source leads it astray.
+//! Hides values from LLVM 22's code generator for x86, where knowing their source leads it astray.
 //!
-//! - A masked store absorbs a truncation. If its mask is a constant with one lane on, it then writes the whole
+//! - Before AVX-512, a load, a blend and a store become a masked store, which takes a dozen times as long on AMD's processors.
+//! - On AVX-512, a masked store absorbs a truncation. If its mask is a constant with one lane on, it then writes the whole
 //!   element from before the truncation (llvm-project issue 179489).
-//! - Some shuffles of 64 bytes that come straight from arithmetic are lowered without end (issue 224266).
+//! - There too, some shuffles of 64 bytes that come straight from arithmetic are lowered without end (issue 224266).
 //!
 //! A barrier is no instruction. This runs after the optimiser, which makes such masks and shuffles of its own.
 
 use inkwell::basic_block::BasicBlock;
-use inkwell::values::{FunctionValue, InstructionOpcode as Opcode, InstructionValue as Instruction};
+use inkwell::values::{BasicValue, FunctionValue, InstructionOpcode as Opcode, InstructionValue as Instruction};
 
 use crate::builder::{Builder, POISON_LANE, Value, element, element_bits, lanes, vector};
 use crate::inspect::{calls, operand, replace, shuffle_indices};
@@ -25,6 +26,20 @@ pub fn insert<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>) {
             let [first, second] = [0, 1].map(|index| barrier(builder, operand(instruction, index)));
             // Arithmetic on the results of two shuffles could otherwise move before them.
             replace(instruction, barrier(builder, builder.shuffle(first, second, shuffle_indices(instruction))));
+        }
+    }
+}
+
+pub fn keep_blends<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>) {
+    let made_by = |value: Value<'c>, opcode| value.as_instruction_value().filter(|it| it.get_opcode() == opcode);
+    let instructions = function.get_basic_block_iter().flat_map(BasicBlock::get_instructions);
+    for store in instructions.filter(|it| it.get_opcode() == Opcode::Store).collect::<Vec<_>>() {
+        let value = operand(store, 0);
+        let Some(blend) = made_by(value, Opcode::Select).filter(|_| value.is_vector_value()) else { continue };
+        let mut loads = [1, 2].into_iter().filter_map(|arm| made_by(operand(blend, arm), Opcode::Load));
+        if loads.any(|load| operand(load, 0) == operand(store, 1)) && element_bits(value.get_type()).is_some() {
+            builder.inner.position_before(&store);
+            store.set_operand(0, barrier(builder, value));
         }
     }
 }
@@ -49,7 +64,7 @@ fn shuffles_bytes(instruction: Instruction) -> bool {
     element_bits(source) == Some(8) && from.max(to) >= REGISTER_BYTES && !steps_by(0) && !splits_or_joins
 }
 
-/// The same integers, passed through the intrinsic as the floats that it is defined for.
+/// The same bits, passed through the intrinsic as the floats that it is defined for.
 fn barrier<'c>(builder: &Builder<'c, '_>, value: Value<'c>) -> Value<'c> {
     let ty = value.get_type();
     let bits = lanes(ty).unwrap_or(1) * element_bits(ty).unwrap_or(0);

@@ -49,6 +49,8 @@ pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Res
         .get_functions()
         .filter(|&it| has_feature(it, "+avx512f"))
         .for_each(|it| optimisation_barriers::insert(builder, it));
+    let blends = |&it: &FunctionValue| has_feature(it, "+avx") && !has_feature(it, "+avx512f");
+    module.get_functions().filter(blends).for_each(|it| optimisation_barriers::keep_blends(builder, it));
     if options.sanitize_address {
         module.run_passes("asan", machine, PassBuilderOptions::create()).map_err(failure)?;
     }

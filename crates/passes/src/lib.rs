@@ -26,7 +26,7 @@ mod relax_masks;
 mod reuse_loads;
 mod simplify;
 mod skip_further;
-mod small_spans;
+mod small_strides;
 mod speculate;
 mod split_aggregates;
 mod unit;

@@ -35,8 +35,8 @@ abreast_ir::passes! {
     MERGE_STORES "merge-stores" Optional Lane;
     /// Drops the mask of a store that idle lanes never read
     UNMASK_STORES "unmask-stores" Optional Lane;
-    /// Copies a `foreach` for each span of a butterfly that is shorter than a gang
-    SMALL_SPANS "small-spans" Optional Lane;
+    /// Copies a `foreach` for a stride of 1, or for each span of a butterfly that is shorter than a gang
+    SMALL_STRIDES "small-strides" Optional Lane;
     /// Runs several turns of a loop around a `foreach` at once, so that they share their loads
     JAM "jam" Optional Lane;
     /// Copies a `foreach` behind a test that its pointers do not overlap
@@ -103,7 +103,7 @@ const ACCESSES: &[Step] =
 /// The count is how deep the copies for common gangs nest.
 pub const SPECIALISE_FUNCTION: &[Step] = &[
     Do(ACCESSES),
-    If(&[SMALL_SPANS], CLEAN),
+    If(&[SMALL_STRIDES], CLEAN),
     If(&[JAM], CLEAN),
     If(&[VERSION], &[Do(CLEAN), Do(ACCESSES)]),
     Run(INTERLEAVE),

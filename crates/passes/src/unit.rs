@@ -14,7 +14,7 @@ use crate::speculate::Speculation;
 use crate::{
     Options, aligned_indices, counted_checks, dead_code, hoist_loads, inline, interleave, invariant_loads, join_loads,
     last_lanes, linear_indices, merge_stores, needless_unmasked, pack, promote, relax_masks, reuse_loads, simplify,
-    skip_further, small_spans, split_aggregates, unroll, version,
+    skip_further, small_strides, split_aggregates, unroll, version,
 };
 
 /// What is learned of functions as they are finished, for the sake of their callers.
@@ -60,7 +60,7 @@ impl<'a> Unit<'a> {
         let module = facts.module;
         let keep_named = !options.optimise && module.form == Form::Gang;
         let changed = match *pass {
-            JAM | VERSION | INTERLEAVE | LINEAR_INDICES | SPECULATE | UNROLL | LAST_LANES | SMALL_SPANS
+            JAM | VERSION | INTERLEAVE | LINEAR_INDICES | SPECULATE | UNROLL | LAST_LANES | SMALL_STRIDES
                 if options.small =>
             {
                 false
@@ -78,7 +78,7 @@ impl<'a> Unit<'a> {
             SELECT_ELEMENTS => join_loads::select_elements(f, facts.shapes(f)),
             JOIN_LOADS => join_loads::run(f, facts.shapes(f), facts.idle(f), module.layout(), options.short_arrays),
             LAST_LANES => last_lanes::run(f, facts.shapes(f), facts.idle(f), model),
-            SMALL_SPANS => small_spans::run(f, facts.shapes(f), module.layout().width),
+            SMALL_STRIDES => small_strides::run(f, facts.shapes(f), module.layout().width, options.short_arrays),
             INVARIANT_LOADS => invariant_loads::run(f, facts.shapes(f), facts.idle(f)),
             MERGE_STORES => merge_stores::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             UNMASK_STORES => relax_masks::unmask_private_stores(f, facts.shapes(f), facts.idle(f)),

@@ -10,6 +10,7 @@ pub mod high_product;
 mod idioms;
 pub mod long;
 mod narrow;
+pub mod scaled;
 
 pub use byte_pairs::split_byte_pairs;
 pub use fuse::fuse;

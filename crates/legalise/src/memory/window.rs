@@ -6,8 +6,9 @@
 use abreast_ir::{BranchHint, Choice, Function, InstKind, Op, Scalar, Value};
 
 use super::access::Spread;
-use super::group::Group;
+use super::group::{Group, Member};
 use super::masked::PAGE_BYTES;
+use super::strided::join_members;
 use super::{records, tables};
 use crate::emit::Emitter;
 use crate::lanes::shuffle::{Plan, SCALAR_LANE_COST};
@@ -31,13 +32,42 @@ pub fn load(emit: &mut Emitter, group: &Group) -> Option<Vec<Value>> {
         Some(entries.max(16 / element)).filter(|&it| it <= MOST_BYTES / element)
     };
     let known = fitting(range.most - range.least);
-    let entries = known.or_else(|| fitting(likely_span(emit.function, offsets, DEPTH)?.into()))?;
-    let plan = Plan::choose(emit, first.ty.with_lanes(entries), first.ty.lanes)?;
+    let likely = likely_span(emit.function, offsets, DEPTH).filter(|_| known.is_none());
+    // Each register has a window of its own.
+    let lanes = first.ty.lanes.min(emit.register_bytes() / element.min(4));
+    let entries = known.or_else(|| fitting((likely?.saturating_mul(lanes - 1).div_ceil(first.ty.lanes - 1)).into()))?;
+    let lanes = if known.is_some() { first.ty.lanes } else { lanes };
+    let plan = Plan::choose(emit, first.ty.with_lanes(entries), lanes)?;
     let tests = TEST_COSTS[1] + if known.is_some() { 0 } else { TEST_COSTS[0] };
     let members = group.members.len() as u32;
-    (plan.cost * members + tests < (SCALAR_LANE_COST - 1 + members.min(2)) * first.ty.lanes).then_some(())?;
+    (plan.cost * members + tests < (SCALAR_LANE_COST - 1 + members.min(2)) * lanes).then_some(())?;
+    let window = Window { entries, plan, least: known.map(|_| range.least as i64) };
+    let part = |start| {
+        let part = Group { first: first.slice(emit, start, lanes), members: group.members.clone(), ..*group };
+        look_up(emit, &part, window)
+    };
+    let parts: Vec<Vec<Value>> = (0..first.ty.lanes).step_by(lanes as usize).map(part).collect();
+    Some(join_members(emit, &parts, first.ty.lanes))
+}
 
-    let least = if known.is_some() { emit.int(Scalar::I32, range.least as i64) } else { emit.lane(offsets, 0) };
+#[derive(Clone, Copy)]
+struct Window {
+    entries: u32,
+    plan: Plan,
+    /// The least offset, unless it is the first lane's.
+    least: Option<i64>,
+}
+
+fn look_up(emit: &mut Emitter, group: &Group, Window { entries, plan, least: known }: Window) -> Vec<Value> {
+    let (first, element) = (group.first, group.element_bytes);
+    let (offsets, scale) = first.offsets(emit);
+    let (pitch, least) = (
+        scale / element,
+        match known {
+            Some(least) => emit.int(Scalar::I32, least),
+            None => emit.lane(offsets, 0),
+        },
+    );
     let spread = emit.splat(least, first.ty.lanes);
     let positions = emit.op(Op::Sub, &[offsets, spread]);
     let bytes = emit.resize(least, Scalar::I64, true);
@@ -58,7 +88,7 @@ pub fn load(emit: &mut Emitter, group: &Group) -> Option<Vec<Value>> {
     emit.open_if(holds, BranchHint::Likely, &vec![first.ty; group.members.len()]);
     group.remark(emit, Choice::Lookup, Choice::Lookup);
     let positions = emit.op_int(Op::Mul, positions, pitch.into());
-    let look_up = |member: &super::group::Member| {
+    let look_up = |member: &Member| {
         let window = emit.load_at(start, (member.index * element).into(), first.ty.with_lanes(entries));
         plan.look_up(emit, window, positions)
     };
@@ -67,7 +97,7 @@ pub fn load(emit: &mut Emitter, group: &Group) -> Option<Vec<Value>> {
     emit.open_else();
     let values = records::access(emit, group);
     emit.yield_values(&values);
-    Some(emit.close().to_vec())
+    emit.close().to_vec()
 }
 
 /// How far the last lane of a value that rises with the lanes is above the first, unless something wraps. A factor that is not

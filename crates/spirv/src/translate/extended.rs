@@ -24,6 +24,15 @@ impl MathRoutine {
     }
 }
 
+/// By products and a root, whose few roundings are well within what Vulkan allows `pow`.
+fn power(emit: &Emitter, base: Value, halves: i32) -> Value {
+    let root = (halves % 2 != 0).then(|| emit.op(Op::Sqrt, &[base]));
+    let factors = std::iter::repeat_n(base, halves.unsigned_abs() as usize / 2).chain(root);
+    let product =
+        factors.reduce(|a, b| emit.op_with(Op::FMul, Flags::NONE, &[a, b])).expect("the exponent is not zero");
+    if halves < 0 { emit.fdiv(emit.float_like(base, 1.0), product) } else { product }
+}
+
 fn routine(op: Glsl) -> Option<MathRoutine> {
     let (name, arity) = match op {
         Glsl::Sin => ("sin", 1),
@@ -136,6 +145,10 @@ impl Translator<'_> {
             }
             _ if let Some(apply) = binary(op) => self.map(operands, |[x, y]| apply(emit, x, y)),
             _ if let Some(apply) = ternary(op) => self.map(operands, |args| apply(emit, args)),
+            Glsl::Pow if let Some(halves) = self.small_exponents(operands)? => {
+                let bases = self.scalars(operands.word(0)?)?;
+                Ok(bases.iter().zip(halves).map(|(&base, halves)| power(emit, base, halves)).collect())
+            }
             _ if let Some(routine) = routine(op) => self.call_routine(routine, operands),
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => {
                 let split = if matches!(op, Glsl::Modf | Glsl::ModfStruct) { split_whole } else { split_exponent };
@@ -153,6 +166,17 @@ impl Translator<'_> {
             _ if let Some(scalars) = self.geometry(op, operands)? => Ok(scalars),
             _ => self.packing(op, operands)?.ok_or_else(|| unsupported(format!("`{op:?}`"))),
         }
+    }
+
+    /// Twice each exponent of a `pow` of floats, if those are all small whole numbers.
+    fn small_exponents(&mut self, operands: Operands) -> Result<Option<Vec<i32>>> {
+        let emit = self.emit;
+        let halves = |&exponent: &Value| {
+            let twice =
+                2.0 * f32::from_bits(emit.as_bits(exponent).filter(|_| emit.scalar(exponent) == Scalar::F32)? as u32);
+            (twice.fract() == 0.0 && (1.0..=10.0).contains(&twice.abs())).then_some(twice as i32)
+        };
+        Ok(self.scalars(operands.word(1)?)?.iter().map(halves).collect())
     }
 
     /// Halves are computed as floats. The set has none of these routines for doubles.

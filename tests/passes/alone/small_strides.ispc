@@ -1,5 +1,5 @@
 // The spans 1, 2 and 4 get copies in which the partner is a constant away.
-// PASSES: optimise, small-spans, simplify
+// PASSES: optimise, small-strides, simplify
 // CHECK: xor .*, 1:i32
 // CHECK: xor .*, 2:i32
 // CHECK: xor .*, 4:i32
