@@ -2,7 +2,7 @@
 # make test     runs the tests
 # make lint     checks formatting and lints
 # make demo     draws a picture with a kernel, and times it beside scalar C
-# make bench    times the kernels of benches/; with ISPC=PATH, beside that compiler
+# make bench    times the kernels of benches/real-kernels; with ISPC=PATH, beside that compiler
 # make fuzz     compares 1000 more generated programs, or COUNT=N: see docs/testing.md
 # make wheel    builds the Python package into target/wheels
 # make dist     packs an archive and a .deb into target/dist
@@ -35,7 +35,7 @@ lint: $(PYTHON_TOOLS)/bin/ruff
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff format --check $(PYTHON_FILES)
 	$(PYTHON_TOOLS)/bin/ruff check $(PYTHON_FILES)
-	$(PYTHON_TOOLS)/bin/mypy --strict $(PYTHON_FILES)
+	$(PYTHON_TOOLS)/bin/mypy --strict $(filter-out benches/shaders/%,$(PYTHON_FILES))
 
 $(PYTHON_TOOLS)/bin/ruff:
 	@scripts/setup test

@@ -18,7 +18,7 @@ from statistics import geometric_mean, median
 
 from chart import speed_up_chart
 
-KERNELS = Path(__file__).parent / "kernels"
+FOLDERS = {name: Path(__file__).parent / name for name in ("real-kernels", "kernels")}
 WIDTHS = {"avx2": ("avx2-i32x8", "avx2-i32x16"), "avx512": ("avx512skx-x16", "avx512skx-x32")}
 TIMEOUT_SECONDS = 60
 
@@ -86,6 +86,7 @@ def parse_arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--target", default="avx2-i32x8")
     mode.add_argument("--tuned", choices=WIDTHS)
+    parser.add_argument("--folder", choices=FOLDERS, default="real-kernels", help="which set of kernels")
     parser.add_argument("--rounds", type=int, default=8, help="runs of each build, of which the fastest counts")
     parser.add_argument("--only", action="append", metavar="NAME", help="a kernel's name, or a glob; may be repeated")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the speed-ups over the peer")
@@ -99,9 +100,10 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
-    kernels = sorted({kernel for name in args.only or ["*"] for kernel in KERNELS.glob(f"{name}.ispc")})
+    folder = FOLDERS[args.folder]
+    kernels = sorted({kernel for name in args.only or ["*"] for kernel in folder.glob(f"{name}.ispc")})
     if not kernels:
-        sys.exit(f"no kernel in {KERNELS} matches --only")
+        sys.exit(f"no kernel in {folder} matches --only")
     targets = WIDTHS[args.tuned] if args.tuned else (args.target,)
     peer_options: list[list[str]] = [[], ["--opt=disable-gathers"]] if args.tuned else [[]]
     our_commands = [[args.compiler, f"--target={target}"] for target in targets]
@@ -111,7 +113,7 @@ def main() -> None:
     compile_ratios = []
     for kernel in kernels:
         ours, *peers = measure(kernel, our_commands, peer_commands if args.against else [], args.rounds)
-        line = f"{kernel.stem:16} {ours.call_nanoseconds:8.0f} ns"
+        line = f"{kernel.stem:22} {ours.call_nanoseconds:8.0f} ns"
         for peer in peers:
             if peer.call_nanoseconds == math.inf:
                 line += ", the peer's result is wrong"

@@ -23,6 +23,8 @@ export void run() {
     COMPARE("float to uint64", uint64, (uint64)(float)(abs(reals[i]) * 1.9d))
     COMPARE("int64 to double", double, (double)longs[i])
     COMPARE("high half of 32", uint32, (uint32)((uint64)(uint32)longs[i] * (uint32)(longs[i] >> 20) >> 32))
+    COMPARE("scaled byte", float, (uint8)(longs[i] * 37) / 255.0f)
+    COMPARE("scaled half", float, (int16)(longs[i] * 12345) / -32767.0f)
     COMPARE("quotient of 64", uint64, (uint64)longs[i] / 1000003)
     COMPARE("quotient of 16", uint16, (uint16)longs[i] / (uint16)255)
 }

@@ -9,6 +9,10 @@ use abreast_target::{Target, WIDTHS};
 
 use crate::Prepared;
 
+/// What a gang of one register loses to one of two, which has two chains of operations to overlap and half the branches. It is
+/// fitted to 34 shaders at AVX2.
+const ONE_CHAIN: f64 = 1.3;
+
 pub struct Candidate {
     pub target: Target,
     /// Or why it cannot be compiled.
@@ -33,7 +37,10 @@ pub fn choose(
     for width in WIDTHS.into_iter().filter(|width| (native / 2..=native * 4).contains(width)) {
         let (target, occupancy) = (target.with_width(width), shader.schedule(width).occupancy(width));
         let cost = shader.at_width(width, name, watcher).map(|module| {
-            let cost = estimate(&module, &target, occupancy);
+            let mut cost = estimate(&module, &target, occupancy);
+            if width <= native && width <= 8 {
+                cost.per_invocation *= ONE_CHAIN;
+            }
             if best.as_ref().is_none_or(|&(_, least, _)| cost.per_invocation < least) {
                 best = Some((candidates.len(), cost.per_invocation, module));
             }
