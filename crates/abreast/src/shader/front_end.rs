@@ -84,7 +84,7 @@ pub fn for_interpreter(job: &mut Job) -> Option<(Module, Interface)> {
     Some((module, interface))
 }
 
-fn read_shader(job: &mut Job) -> Option<(Lowered, Interface, Vec<MathRoutine>)> {
+pub fn read_shader(job: &mut Job) -> Option<(Lowered, Interface, Vec<MathRoutine>)> {
     let settings = &mut job.options.shader.settings.clone();
     if job.options.no_overlap {
         settings.overlap = Overlap::None;

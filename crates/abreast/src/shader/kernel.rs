@@ -61,6 +61,12 @@ pub fn load_for_overlap(source: &Source, options: &Options) -> Result<Kernel, Er
     Kernel::new(&job, Engine::Native(jit), interface)
 }
 
+/// What a shader must be given. It only reads the shader, which finds most errors in a fraction of the time to compile it.
+pub fn interface(source: &Source, options: &Options) -> Result<Interface, Error> {
+    let options = named_options(source, options)?;
+    Ok(for_one_target(source, &options, |job| Some(front_end::read_shader(job)?.1))?.1)
+}
+
 /// Makes a shader ready for the interpreter, at the width of any one target. It runs on one thread.
 ///
 /// With [`Interpretation::check`], a dispatch fails at the first access out of bounds, division by zero, use of an

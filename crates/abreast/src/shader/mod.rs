@@ -32,7 +32,7 @@ pub use abreast_ir::Scalar;
 pub use abreast_ir::shader::Stage;
 
 pub(crate) use explain::explain;
-pub use kernel::{Kernel, load, load_for_overlap, load_interpreted};
+pub use kernel::{Kernel, interface, load, load_for_overlap, load_interpreted};
 pub use launch::{Descriptor, Extent, Grid, level_sides};
 
 /// The choices that only shaders have.

@@ -236,6 +236,11 @@ fn number_type(op: Op, operands: Operands) -> Result<Kind> {
 }
 
 fn parse_constant(text: &str, scalar: Scalar) -> Option<u64> {
+    // As Vulkan gives them: a `bool` is true unless it is zero.
+    if let Some(digits) = text.strip_prefix("bits:") {
+        let bits = u64::from_str_radix(digits, 16).ok()?;
+        return Some(if scalar == Scalar::Bool { (bits != 0).into() } else { bits & scalar.all_ones() });
+    }
     if scalar.is_float() {
         return text.parse().ok().map(|value| scalar.encode_float(value));
     }

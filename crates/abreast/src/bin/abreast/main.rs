@@ -1,4 +1,4 @@
-//! The command line: that of `ispc`, `abreast run` and `abreast explain`.
+//! The command line: that of `ispc`, `abreast run`, `abreast explain` and `abreast vulkan`.
 
 mod arguments;
 mod compile;
@@ -16,6 +16,8 @@ mod report;
 mod run;
 #[cfg(feature = "shaders")]
 mod shader;
+#[cfg(unix)]
+mod vulkan;
 mod words;
 
 use std::process::ExitCode;
@@ -26,7 +28,12 @@ use report::Failure;
 fn main() -> ExitCode {
     faults::install_handlers();
     let mut invocation = Invocation::default();
-    match arguments::read(&mut invocation).map_err(Failure::from).and_then(|()| execute(&invocation)) {
+    let outcome = match std::env::args_os().nth(1) {
+        #[cfg(unix)]
+        Some(first) if first == "vulkan" => vulkan::execute(std::env::args_os().skip(2)),
+        _ => arguments::read(&mut invocation).map_err(Failure::from).and_then(|()| execute(&invocation)),
+    };
+    match outcome {
         #[cfg(unix)]
         Ok(()) if matches!(invocation.command, Command::Compile) => process::exit_with_success(),
         Ok(()) => ExitCode::SUCCESS,

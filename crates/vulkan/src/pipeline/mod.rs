@@ -1,0 +1,139 @@
+//! Compute pipelines. One is only read and checked when it is made. Its code waits for the first dispatch, which tells the
+//! formats, the samplers and whether descriptors overlap.
+
+pub mod cache;
+pub mod dispatch;
+pub mod profile;
+mod variant;
+
+use std::collections::BTreeMap;
+use std::ffi::CStr;
+use std::sync::{Arc, Mutex};
+
+use abreast::shader::{self, Interface};
+use abreast::{Options, Source, Target, Warnings};
+use ash::vk;
+
+use self::cache::Cache;
+use self::variant::{Late, Variant};
+use crate::descriptors;
+use crate::device::Device;
+use crate::ffi::{Allocator, Handle, Out, Result, array, created, find, handles, lock};
+
+handles!(ShaderModule => Module, PipelineLayout => Layout, Pipeline => Pipeline);
+
+pub struct Module(Vec<u8>);
+
+pub struct Layout(pub Vec<Arc<descriptors::Layout>>);
+
+pub struct Pipeline {
+    recipe: Arc<Recipe>,
+    /// With the default of all that is bound late.
+    interface: Interface,
+    variants: Mutex<Vec<Arc<Variant>>>,
+}
+
+/// What every variant of a pipeline is compiled from.
+struct Recipe {
+    source: Source,
+    /// Of the source.
+    hash: u128,
+    options: Options,
+    cache: Option<Arc<Cache>>,
+    name: Mutex<String>,
+}
+
+impl Pipeline {
+    unsafe fn new(device: &Device, cache: vk::PipelineCache, info: &vk::ComputePipelineCreateInfo) -> Result<Pipeline> {
+        if info.flags.contains(vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
+            return Err(vk::Result::PIPELINE_COMPILE_REQUIRED);
+        }
+        let (stage, mut options) = (&info.stage, Options::default());
+        let (spirv, entry) = (&stage.module.get().0, CStr::from_ptr(stage.p_name).to_string_lossy());
+        let required = find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(stage.p_next);
+        options
+            .targets
+            .push(required.map_or(Target::host(), |it| Target::host().with_width(it.required_subgroup_size)));
+        options.warnings = Warnings::None;
+        let settings = &mut options.shader.settings;
+        settings.entry = Some(entry.to_string());
+        settings.constants = stage.p_specialization_info.as_ref().map(|it| constants(it)).unwrap_or_default();
+        settings.one_thread = device.threads() == 1;
+
+        let (source, hash) = (Source::text("shader.spv", &spirv[..]), xxhash_rust::xxh3::xxh3_128(spirv));
+        let interface =
+            shader::interface(&source, &options).map_err(|it| device.shared.fail(vk::Result::ERROR_UNKNOWN, it))?;
+        let name = Mutex::new(format!("{entry} {:08x}", hash as u32));
+        let recipe = Recipe { source, hash, options, cache: cache.get_any().map(|_| cache.share()), name };
+        Ok(Pipeline { recipe: Arc::new(recipe), interface, variants: Mutex::default() })
+    }
+
+    /// A new one starts to compile at once.
+    fn variant(&self, device: &Device, late: Late) -> Arc<Variant> {
+        let mut variants = lock(&self.variants);
+        variants.iter().find(|it| it.late == late).cloned().unwrap_or_else(|| {
+            let variant = Arc::new(Variant::new(self.recipe.clone(), late));
+            let wanted = Arc::downgrade(&variant);
+            device.compilers.spawn(move || _ = wanted.upgrade().map(|variant| variant.code().is_ok()));
+            variants.push(variant.clone());
+            variant
+        })
+    }
+}
+
+unsafe fn constants(info: &vk::SpecializationInfo) -> BTreeMap<String, String> {
+    let data = array(info.p_data.cast::<u8>(), info.data_size as u32);
+    let constant = |entry: &vk::SpecializationMapEntry| {
+        let bits =
+            data[entry.offset as usize..][..entry.size].iter().rfold(0u64, |bits, &byte| bits << 8 | u64::from(byte));
+        (entry.constant_id.to_string(), format!("bits:{bits:x}"))
+    };
+    array(info.p_map_entries, info.map_entry_count).iter().map(constant).collect()
+}
+
+pub unsafe fn create_module(
+    _: vk::Device,
+    info: &vk::ShaderModuleCreateInfo,
+    _: Allocator,
+    out: Out<vk::ShaderModule>,
+) -> Result {
+    created(out, Module(array(info.p_code.cast::<u8>(), info.code_size as u32).into()))
+}
+
+pub unsafe fn create_layout(
+    _: vk::Device,
+    info: &vk::PipelineLayoutCreateInfo,
+    _: Allocator,
+    out: Out<vk::PipelineLayout>,
+) -> Result {
+    created(out, Layout(array(info.p_set_layouts, info.set_layout_count).iter().map(|it| it.share()).collect()))
+}
+
+pub unsafe fn create(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    first: *const vk::ComputePipelineCreateInfo,
+    _: Allocator,
+    out: *mut vk::Pipeline,
+) -> Result {
+    out.write_bytes(0, count as usize);
+    let mut status = Ok(());
+    for (at, info) in array(first, count).iter().enumerate() {
+        match Pipeline::new(device.get(), cache, info) {
+            Ok(pipeline) => out.add(at).write(Handle::new(pipeline)),
+            Err(code) if info.flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) => return Err(code),
+            Err(code) => status = Err(code),
+        }
+    }
+    status
+}
+
+/// Only the names of pipelines are kept, for messages and for the profile.
+pub unsafe fn set_name(_: vk::Device, info: &vk::DebugUtilsObjectNameInfoEXT) -> Result {
+    if let (vk::ObjectType::PIPELINE, Some(name)) = (info.object_type, info.object_name_as_c_str()) {
+        let pipeline: vk::Pipeline = vk::Handle::from_raw(info.object_handle);
+        *lock(&pipeline.get().recipe.name) = name.to_string_lossy().into();
+    }
+    Ok(())
+}

@@ -1,0 +1,83 @@
+//! The code of a pipeline for one choice of all that is bound late.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+use abreast::shader::{self, Format, Interface, Overlap, ResourceSettings, Sampler, Slot};
+use abreast::{Options, Pic};
+use abreast_ir::{Param, Signature, Type};
+use abreast_jit::{Export, Jit, Workgroups};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{Recipe, cache};
+
+const ENTRY: &str = "abreast_shader_entry";
+
+/// What only descriptors tell.
+#[derive(Debug, Default, PartialEq)]
+pub struct Late {
+    pub overlaps: bool,
+    pub images: Vec<LateImage>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct LateImage {
+    pub slot: Slot,
+    pub format: Option<Format>,
+    pub levels: Option<u32>,
+    pub sampler: Option<Sampler>,
+}
+
+pub struct Variant {
+    pub(super) recipe: Arc<Recipe>,
+    pub late: Late,
+    code: OnceLock<Result<Code, String>>,
+    /// What a workgroup took the last time, or 0.
+    pub picoseconds: AtomicU64,
+}
+
+pub struct Code {
+    jit: Jit,
+    pub interface: Interface,
+}
+
+impl Code {
+    pub fn workgroups(&self) -> Workgroups<'_> {
+        self.jit.workgroups(ENTRY).expect("it was loaded with this name")
+    }
+}
+
+impl Variant {
+    pub(super) fn new(recipe: Arc<Recipe>, late: Late) -> Variant {
+        Variant { recipe, late, code: OnceLock::new(), picoseconds: AtomicU64::new(0) }
+    }
+
+    /// Compiles it, or waits for the thread that does.
+    pub fn code(&self) -> &Result<Code, String> {
+        self.code.get_or_init(|| self.load())
+    }
+
+    pub fn options(&self) -> Options {
+        let mut options = self.recipe.options.clone();
+        (options.code.pic, options.shader.name) = (Pic::Small, Some(ENTRY.into()));
+        options.shader.settings.overlap = if self.late.overlaps { Overlap::Any } else { Overlap::ByAddress };
+        for &LateImage { slot, format, levels, sampler } in &self.late.images {
+            let settings = ResourceSettings { format, levels, sampler, ..Default::default() };
+            options.shader.settings.resources.insert(slot.to_string(), settings);
+        }
+        options
+    }
+
+    fn load(&self) -> Result<Code, String> {
+        let (Recipe { source, hash, cache: own, .. }, options) = (&*self.recipe, self.options());
+        let key = xxh3_128(format!("{:?} {hash} {options:?}", cache::build_id()).as_bytes());
+        let compile = || abreast::compile(source, &options).map(|it| it.code).map_err(|error| error.to_string());
+        let object = cache::get_or_make(own.as_deref(), key, compile)?;
+        let interface = shader::interface(source, &options).map_err(|error| error.to_string())?;
+        let params = [Type::PTR, Type::PTR, Type::I64, Type::I64].map(Param::uniform).to_vec();
+        let exports =
+            vec![Export { name: ENTRY.into(), signature: Some(Signature { params, ..Signature::default() }) }];
+        // SAFETY: this build of the compiler made the object, of a shader and for this machine.
+        Ok(Code { jit: unsafe { Jit::load(&object, exports, &[]) }?, interface })
+    }
+}
