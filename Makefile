@@ -1,4 +1,4 @@
-# make          builds target/release/abreast
+# make          builds target/release/abreast, and the Vulkan driver beside it
 # make test     runs the tests
 # make lint     checks formatting and lints
 # make demo     draws a picture with a kernel, and times it beside scalar C
@@ -19,7 +19,7 @@ PYTHON_FILES = $(shell git ls-files '*.py' '*.pyi')
 
 build:
 	@scripts/setup build
-	cargo build --release --locked -p abreast
+	cargo build --release --locked -p abreast -p abreast-vulkan
 
 test: $(PYTHON_TOOLS)/bin/ruff
 	@scripts/setup test
@@ -28,6 +28,8 @@ test: $(PYTHON_TOOLS)/bin/ruff
 	rm -rf target/python && mkdir target/python && cp -R crates/python/abreast target/python/
 	cp target/debug/libabreast_python.so target/python/abreast/_native.so
 	PYTHONPATH=target/python $(PYTHON_TOOLS)/bin/python -m unittest discover crates/python/tests
+	target/debug/abreast vulkan vulkaninfo --summary | grep 'deviceName.*abreast'
+	ABREAST_CACHE= target/debug/abreast vulkan $(PYTHON_TOOLS)/bin/python crates/vulkan/tests/wgpu_compute.py
 
 lint: $(PYTHON_TOOLS)/bin/ruff
 	@scripts/setup build
@@ -35,12 +37,13 @@ lint: $(PYTHON_TOOLS)/bin/ruff
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff format --check $(PYTHON_FILES)
 	$(PYTHON_TOOLS)/bin/ruff check $(PYTHON_FILES)
-	$(PYTHON_TOOLS)/bin/mypy --strict $(filter-out benches/shaders/%,$(PYTHON_FILES))
+	$(PYTHON_TOOLS)/bin/mypy --strict $(filter-out benches/shaders/% crates/vulkan/tests/%,$(PYTHON_FILES))
 
-$(PYTHON_TOOLS)/bin/ruff:
+$(PYTHON_TOOLS)/bin/ruff: Makefile
 	@scripts/setup test
 	python3 -m venv $(PYTHON_TOOLS)
-	$(PYTHON_TOOLS)/bin/pip install --quiet 'ruff==0.17.*' 'mypy==2.5.*' numpy maturin
+	$(PYTHON_TOOLS)/bin/pip install --quiet 'ruff==0.17.*' 'mypy==2.5.*' numpy maturin wgpu
+	@touch $@
 
 demo: build
 	@mkdir -p $(DEMO)

@@ -158,7 +158,9 @@ impl Lowering<'_> {
         types: &[Type],
     ) -> Values {
         let scalars = || offsets.iter().zip(types).map(|(&offset, ty)| (offset, ty.scalar));
+        // What is read once a call is zero if it is out of bounds, which the checked mode must report.
         if !may_change
+            && !self.settings.exposes_faults
             && matches!(descriptor, Descriptor::Fixed(_))
             && self.hoisted.len() + types.len() <= HOISTED_VALUES
         {

@@ -138,6 +138,20 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
         shader_rounding_mode_rte_float32: yes,
         shader_rounding_mode_rte_float64: yes,
         max_timeline_semaphore_value_difference: u64::MAX,
+        // These count the descriptors of all sets, although none can be updated after it is bound.
+        max_per_stage_update_after_bind_resources: 8 * DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_samplers: DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_uniform_buffers: DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_buffers: DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_sampled_images: DESCRIPTORS,
+        max_per_stage_descriptor_update_after_bind_storage_images: DESCRIPTORS,
+        max_descriptor_set_update_after_bind_samplers: DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers: DESCRIPTORS,
+        max_descriptor_set_update_after_bind_uniform_buffers_dynamic: DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_buffers: DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_buffers_dynamic: DESCRIPTORS,
+        max_descriptor_set_update_after_bind_sampled_images: DESCRIPTORS,
+        max_descriptor_set_update_after_bind_storage_images: DESCRIPTORS,
         ..Default::default()
     };
     let v2 = v2.driver_name(c"abreast").and_then(|it| it.driver_info(c"compute and transfer only")).unwrap_or(v2);
@@ -149,6 +163,8 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
         max_inline_uniform_block_size: INLINE_BYTES,
         max_per_stage_descriptor_inline_uniform_blocks: MOST_SETS as u32,
         max_descriptor_set_inline_uniform_blocks: MOST_SETS as u32,
+        max_per_stage_descriptor_update_after_bind_inline_uniform_blocks: MOST_SETS as u32,
+        max_descriptor_set_update_after_bind_inline_uniform_blocks: MOST_SETS as u32,
         max_inline_uniform_total_size: MOST_SETS as u32 * INLINE_BYTES,
         storage_texel_buffer_offset_alignment_bytes: 16,
         uniform_texel_buffer_offset_alignment_bytes: 16,
@@ -170,7 +186,9 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
     part!(next, PhysicalDeviceSubgroupSizeControlProperties, v3: min_subgroup_size max_subgroup_size
         max_compute_workgroup_subgroups required_subgroup_size_stages);
     part!(next, PhysicalDeviceInlineUniformBlockProperties, v3: max_inline_uniform_block_size
-        max_per_stage_descriptor_inline_uniform_blocks max_descriptor_set_inline_uniform_blocks);
+        max_per_stage_descriptor_inline_uniform_blocks max_descriptor_set_inline_uniform_blocks
+        max_per_stage_descriptor_update_after_bind_inline_uniform_blocks
+        max_descriptor_set_update_after_bind_inline_uniform_blocks);
     part!(next, PhysicalDeviceTexelBufferAlignmentProperties, v3: storage_texel_buffer_offset_alignment_bytes
         uniform_texel_buffer_offset_alignment_bytes);
     part!(next, PhysicalDeviceMaintenance4Properties, v3: max_buffer_size);
@@ -183,7 +201,16 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
         robustness.robust_storage_buffer_access_size_alignment(4).robust_uniform_buffer_access_size_alignment(4),
     );
     fill(next, vk::PhysicalDeviceDepthStencilResolveProperties::default());
-    fill(next, vk::PhysicalDeviceDescriptorIndexingProperties::default());
+    part!(next, PhysicalDeviceDescriptorIndexingProperties, v2: max_per_stage_update_after_bind_resources
+        max_per_stage_descriptor_update_after_bind_samplers max_per_stage_descriptor_update_after_bind_uniform_buffers
+        max_per_stage_descriptor_update_after_bind_storage_buffers
+        max_per_stage_descriptor_update_after_bind_sampled_images
+        max_per_stage_descriptor_update_after_bind_storage_images max_descriptor_set_update_after_bind_samplers
+        max_descriptor_set_update_after_bind_uniform_buffers
+        max_descriptor_set_update_after_bind_uniform_buffers_dynamic
+        max_descriptor_set_update_after_bind_storage_buffers
+        max_descriptor_set_update_after_bind_storage_buffers_dynamic
+        max_descriptor_set_update_after_bind_sampled_images max_descriptor_set_update_after_bind_storage_images);
     fill(next, vk::PhysicalDeviceMultiviewProperties::default());
     fill(next, vk::PhysicalDevicePointClippingProperties::default());
     fill(next, vk::PhysicalDeviceProtectedMemoryProperties::default());

@@ -8,8 +8,8 @@ use std::time::Instant;
 use abreast::shader::{Interface, Resource, ResourceKind, Slot, Stage};
 use ash::vk;
 
-use super::Pipeline;
 use super::variant::{Late, LateImage, Variant};
+use super::{Pipeline, check};
 use crate::commands::compute::{Bound, PushConstants};
 use crate::descriptors::{Contents, Descriptor};
 use crate::device::{Device, Shared};
@@ -132,6 +132,15 @@ impl Dispatch {
     }
 
     unsafe fn try_run(&self, shared: &Shared, groups: [u32; 3]) -> std::result::Result<(), String> {
+        let Variant { recipe, checked, .. } = &*self.variant;
+        let say_why = |why: &String| {
+            _ = shared.fail(vk::Result::SUCCESS, format!("`{}` runs unchecked: {why}", lock(&recipe.name)))
+        };
+        if *check::IS_ON
+            && let Some(kernel) = checked.get_or_init(|| check::load(&self.variant).inspect_err(say_why).ok())
+        {
+            return check::run(kernel, |resource| descriptors(&self.sets, resource), &self.constants.0, groups);
+        }
         let code = self.variant.code().as_ref()?;
         let Stage::Compute { workgroup_size } = code.interface.stage else {
             return Err("it is no compute shader".into());

@@ -2,6 +2,7 @@
 //! formats, the samplers and whether descriptors overlap.
 
 pub mod cache;
+mod check;
 pub mod dispatch;
 pub mod profile;
 mod variant;

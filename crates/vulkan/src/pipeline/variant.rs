@@ -32,6 +32,8 @@ pub struct Variant {
     pub(super) recipe: Arc<Recipe>,
     pub late: Late,
     code: OnceLock<Result<Code, String>>,
+    /// In the checked mode; `None` if it cannot be checked.
+    pub checked: OnceLock<Option<shader::Kernel>>,
     /// What a workgroup took the last time, or 0.
     pub picoseconds: AtomicU64,
 }
@@ -49,7 +51,7 @@ impl Code {
 
 impl Variant {
     pub(super) fn new(recipe: Arc<Recipe>, late: Late) -> Variant {
-        Variant { recipe, late, code: OnceLock::new(), picoseconds: AtomicU64::new(0) }
+        Variant { recipe, late, code: OnceLock::new(), checked: OnceLock::new(), picoseconds: AtomicU64::new(0) }
     }
 
     /// Compiles it, or waits for the thread that does.

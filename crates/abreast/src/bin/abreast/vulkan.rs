@@ -10,7 +10,7 @@ use std::process::Command;
 use crate::outputs;
 use crate::report::Failure;
 
-const USAGE: &str = "usage: abreast vulkan [--profile] PROGRAM [ARGUMENT]..., or abreast vulkan --manifest";
+const USAGE: &str = "usage: abreast vulkan [--check] [--profile] PROGRAM [ARGUMENT]..., or abreast vulkan --manifest";
 
 /// The arguments after the program's name are its own, so the table of flags plays no part.
 pub fn execute(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
@@ -21,6 +21,7 @@ pub fn execute(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure>
                 return Ok(outputs::print(&[manifest()?.as_os_str().as_encoded_bytes(), b"\n"].concat())?);
             }
             Some("--profile") => variables.push(("ABREAST_VULKAN_PROFILE", "1")),
+            Some("--check") => variables.push(("ABREAST_VULKAN_CHECK", "1")),
             Some("--") => break,
             _ => return Err(format!("unknown option `{}`; {USAGE}", flag.display()).into()),
         }
