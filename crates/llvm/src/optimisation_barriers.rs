@@ -1,4 +1,4 @@
-//! Hides values from LLVM 22's code generator for x86, where knowing their source leads it astray.
+//! Hides values from LLVM 22's code generator, mostly for x86, where knowing their source leads it astray.
 //!
 //! - Before AVX-512, a load, a blend and a store become a masked store, which takes a dozen times as long on AMD's processors.
 //! - On AVX-512, a masked store absorbs a truncation. If its mask is a constant with one lane on, it then writes the whole
@@ -26,6 +26,24 @@ pub fn insert<'c>(builder: &Builder<'c, '_>, function: FunctionValue<'c>) {
             let [first, second] = [0, 1].map(|index| barrier(builder, operand(instruction, index)));
             // Arithmetic on the results of two shuffles could otherwise move before them.
             replace(instruction, barrier(builder, builder.shuffle(first, second, shuffle_indices(instruction))));
+        }
+    }
+}
+
+/// The code generator drops the insertion of `undef`, which uninitialised memory gives, and the other lanes then come out wrong
+/// if that one was poison.
+pub fn define_inserted_lanes(function: FunctionValue) {
+    let instructions = function.get_basic_block_iter().flat_map(BasicBlock::get_instructions);
+    for insert in instructions.filter(|it| it.get_opcode() == Opcode::InsertElement) {
+        let lane = operand(insert, 1);
+        let is_undefined = match lane {
+            Value::IntValue(it) => it.is_undef(),
+            Value::FloatValue(it) => it.is_undef(),
+            Value::PointerValue(it) => it.is_undef(),
+            _ => false,
+        };
+        if is_undefined {
+            insert.set_operand(1, lane.get_type().const_zero());
         }
     }
 }

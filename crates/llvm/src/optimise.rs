@@ -40,6 +40,7 @@ pub fn run(builder: &Builder, machine: &TargetMachine, options: &Options) -> Res
             }
         }
         module.run_passes("function(early-cse),globaldce", machine, PassBuilderOptions::create()).map_err(failure)?;
+        module.get_functions().for_each(optimisation_barriers::define_inserted_lanes);
         module.get_functions().filter(|&it| has_feature(it, "+sse2")).for_each(|it| long_blocks::cut(builder, it));
     }
     if !machine.get_target().get_name().to_bytes().starts_with(b"x86") {
