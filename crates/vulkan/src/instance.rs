@@ -25,6 +25,9 @@ const EXTENSIONS: &[Extension] = extensions![
     khr::external_semaphore_capabilities,
     khr::get_physical_device_properties2,
     khr::surface,
+    khr::wayland_surface,
+    khr::xcb_surface,
+    khr::xlib_surface,
 ];
 
 #[repr(C)]
