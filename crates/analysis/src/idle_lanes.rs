@@ -127,6 +127,9 @@ impl Finder<'_> {
                 self.pending.push(data.args[0]);
             }
             InstKind::Op(Op::CopyBytes | Op::MoveBytes, _) => self.pending.push(data.args[1]),
+            InstKind::Op(op, _) if op.is_on_matrices() => {
+                self.pending.extend(data.args.iter().filter(|&&it| function.as_deref(it).is_some()))
+            }
             InstKind::Op(Op::Extract, _) if self.is_first_active_lane(data.args[1], mask) => {}
             InstKind::Op(op, _) if op.row().reads_other_lanes() && !all_on => {
                 let data_operands = if *op == Op::Shuffle2 { 2 } else { 1 };

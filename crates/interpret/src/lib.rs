@@ -11,6 +11,7 @@ mod fault;
 mod gang;
 mod library;
 mod machine;
+mod matrix;
 mod memory;
 mod operation;
 mod print;

@@ -8,7 +8,7 @@ use crate::datum::{Cell, Datum, Mask, all_on, cell_count, first_lane, is_on, lan
 use crate::gang::Frame;
 use crate::{Fault, FaultKind, Machine};
 
-/// No row has more operands.
+/// No row that gives a value has more operands.
 const OPERANDS: usize = 4;
 
 impl Machine<'_> {
@@ -39,6 +39,12 @@ impl Machine<'_> {
                 across(op, meaning, &types, args, width, frame.mask, result)
             }
             Meaning::Mask => Datum::from_fn(self.width, |lane| Cell::known(is_on(frame.mask, lane).into())),
+            Meaning::Effect if op.is_on_matrices() => {
+                let lane = first_lane(frame.mask);
+                args.iter().zip(types).try_for_each(|(arg, ty)| self.observe(arg, ty, 1 << lane, "places a matrix"))?;
+                let bits: Vec<u64> = args.iter().map(|arg| arg.at(lane).bits).collect();
+                return self.matrix(frame, op, data, &bits).map(|()| None);
+            }
             Meaning::Effect => return self.effect(op, &types, args, frame.mask),
         }))
     }
@@ -102,7 +108,7 @@ impl Machine<'_> {
     }
 }
 
-fn in_lane(op: Op, types: &[Scalar], args: &[Datum], lane: usize, result: Scalar) -> Cell {
+pub(crate) fn in_lane(op: Op, types: &[Scalar], args: &[Datum], lane: usize, result: Scalar) -> Cell {
     let (mut bits, mut unknown) = ([0; OPERANDS], [0; OPERANDS]);
     for (index, arg) in args.iter().enumerate() {
         Cell { bits: bits[index], unknown: unknown[index] } = arg.at(lane);

@@ -19,6 +19,7 @@ mod debug;
 mod entities;
 mod function;
 mod inst;
+pub mod matrix;
 mod memory;
 mod module;
 pub mod ops;

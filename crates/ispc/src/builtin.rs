@@ -46,7 +46,11 @@ impl Builtin {
             "atomic_fmax" => AtomicOp::FMax,
             "atomic_swap" => AtomicOp::Exchange,
             "atomic_compare_exchange" => AtomicOp::CompareExchange,
-            _ => return Op::from_name(name).filter(|op| ![Op::Barrier, Op::CheckIndex].contains(op)).map(Builtin::Row),
+            _ => {
+                return Op::from_name(name)
+                    .filter(|op| !op.is_on_matrices() && ![Op::Barrier, Op::CheckIndex].contains(op))
+                    .map(Builtin::Row);
+            }
         }))
     }
 }

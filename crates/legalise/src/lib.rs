@@ -7,6 +7,7 @@ mod arithmetic;
 mod emit;
 mod facts;
 mod lanes;
+mod matrix;
 mod memory;
 mod sequence;
 mod system;
@@ -126,6 +127,10 @@ fn lower(emit: &mut Emitter, inst: Inst) -> Option<Values> {
         }
         InstKind::Op(Op::CompressStore, _) => {
             memory::store_packed(emit, inst);
+            Some(Values::new())
+        }
+        InstKind::Op(op, _) if op.is_on_matrices() => {
+            matrix::lower(emit, inst, op);
             Some(Values::new())
         }
         InstKind::Op(Op::GangFence | Op::CheckIndex, _) => Some(Values::new()),

@@ -25,7 +25,9 @@ fn uses_other_lanes(function: &Function, module: &Module, polling: &EntitySet<Fu
     use SystemValue::{EqMask, GeMask, GtMask, Lane, LeMask, LtMask, SubgroupId};
     function.all_insts().into_iter().any(|inst| match &function[inst].kind {
         InstKind::Op(op, _) => {
-            matches!(op, Op::Barrier | Op::GangFence | Op::Active) || (op.row().reads_other_lanes() && *op != Op::Width)
+            matches!(op, Op::Barrier | Op::GangFence | Op::Active)
+                || op.is_on_matrices()
+                || (op.row().reads_other_lanes() && *op != Op::Width)
         }
         // It may be waiting for another workgroup, which then must not be in the same gang.
         InstKind::Loop(_) => polls(function, function[inst].regions[0], polling),

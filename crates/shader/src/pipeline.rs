@@ -33,6 +33,8 @@ abreast_ir::passes! {
     GLOBALS "globals" Required Lane;
     /// Reads an aggregate in place of a copy that nothing writes
     FORWARD_COPIES "forward-copies" Optional Lane;
+    /// Lets the operations on cooperative matrices read and write their variables, in place of copies
+    MATRICES_IN_PLACE "matrices-in-place" Optional Lane;
     /// Makes loops of the copies of aggregates
     EXPAND_COPIES "expand-copies" Required Lane;
     /// Removes the bounds checks that the size of the workgroup makes needless
@@ -144,6 +146,9 @@ impl Prepared {
         abreast_passes::optimise(module, options, watcher);
         let mut changed = watcher.run(&FORWARD_COPIES, module, &mut |module| {
             each_function(module, |function, module| copies::forward::run(function, module))
+        });
+        changed |= watcher.run(&MATRICES_IN_PLACE, module, &mut |it| {
+            each_function(it, |function, _| copies::matrices::run(function))
         });
         changed |= watcher.run(&EXPAND_COPIES, module, &mut copies::expand);
         if let Stage::Compute { workgroup_size } = shader.stage {

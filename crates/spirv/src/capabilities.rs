@@ -26,6 +26,7 @@ const SUPPORTED: &[Capability] = &[
     DotProduct, DotProductInputAll, DotProductInput4x8Bit, DotProductInput4x8BitPacked, DenormPreserve,
     SignedZeroInfNanPreserve, RoundingModeRTE, ExpectAssumeKHR, ReplicatedCompositesEXT,
     // Subgroups.
+    CooperativeMatrixKHR,
     GroupNonUniform, GroupNonUniformVote, GroupNonUniformArithmetic, GroupNonUniformBallot, GroupNonUniformShuffle,
     GroupNonUniformShuffleRelative, GroupNonUniformClustered, GroupNonUniformQuad, GroupNonUniformRotateKHR,
     SubgroupBallotKHR, SubgroupVoteKHR,
@@ -38,7 +39,7 @@ const SUPPORTED: &[Capability] = &[
 ];
 
 /// Less their `SPV_` and their vendor.
-const SUPPORTED_EXTENSIONS: &str = "16bit_storage 8bit_storage decorate_string demote_to_helper_invocation \
+const SUPPORTED_EXTENSIONS: &str = "16bit_storage 8bit_storage cooperative_matrix decorate_string demote_to_helper_invocation \
     descriptor_indexing expect_assume float_controls hlsl_functionality1 integer_dot_product maximal_reconvergence \
     no_integer_wrap_decoration non_semantic_info physical_storage_buffer relaxed_extended_instruction \
     replicated_composites shader_atomic_float16_add shader_atomic_float_add shader_atomic_float_min_max \

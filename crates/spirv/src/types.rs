@@ -19,6 +19,8 @@ pub struct Type {
     pub scalar_count: u64,
     /// The layout of a variable, which is ours to choose; none for what a variable cannot hold.
     pub natural: Option<Natural>,
+    /// Whether it is, or holds, a cooperative matrix.
+    pub has_matrix: bool,
     depth: usize,
     /// The size of the tree of types, which can be far larger than the module.
     nodes: u64,
@@ -63,6 +65,23 @@ pub enum Form {
     Array {
         stride: Option<u32>,
     },
+    /// The elements that one lane has of a matrix.
+    Cooperative(Cooperative),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cooperative {
+    pub rows: u32,
+    pub columns: u32,
+    pub role: Role,
+}
+
+/// In a product.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Left,
+    Right,
+    Sums,
 }
 
 pub struct Member {
@@ -114,7 +133,12 @@ impl Type {
             return Err("a type is too large or too deeply nested".into());
         }
         let natural = Natural::of(&kind);
-        Ok(Rc::new(Type { id, kind, scalar_count, natural, depth: depth + 1, nodes: nodes + 1 }))
+        let has_matrix = match &kind {
+            Kind::Sequence { form, element, .. } => matches!(form, Form::Cooperative(_)) || element.has_matrix,
+            Kind::Struct(members) => members.iter().any(|it| it.ty.has_matrix),
+            _ => false,
+        };
+        Ok(Rc::new(Type { id, kind, scalar_count, natural, has_matrix, depth: depth + 1, nodes: nodes + 1 }))
     }
 
     /// A buffer device address or a variable pointer counts as an integer.
@@ -127,7 +151,20 @@ impl Type {
     }
 
     pub fn is_large(&self) -> bool {
-        self.scalar_count > SPLIT_SCALARS
+        self.scalar_count > SPLIT_SCALARS || self.has_matrix
+    }
+
+    pub fn as_cooperative(&self) -> Option<Cooperative> {
+        match self.kind {
+            Kind::Sequence { form: Form::Cooperative(shape), .. } => Some(shape),
+            _ => None,
+        }
+    }
+
+    /// The type in which a variable holds the elements of a sequence of scalars.
+    pub fn held(&self) -> Result<Scalar> {
+        let element = self.natural()?.ty.part(0).and_then(|it| it.as_value());
+        element.map(|it| it.scalar).ok_or_else(|| invalid(format!("the type %{} has no scalar elements", self.id)))
     }
 
     /// Whether the two differ at most in layout. glslang also lets an integer in a buffer stand for a `bool`.
@@ -135,6 +172,7 @@ impl Type {
         let number = |ty: &Type| ty.as_scalar().map(|it| if it == Scalar::Bool { Scalar::I32 } else { it });
         match (&self.kind, &other.kind) {
             _ if self == other => true,
+            _ if self.as_cooperative().is_some() || other.as_cooperative().is_some() => false,
             (Kind::Sequence { element: a, .. }, Kind::Sequence { element: b, .. }) => {
                 self.part_count() == other.part_count() && a.matches_logically(b)
             }
@@ -209,6 +247,16 @@ impl Natural {
             Kind::Scalar { scalar, .. } => Some(of_scalar(*scalar)),
             Kind::Pointer { class: PhysicalStorageBuffer | StorageBuffer | Workgroup, .. } => {
                 Some(of_scalar(Scalar::I64))
+            }
+            // A factor is converted once, as it is loaded, and not for each product.
+            Kind::Sequence { form: Form::Cooperative(shape), element, length }
+                if shape.role != Role::Sums && element.as_scalar() == Some(Scalar::F16) =>
+            {
+                Some(Natural {
+                    ty: MemType::array(MemType::value(Scalar::F32), *length, 4),
+                    size: 4 * length,
+                    align: 4,
+                })
             }
             Kind::Sequence { element, length: length @ 1.., .. } => {
                 let Natural { ty, size, align } = element.natural.clone().filter(|it| it.size > 0)?;

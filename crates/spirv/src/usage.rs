@@ -18,13 +18,15 @@ pub struct Usage {
     writes: FxHashMap<u32, Writes>,
     /// How often the result of each `OpCompositeInsert` is among the words of the module.
     mentions: FxHashMap<u32, usize>,
+    /// For each load or store of a cooperative matrix: its type, the id of its layout, and the loops around it.
+    pub matrix_accesses: Vec<(u32, u32, usize)>,
 }
 
 impl Usage {
     pub fn new(instructions: &[Instruction]) -> Usage {
         let inserts = instructions.iter().filter(|it| it.op == Op::CompositeInsert);
         let mentions = inserts.filter_map(|it| Some((it.operands.get(1)?, 0))).collect();
-        let mut usage = Usage { mentions, ..Usage::default() };
+        let mut usage = Usage { mentions, matrix_accesses: matrix_accesses(instructions), ..Usage::default() };
         let mut roots: FxHashMap<u32, u32> = FxHashMap::default();
         for instruction in instructions {
             for &word in instruction.operands.0 {
@@ -76,6 +78,31 @@ impl Usage {
     pub fn writes(&self, variable: u32) -> Writes {
         self.writes.get(&variable).copied().unwrap_or(Writes::None)
     }
+}
+
+fn matrix_accesses(instructions: &[Instruction]) -> Vec<(u32, u32, usize)> {
+    // The type of each id that is a matrix, and the labels that end the open loops.
+    let (mut accesses, mut types, mut merges) = (Vec::new(), FxHashMap::default(), Vec::new());
+    for instruction in instructions {
+        match (instruction.op, instruction.operands.0) {
+            (Op::TypeCooperativeMatrixKHR, &[id, ..]) => _ = types.insert(id, id),
+            (Op::LoopMerge, &[merge, ..]) => merges.push(merge),
+            (Op::Label, &[label]) => _ = merges.pop_if(|merge| *merge == label),
+            (Op::CooperativeMatrixStoreKHR, &[_, object, layout, ..]) => {
+                accesses.extend(types.get(&object).map(|&ty| (ty, layout, merges.len())));
+            }
+            (op, &[ty, id, ref rest @ ..]) if types.get(&ty) == Some(&ty) => {
+                types.insert(id, ty);
+                accesses.extend(
+                    rest.get(1)
+                        .filter(|_| op == Op::CooperativeMatrixLoadKHR)
+                        .map(|&layout| (ty, layout, merges.len())),
+                );
+            }
+            _ => {}
+        }
+    }
+    accesses
 }
 
 pub fn is_atomic(op: Op) -> bool {

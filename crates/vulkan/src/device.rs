@@ -29,7 +29,7 @@ pub struct Device {
 
 /// What commands need when they run.
 pub struct Shared {
-    physical: Arc<PhysicalDevice>,
+    pub physical: Arc<PhysicalDevice>,
     pub signals: Signals,
     pub profile: Profile,
 }

@@ -11,6 +11,9 @@ use crate::report::Reporter;
 
 handles!(Instance => Instance);
 
+/// The same on every CPU. Wider subgroups are slower for the reductions that programs use them for, and ggml is wrong with 4 or 16.
+const SUBGROUP_SIZE: u32 = 8;
+
 pub type Extension = (&'static CStr, u32);
 
 macro_rules! extensions {
@@ -74,7 +77,10 @@ pub unsafe fn create(info: &vk::InstanceCreateInfo, _: Allocator, out: Out<vk::I
     // wgpu hides a device that says it has passed no conformance test, as every device from 1.2 on must say.
     let engine = info.p_application_info.as_ref().and_then(|it| it.engine_name_as_c_str());
     let version = if engine == Some(c"wgpu-hal") { vk::API_VERSION_1_1 } else { vk::API_VERSION_1_3 };
-    let physical = Arc::new(PhysicalDevice::new(version));
+    // Taichi's prefix sum is wrong with any other size, and does not require one.
+    let application = info.p_application_info.as_ref().and_then(|it| it.application_name_as_c_str());
+    let subgroup_size = if application == Some(c"Taichi Vulkan Backend") { 32 } else { SUBGROUP_SIZE };
+    let physical = Arc::new(PhysicalDevice::new(version, subgroup_size));
     check_extensions(
         &physical.reporter,
         EXTENSIONS,

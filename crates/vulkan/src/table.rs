@@ -118,6 +118,7 @@ fn of_physical_device(name: &str) -> vk::PFN_vkVoidFunction {
         GetPhysicalDeviceFormatProperties2 => 3 formats::get2,
         GetPhysicalDeviceImageFormatProperties => 7 formats::of_image,
         GetPhysicalDeviceImageFormatProperties2 => 3 formats::of_image2,
+        GetPhysicalDeviceCooperativeMatrixPropertiesKHR => 3 physical::matrices::list,
         GetPhysicalDeviceExternalBufferProperties => 3 physical::external_buffers,
         GetPhysicalDeviceExternalFenceProperties => 3 physical::external_fences,
         GetPhysicalDeviceExternalSemaphoreProperties => 3 physical::external_semaphores,

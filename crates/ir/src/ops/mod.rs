@@ -153,6 +153,10 @@ impl Op {
         self.row().name
     }
 
+    pub fn is_on_matrices(self) -> bool {
+        matches!(self, Op::LoadMatrix | Op::StoreMatrix | Op::MultiplyMatrices)
+    }
+
     pub fn from_name(name: &str) -> Option<Op> {
         Op::ALL.iter().copied().find(|op| op.name() == name)
     }

@@ -284,6 +284,12 @@ table! {
     MoveBytes "move_bytes" FIXED (Gang(Ptr), Gang(Ptr), Gang(I64)) => Effect;
     /// Sets bytes to one value.
     FillBytes "fill_bytes" FIXED (Gang(Ptr), Gang(I8), Gang(I64)) => Effect;
+    /// `[matrix, base, offset, stride, size, transfer]`: takes lines a stride apart. Elements past `size` bytes are zero.
+    LoadMatrix "load_matrix" FIXED (Gang(Ptr), Gang(Ptr), Gang(I64), Gang(I64), Gang(I64), Gang(I64)) => Effect;
+    /// The reverse, which drops those elements.
+    StoreMatrix "store_matrix" FIXED (Gang(Ptr), Gang(Ptr), Gang(I64), Gang(I64), Gang(I64), Gang(I64)) => Effect;
+    /// `[result, left, right, addend, product]`, by a [`crate::matrix::Product`]. The result may be the addend.
+    MultiplyMatrices "multiply_matrices" FIXED (Gang(Ptr), Gang(Ptr), Gang(Ptr), Gang(Ptr), Gang(I64)) => Effect;
     /// Bytes on the stack, aligned to 64, that last until the function returns.
     StackAlloc "stack_alloc" FIXED (Gang(I64)) -> Gang(Ptr), shape: Uniform => Effect;
     /// Fetches a line to read, with a constant locality from 0 (use once) to 3 (nearest cache). Scalar in gang form.

@@ -14,6 +14,15 @@ impl Verifier<'_> {
         };
         ensure!(only_form(&data.kind).is_none_or(|form| form == self.module.form), "this form has no such instruction");
         match &data.kind {
+            InstKind::Op(op, _) if op.is_on_matrices() => {
+                let code = data.args.last().and_then(|&last| self.function.as_bits(last));
+                let is_known = |code| match op {
+                    Op::MultiplyMatrices => crate::matrix::Product::from_code(code).is_some(),
+                    _ => crate::matrix::Transfer::from_code(code).is_some(),
+                };
+                ensure!(code.is_some_and(is_known), "the last argument is no shape of matrices");
+                operation(*op, args, results)
+            }
             InstKind::Op(op, _) => operation(*op, args, results),
             InstKind::Deref(deref) => {
                 expect("the results", results, &[Type::PTR])?;

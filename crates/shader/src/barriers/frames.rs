@@ -17,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use super::plan::Plan;
 use super::split::Split;
+use crate::copies::matrices::overwrites;
 use crate::edit::body;
 use crate::variables::{system_deref, system_value};
 
@@ -43,7 +44,9 @@ pub fn run(
         uses.variables.into_iter().filter(|it| it.local != is_running)
     {
         let declaration = function.def_inst(local).expect("a local is declared");
-        if let ([only], false) = (&phases[..], is_in_loop) {
+        if let [only] = &phases[..]
+            && !(is_in_loop && may_read_old_contents(function, by_phase[*only].0, local))
+        {
             function[region].insts.retain(|&inst| inst != declaration);
             function[by_phase[*only].0].insts.insert(0, declaration);
         } else if let InstKind::Deref(deref) = &mut function[declaration].kind {
@@ -54,6 +57,18 @@ pub fn run(
     for (phase, frames) in by_phase.into_iter().filter(|(_, frames)| !frames.is_empty()) {
         index_frames(function, module, phase, &frames);
     }
+}
+
+/// Whether a region may use a variable before it has overwritten all of it.
+fn may_read_old_contents(function: &Function, region: Region, local: Value) -> bool {
+    for data in function[region].insts.iter().map(|&inst| &function[inst]) {
+        if data.args.contains(&local) {
+            return !overwrites(&data.kind) || data.args[1..].contains(&local);
+        } else if data.regions.iter().any(|&inner| may_read_old_contents(function, inner, local)) {
+            return true;
+        }
+    }
+    false
 }
 
 /// Makes a phase use its own gang's element of each of `frames`.

@@ -5,6 +5,7 @@
 //! ```
 
 pub mod forward;
+pub mod matrices;
 
 use abreast_ir::shader::ShaderOp;
 use abreast_ir::{BranchHint, Builder, InstKind, MemKind, Module, Op, Scalar, Type, Unroll, Value, Values};

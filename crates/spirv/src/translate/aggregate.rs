@@ -96,7 +96,7 @@ impl Translator<'_> {
     pub(super) fn memory_of(&self, item: &Item) -> Result<Value> {
         match item {
             Item::Stored(_, deref) => Ok(*deref),
-            Item::Constant(constant) => self.table(constant).map(|table| self.global(table)),
+            Item::Constant(constant) if !constant.ty.has_matrix => self.table(constant).map(|table| self.global(table)),
             _ => self.copy_of(item.ty().ok_or_else(|| invalid("an operand is not a value"))?, item),
         }
     }

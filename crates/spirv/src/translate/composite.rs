@@ -22,8 +22,10 @@ impl Translator<'_> {
                     _ => value,
                 })
                 .collect(),
-            Op::CompositeConstruct => self.concatenate(operands.0, ty.scalars()?.len())?,
-            Op::CompositeConstructReplicateEXT => {
+            Op::CompositeConstruct if ty.as_cooperative().is_none() => {
+                self.concatenate(operands.0, ty.scalars()?.len())?
+            }
+            Op::CompositeConstruct | Op::CompositeConstructReplicateEXT => {
                 operand(0)?.scalars.iter().copied().cycle().take(ty.scalars()?.len()).collect()
             }
             Op::CompositeExtract => {

@@ -42,6 +42,7 @@ impl<'a> Translator<'a> {
             self.unit().items.insert(id, item);
         }
         self.current = None;
+        self.choose_orders();
         Ok(())
     }
 
@@ -82,6 +83,7 @@ impl<'a> Translator<'a> {
                 sequence(form, Some(length.into()))?
             }
             Op::TypeArray => sequence(array, Some(self.constant(operands.word(1)?)?))?,
+            Op::TypeCooperativeMatrixKHR => self.matrix_type(operands)?,
             Op::TypeRuntimeArray => sequence(array, None)?,
             Op::TypeStruct => Kind::Struct(self.members(id, operands)?),
             Op::TypePointer | Op::TypeForwardPointer => Kind::Pointer {
@@ -155,6 +157,11 @@ impl<'a> Translator<'a> {
                     Op::SpecConstantOp => operation(operands.choice(0, Op::from_u32)?, operands.skip(1)),
                     _ => return Err(unsupported(format!("`Op{op:?}` outside a function"))),
                 };
+                if operation.op == Op::CooperativeMatrixLengthKHR
+                    && let Some(length) = self.cooperative(operation)?
+                {
+                    return Ok(length);
+                }
                 // The emitter folds what it is given constants for.
                 let scalars = self.by_family(id, operation)?;
                 return self.data_item(ty, scalars);

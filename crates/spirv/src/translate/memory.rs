@@ -46,7 +46,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn store_item(&self, pointer: &Pointer, item: &Item) -> Result<()> {
-        let is_whole = matches!(item, Item::Stored(..) | Item::Constant(_) | Item::Zeros(_));
+        let is_whole = matches!(item, Item::Stored(..) | Item::Zeros(_))
+            || matches!(item, Item::Constant(it) if !it.ty.has_matrix);
         if pointer.ty.is_large() && is_whole {
             return self.store_large(pointer, item);
         }
@@ -66,14 +67,24 @@ impl Translator<'_> {
             let offsets: Vec<Value> = scalars_of(buffer, buffer.offset)?.iter().map(|it| emit.i64(it.offset)).collect();
             return Ok(self.on_resource(ShaderOp::Read, *resource, *element, &offsets, &scalars));
         }
-        self.access(pointer, &scalars, |derefs| derefs.iter().map(|&deref| emit.load(deref)).collect())
+        self.access(pointer, &scalars, |derefs| {
+            derefs.iter().zip(&scalars).map(|(&deref, &to)| self.held_as(emit.load(deref), to)).collect()
+        })
+    }
+
+    /// A cooperative matrix may hold its halves as floats.
+    fn held_as(&self, value: Value, to: Scalar) -> Value {
+        if to.is_float() { self.emit.convert(Op::FConvert, value, to) } else { value }
     }
 
     pub(super) fn store(&self, pointer: &Pointer, values: &[Value]) -> Result<()> {
         self.check_fit(&pointer.ty, values)?;
         if self.is_writable(pointer)? {
             self.access(pointer, &[], |derefs| {
-                derefs.iter().zip(values).for_each(|(&deref, &value)| self.emit.store(deref, value));
+                for (&deref, &value) in derefs.iter().zip(values) {
+                    let held = self.emit.build().deref_of(deref).ty.as_value();
+                    self.emit.store(deref, held.map_or(value, |ty| self.held_as(value, ty.scalar)));
+                }
                 Vec::new()
             })?;
         }

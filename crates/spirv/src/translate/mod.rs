@@ -16,6 +16,7 @@ mod function;
 mod geometry;
 mod image;
 mod item;
+mod matrix;
 mod memory;
 mod pack;
 mod place;
@@ -68,6 +69,8 @@ pub struct Specialisation<'a> {
     pub entry: Option<&'a str>,
     /// The values of specialization constants as text, each by its id or its name.
     pub constants: &'a BTreeMap<String, String>,
+    /// Of a subgroup, which only cooperative matrices need to know.
+    pub width: u32,
 }
 
 /// Translates one entry point. Source texts that the module holds are added to `sources`.
@@ -104,6 +107,7 @@ fn read_entry_point(
         calls: Calls::new(&index, entry.function).map_err(|message| nowhere(index.with_names(&message)))?,
         lines: Lines::new(&index, &spirv.files, sources),
         constants: specialisation.constants,
+        width: specialisation.width,
         is_from_wgsl: spirv.is_from_wgsl,
         formats: &spirv.formats,
     };
@@ -116,6 +120,7 @@ fn translate(input: &Input, pointer_bytes: u32) -> std::result::Result<Translati
     let stage = define(input, &unit, &mut scratch, |it| it.declarations().and_then(|()| it.stage()))?;
     function::define_all(input, &unit)?;
     let Unit { mut module, mut resources, routines, pointees, sees_subgroups, .. } = unit.into_inner();
+    let sees_subgroups = sees_subgroups || input.index.has_capability(Capability::CooperativeMatrixKHR);
     pointees.finish(&mut module, &mut resources);
     let declarations = Declarations {
         resources,
@@ -149,6 +154,7 @@ struct Input<'a> {
     calls: Calls,
     lines: Lines,
     constants: &'a BTreeMap<String, String>,
+    width: u32,
     is_from_wgsl: bool,
     formats: &'a [(Slot, Format)],
 }
@@ -168,6 +174,8 @@ struct Unit {
     /// The key and the text of each of [`Specialisation::constants`], by its `SpecId`.
     specialised: FxHashMap<u32, (String, String)>,
     sees_subgroups: bool,
+
+    orders: matrix::Orders,
     /// Counts toward [`limits::INSTRUCTIONS`].
     work: usize,
 }
@@ -187,6 +195,8 @@ impl Unit {
             routines,
             specialised,
             sees_subgroups,
+
+            orders: Default::default(),
             work,
         }
     }
@@ -270,6 +280,7 @@ impl<'a> Translator<'a> {
             Op::CopyMemory => self.copy_memory(operands)?,
             Op::AtomicStore => self.atomic_store(operands)?,
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(op, operands)?,
+            Op::CooperativeMatrixStoreKHR => self.store_matrix(operands)?,
             Op::ImageWrite => self.image_write(operands)?,
             Op::DemoteToHelperInvocation => self.demote()?,
             Op::AssumeTrueKHR => {}
@@ -305,6 +316,7 @@ impl<'a> Translator<'a> {
             Op::SampledImage | Op::Image | Op::ImageTexelPointer => return self.derive_from_image(operation),
             Op::Phi => return self.phi(id, ty),
             Op::FunctionCall => return self.call(operation),
+            _ if let Some(item) = self.cooperative(operation)? => return Ok(item),
             _ if let Some(item) = self.aggregate(id, operation)? => return Ok(item),
             Op::ArrayLength => vec![self.array_length(operands)?],
             Op::PtrDiff => vec![self.pointer_difference(operation)?],

@@ -101,6 +101,9 @@ impl Translator<'_> {
     }
 
     fn shared(&self, id: u32, ty: &Rc<Type>) -> Result<Home> {
+        if ty.has_matrix {
+            return Err(invalid("a cooperative matrix is in shared memory"));
+        }
         if !self.index.has(ty.id, Decoration::Block) {
             let global = self.new_global(id, Mode::Shared, memory_type(ty)?, SHARED_ALIGNMENT);
             let has_offsets = self.index.has_capability(Capability::VariablePointers);
@@ -123,7 +126,7 @@ impl Translator<'_> {
     fn table_for(&self, id: u32, ty: &Type) -> Result<Option<Global>> {
         let Writes::Only(source) = self.input.usage.writes(id) else { return Ok(None) };
         let Some(Item::Constant(constant)) = self.unit().items.get(&source).cloned() else { return Ok(None) };
-        (*constant.ty == *ty && ty.part_count() > 0).then(|| self.table(&constant)).transpose()
+        (*constant.ty == *ty && ty.part_count() > 0 && !ty.has_matrix).then(|| self.table(&constant)).transpose()
     }
 
     pub(super) fn table(&self, constant: &Constant) -> Result<Global> {

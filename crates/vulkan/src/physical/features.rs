@@ -47,6 +47,7 @@ features! {
         storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8
     }
     PhysicalDeviceBufferDeviceAddressFeatures { buffer_device_address }
+    PhysicalDeviceCooperativeMatrixFeaturesKHR { cooperative_matrix cooperative_matrix_robust_buffer_access }
     PhysicalDeviceHostQueryResetFeatures { host_query_reset }
     PhysicalDeviceImageRobustnessFeatures { robust_image_access }
     PhysicalDeviceInlineUniformBlockFeatures { inline_uniform_block }

@@ -1,6 +1,7 @@
 //! The physical device: what this CPU offers as one.
 
 pub mod features;
+pub mod matrices;
 pub mod properties;
 
 use std::ffi::{c_char, c_void};
@@ -27,6 +28,7 @@ pub const EXTENSIONS: &[Extension] = extensions![
     khr::_8bit_storage,
     khr::bind_memory2,
     khr::buffer_device_address,
+    khr::cooperative_matrix,
     khr::copy_commands2,
     khr::dedicated_allocation,
     khr::descriptor_update_template,
@@ -60,12 +62,14 @@ pub const EXTENSIONS: &[Extension] = extensions![
 pub struct PhysicalDevice {
     slot: LoaderSlot,
     version: u32,
+    /// Unless a pipeline requires another.
+    pub subgroup_size: u32,
     pub reporter: Reporter,
 }
 
 impl PhysicalDevice {
-    pub fn new(version: u32) -> PhysicalDevice {
-        PhysicalDevice { slot: LoaderSlot::default(), version, reporter: Reporter::default() }
+    pub fn new(version: u32, subgroup_size: u32) -> PhysicalDevice {
+        PhysicalDevice { slot: LoaderSlot::default(), version, subgroup_size, reporter: Reporter::default() }
     }
 }
 

@@ -118,7 +118,7 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
     let v1 = vk::PhysicalDeviceVulkan11Properties {
         device_uuid: *b"abreast's device",
         driver_uuid: cache::build_id(),
-        subgroup_size: Target::host().width,
+        subgroup_size: device.get().subgroup_size,
         subgroup_supported_stages: compute,
         subgroup_supported_operations: operations.into_iter().fold(Can::BASIC, |all, one| all | one),
         max_per_set_descriptors: 8 * DESCRIPTORS,
@@ -211,6 +211,10 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
         max_descriptor_set_update_after_bind_storage_buffers
         max_descriptor_set_update_after_bind_storage_buffers_dynamic
         max_descriptor_set_update_after_bind_sampled_images max_descriptor_set_update_after_bind_storage_images);
+    fill(
+        next,
+        vk::PhysicalDeviceCooperativeMatrixPropertiesKHR::default().cooperative_matrix_supported_stages(compute),
+    );
     fill(next, vk::PhysicalDeviceMultiviewProperties::default());
     fill(next, vk::PhysicalDevicePointClippingProperties::default());
     fill(next, vk::PhysicalDeviceProtectedMemoryProperties::default());

@@ -52,9 +52,10 @@ impl Pipeline {
         let (stage, mut options) = (&info.stage, Options::default());
         let (spirv, entry) = (&stage.module.get().0, CStr::from_ptr(stage.p_name).to_string_lossy());
         let required = find::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo>(stage.p_next);
-        options
-            .targets
-            .push(required.map_or(Target::host(), |it| Target::host().with_width(it.required_subgroup_size)));
+        options.targets.push(
+            Target::host()
+                .with_width(required.map_or(device.shared.physical.subgroup_size, |it| it.required_subgroup_size)),
+        );
         options.warnings = Warnings::None;
         let settings = &mut options.shader.settings;
         settings.entry = Some(entry.to_string());
