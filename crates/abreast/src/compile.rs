@@ -76,10 +76,6 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compilation, Error>
 }
 
 fn check_shader_options(options: &Options) -> Result<(), &'static str> {
-    #[cfg(feature = "shaders")]
-    if options.shader.settings.resources.values().any(|it| it.is_dynamic) {
-        return Err("only a shader that is loaded can have a dynamic resource");
-    }
     match options.emit.only_preprocesses() {
         _ if !cfg!(feature = "shaders") => Err("this build of abreast does not compile shaders"),
         true => Err("only an ISPC program can be preprocessed on its own"),
@@ -104,6 +100,10 @@ fn preprocess(source: &Source, options: &Options) -> Result<Compilation, Error> 
 fn header(jobs: &[Job], units: &[Unit], file: &Path) -> String {
     let pragma_once = !jobs[0].options.no_pragma_once;
     match &units[0].exports {
+        #[cfg(feature = "shaders")]
+        Exports::Shader(interface, _) if is_dynamic(interface) => {
+            "#error no header describes a dynamic resource\n".into()
+        }
         Exports::Functions(_) => c::header(&pipeline::interfaces(units), &file.to_string_lossy(), pragma_once),
         #[cfg(feature = "shaders")]
         Exports::Shader(interface, name) => {
@@ -118,8 +118,17 @@ fn rust_bindings(options: &Options, units: &[Unit]) -> String {
     match &units[0].exports {
         Exports::Functions(_) => rust::bindings(&pipeline::interfaces(units)),
         #[cfg(feature = "shaders")]
+        Exports::Shader(interface, _) if is_dynamic(interface) => {
+            "compile_error!(\"no bindings describe a dynamic resource\");\n".into()
+        }
+        #[cfg(feature = "shaders")]
         Exports::Shader(interface, name) => rust::shader_bindings(interface, name, &options.shader.settings),
     }
+}
+
+#[cfg(feature = "shaders")]
+fn is_dynamic(interface: &crate::shader::Interface) -> bool {
+    interface.resources.iter().any(|it| it.dynamic.is_some())
 }
 
 /// With one job, its variant is the whole result; with several, `code` and `header` are the dispatcher's.

@@ -34,6 +34,11 @@ impl Source {
         &self.path
     }
 
+    /// What it holds.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// The text as the compiler reads it: without a byte order mark, and with U+FFFD for what is not UTF-8.
     /// It fails for UTF-16.
     pub fn to_text(&self) -> io::Result<String> {

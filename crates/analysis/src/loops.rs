@@ -63,6 +63,7 @@ pub fn count_iterations(
         if known.values.is_empty() {
             return None;
         }
+        let mut decides_an_exit = false;
         for &inst in &body.insts {
             let data = &function[inst];
             known.fold(inst);
@@ -70,13 +71,19 @@ pub fn count_iterations(
             match data.kind {
                 InstKind::If(_) => {
                     let taken = known.bits(data.args[0]).map(|bits| data.regions[usize::from(bits == 0)]);
-                    if taken.is_some_and(|arm| function[function.terminator(arm)].kind != InstKind::Yield) {
+                    let leaves = |&arm: &Region| function[function.terminator(arm)].kind != InstKind::Yield;
+                    if taken.as_ref().is_some_and(leaves) {
                         return Some(iteration);
                     }
+                    decides_an_exit |= taken.is_some() && data.regions.iter().any(leaves);
                 }
                 InstKind::Yield => carried = data.args.iter().map(|&it| known.bits(it)).collect(),
                 _ => {}
             }
+        }
+        // Later iterations know no more.
+        if !decides_an_exit && iteration as u64 > SMALL_LIMIT {
+            return None;
         }
     }
     None

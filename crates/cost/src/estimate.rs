@@ -11,6 +11,8 @@ use crate::{Model, SCALAR};
 const ITERATIONS: f64 = 16.0;
 /// The scalar test that stands for a clamp or a comparison of an index.
 const GUARD: f64 = 2.0;
+/// The lanes between the edges of rows, where such a test fails.
+const ROW: f64 = 256.0;
 /// The float operations in a math routine, of which half wait on one another.
 const MATH_ROUTINE: f64 = 24.0;
 /// The iterations that a divergent loop gains each time that the gang doubles, as it waits for its slowest lane.
@@ -128,7 +130,7 @@ impl Estimator<'_> {
             InstKind::Call(func) if let Some(callee) = self.callees.get(&func) => work() + callee.work,
             InstKind::Call(_) => MATH_ROUTINE * registers.max(SCALAR.into()),
             InstKind::Load(_) | InstKind::Store(_) | InstKind::Atomic { .. } if self.steady.contains(&data.args[0]) => {
-                2.0 * registers.max(1.0)
+                2.0 * registers.max(1.0) + work() * f64::from(self.target.width) / ROW
             }
             InstKind::Load(_) | InstKind::Store(_) | InstKind::Atomic { .. } => {
                 self.cost.scattered_accesses += u32::from(self.shapes.get(data.args[0]) == Shape::Varying);

@@ -103,6 +103,11 @@ impl<'a> Machine<'a> {
         self.memory.write_bytes(address, bytes).map(|()| address)
     }
 
+    /// The address of a new object that is some bytes of another.
+    pub fn window(&mut self, name: &str, address: u64, size: u64) -> Result<u64, Fault> {
+        self.memory.window(Origin::Named(name.into()), address, size)
+    }
+
     /// Makes the whole of the object at `address` uninitialised.
     pub fn forget(&mut self, address: u64) {
         self.memory.forget(address);

@@ -34,8 +34,16 @@ struct Object {
     /// costs nothing until it is touched.
     bytes: Vec<[u8; 2]>,
     initial_unknown: u8,
+    /// The slot and the range of another object, if it has those bytes in place of its own.
+    window: Option<(usize, Range<usize>)>,
     is_alive: bool,
     is_constant: bool,
+}
+
+impl Object {
+    fn size(&self) -> usize {
+        self.window.as_ref().map_or(self.bytes.len(), |(_, range)| range.len())
+    }
 }
 
 pub(crate) struct Memory {
@@ -63,6 +71,7 @@ impl Memory {
             origin: Origin::Nothing,
             bytes: Vec::new(),
             initial_unknown: 0,
+            window: None,
             is_alive: false,
             is_constant: false,
         };
@@ -76,8 +85,14 @@ impl Memory {
         }
         self.total_bytes += size;
         let initial_unknown = if zeroed { 0 } else { u8::MAX };
-        let object =
-            Object { origin, bytes: vec![[0; 2]; size as usize], initial_unknown, is_alive: true, is_constant: false };
+        let object = Object {
+            origin,
+            bytes: vec![[0; 2]; size as usize],
+            initial_unknown,
+            window: None,
+            is_alive: true,
+            is_constant: false,
+        };
         let reused = if self.ended.len() > QUARANTINE { self.ended.pop_front() } else { None };
         let slot = reused.unwrap_or(self.objects.len());
         match self.objects.get_mut(slot) {
@@ -85,6 +100,13 @@ impl Memory {
             None => self.objects.push(object),
         }
         Ok(((slot as u64) << SLOT_BITS) + MIDDLE)
+    }
+
+    /// An object with bounds of its own, whose bytes are some of another's.
+    pub fn window(&mut self, origin: Origin, address: u64, size: u64) -> Result<u64, Fault> {
+        let (window, own) = (self.range(address, size, false)?, self.allocate(origin, 0, true)?);
+        self.objects[slot(own)].window = Some(window);
+        Ok(own)
     }
 
     /// Ends the life of an object that [`Memory::allocate`] gave.
@@ -110,11 +132,14 @@ impl Memory {
         self.objects.get(slot(address)).filter(|it| it.is_alive && offset(address) == 0).map(|it| &it.origin)
     }
 
-    fn range(&self, address: u64, size: u64, is_write: bool) -> Result<Range<usize>, Fault> {
+    /// The slot that has the bytes, and their place there.
+    fn range(&self, address: u64, size: u64, is_write: bool) -> Result<(usize, Range<usize>), Fault> {
         let start = offset(address) as u64;
         match (self.objects.get(slot(address)), start.checked_add(size)) {
-            (Some(object), Some(end)) if end <= object.bytes.len() as u64 && !(is_write && object.is_constant) => {
-                Ok(start as usize..end as usize)
+            (Some(object), Some(end)) if end <= object.size() as u64 && !(is_write && object.is_constant) => {
+                let (owner, first) =
+                    object.window.as_ref().map_or((slot(address), 0), |(owner, range)| (*owner, range.start));
+                Ok((owner, first + start as usize..first + end as usize))
             }
             _ => Err(self.bad_access(address, size, is_write)),
         }
@@ -137,14 +162,14 @@ impl Memory {
         let fault = match object {
             Object { is_alive: false, .. } => fault(format!("in {name} whose life has ended")),
             Object { is_constant: true, .. } if is_write => fault(format!("in {name}, which is constant")),
-            _ => fault(format!("at offset {} of {name}, which has {} bytes", offset(address), object.bytes.len())),
+            _ => fault(format!("at offset {} of {name}, which has {} bytes", offset(address), object.size())),
         };
         if span == Span::NONE { fault } else { fault.with_note(span, "the memory comes from here") }
     }
 
     pub fn read(&self, address: u64, scalar: Scalar) -> Result<Cell, Fault> {
-        let range = self.range(address, bytes_of(scalar), false)?;
-        let object = &self.objects[slot(address)];
+        let (owner, range) = self.range(address, bytes_of(scalar), false)?;
+        let object = &self.objects[owner];
         let mut cell = Cell::default();
         for [bits, unknown] in object.bytes[range].iter().rev() {
             cell.bits = cell.bits << 8 | u64::from(*bits);
@@ -157,8 +182,8 @@ impl Memory {
     }
 
     pub fn write(&mut self, address: u64, scalar: Scalar, mut cell: Cell) -> Result<(), Fault> {
-        let range = self.range(address, bytes_of(scalar), true)?;
-        let object = &mut self.objects[slot(address)];
+        let (owner, range) = self.range(address, bytes_of(scalar), true)?;
+        let object = &mut self.objects[owner];
         for byte in &mut object.bytes[range] {
             *byte = [cell.bits as u8, cell.unknown as u8 ^ object.initial_unknown];
             cell = Cell { bits: cell.bits >> 8, unknown: cell.unknown >> 8 };
@@ -167,8 +192,8 @@ impl Memory {
     }
 
     pub fn read_bytes(&self, address: u64, size: u64) -> Result<Vec<u8>, Fault> {
-        let range = self.range(address, size, false)?;
-        Ok(self.objects[slot(address)].bytes[range].iter().map(|[bits, _]| *bits).collect())
+        let (owner, range) = self.range(address, size, false)?;
+        Ok(self.objects[owner].bytes[range].iter().map(|[bits, _]| *bits).collect())
     }
 
     pub fn write_bytes(&mut self, address: u64, bytes: &[u8]) -> Result<(), Fault> {
@@ -184,8 +209,8 @@ impl Memory {
         if size == 0 {
             return Ok(());
         }
-        let range = self.range(from, size, false)?;
-        let source = &self.objects[slot(from)];
+        let (owner, range) = self.range(from, size, false)?;
+        let source = &self.objects[owner];
         let (bytes, initial_unknown) = (source.bytes[range].to_vec(), source.initial_unknown);
         self.write_with(to, size, |index| [bytes[index][0], bytes[index][1] ^ initial_unknown])
     }
@@ -194,8 +219,8 @@ impl Memory {
         if size == 0 {
             return Ok(());
         }
-        let range = self.range(address, size, true)?;
-        let object = &mut self.objects[slot(address)];
+        let (owner, range) = self.range(address, size, true)?;
+        let object = &mut self.objects[owner];
         for (index, byte) in object.bytes[range].iter_mut().enumerate() {
             let [bits, unknown] = byte_at(index);
             *byte = [bits, unknown ^ object.initial_unknown];

@@ -73,7 +73,7 @@ impl<'a> Unit<'a> {
             DEAD_CODE => dead_code::run(f, keep_named),
             INLINE => inline::run(f, module, &facts.callees.inline_policy),
             COUNTED_CHECKS => counted_checks::run(f),
-            UNROLL => options.unroll && unroll::run(f, model),
+            UNROLL => options.unroll && unroll::run(f, model, options.short_arrays),
             REUSE_LOADS => reuse_loads::run(f, facts.shapes(f), facts.idle(f), module.layout()),
             SELECT_ELEMENTS => join_loads::select_elements(f, facts.shapes(f)),
             JOIN_LOADS => join_loads::run(f, facts.shapes(f), facts.idle(f), module.layout(), options.short_arrays),

@@ -4,7 +4,8 @@
 //! loop (%i = 0) { if %i >= 2 { exit }; A(%i); yield %i + 1 }    =>    block { A(0); A(1); exit }
 //! ```
 
-use abreast_ir::{Builder, Function, Inst, InstKind, Op, Region, Unroll};
+use abreast_ir::{Builder, Function, Inst, InstKind, Mode, Op, Region, Step, Unroll, Value};
+use rustc_hash::FxHashSet;
 
 use crate::clone::Cloner;
 use abreast_analysis::loops::count_iterations;
@@ -16,10 +17,16 @@ const REQUESTED_SIZE: usize = 16_000;
 const STAGES: usize = 4;
 
 /// Takes innermost loops only: the size of an outer one is known once those inside are unrolled and simplified.
-pub fn run(function: &mut Function, model: &Model) -> bool {
+/// A shader's hints are meant for GPUs, so they count only where the loop gains more than its branch.
+pub fn run(function: &mut Function, model: &Model, is_shader: bool) -> bool {
     let mut changed = false;
     for inst in function.all_insts() {
         if let (&InstKind::Loop(hint), &[body]) = (&function[inst].kind, &function[inst].regions[..])
+            && let hint = if is_shader && hint == Unroll::Fully && !gains_by_constants(function, inst) {
+                Unroll::Auto
+            } else {
+                hint
+            }
             && let Some(iterations) = most_iterations(function, body, hint, model)
                 .and_then(|most| count_iterations(function, inst, most, |_, _| {}))
         {
@@ -28,6 +35,38 @@ pub fn run(function: &mut Function, model: &Model) -> bool {
         }
     }
     changed
+}
+
+/// Whether a loop has a barrier, or its counters index an invocation's variable or a table, or choose a lane.
+fn gains_by_constants(function: &Function, looping: Inst) -> bool {
+    let (body, mut gains) = (function[looping].regions[0], false);
+    let starts = function[body].params.iter().zip(&function[looping].args);
+    let mut counted: FxHashSet<Value> = starts
+        .filter(|&(&it, &start)| function.is_constant(start) && function.ty(it).scalar.is_int())
+        .map(|it| *it.0)
+        .collect();
+
+    function.walk(body, &mut |inst| {
+        let data = &function[inst];
+        let depends = data.args.iter().any(|arg| counted.contains(arg));
+
+        match &data.kind {
+            InstKind::Op(Op::Barrier, _) => gains = true,
+            InstKind::Op(op, _) if op.row().reads_other_lanes() => {
+                gains |= data.args.iter().skip(1).any(|it| counted.contains(it))
+            }
+            InstKind::Op(..) if depends => counted.extend(&data.results),
+            InstKind::Deref(deref) if depends => {
+                gains |= deref.ty.is_per_lane()
+                    || deref.mode == Mode::Constant
+                        && function
+                            .as_deref(function.root(data.args[0]))
+                            .is_some_and(|(it, _)| matches!(it.step, Step::Global(_)));
+            }
+            _ => {}
+        }
+    });
+    gains
 }
 
 fn most_iterations(function: &Function, body: Region, hint: Unroll, model: &Model) -> Option<usize> {

@@ -1,8 +1,8 @@
 //! Joins what a shader declares with what its host says: the layout of the bindings, and the facts about each resource.
 
 use abreast_interface::shader::{
-    Declaration, Declarations, DeclaredKind, Dynamic, Encoding, Format, ImageType, Interface, Overlap, Resource,
-    ResourceKind, ResourceSettings, Sampler, Settings, Slot,
+    Channel, Declaration, Declarations, DeclaredKind, Dynamic, Encoding, Format, ImageType, Interface, Overlap,
+    Resource, ResourceKind, ResourceSettings, Sampler, Settings, Slot, Swizzle,
 };
 use abreast_ir::Scalar;
 use abreast_ir::shader::{Shader, Stage};
@@ -23,6 +23,7 @@ pub(crate) struct View {
     resource: usize,
     pub image: Option<ImageType>,
     pub sampler: Sampler,
+    pub swizzle: Swizzle,
     /// In each texel of an array of multisampled images.
     pub samples: u32,
 }
@@ -110,8 +111,13 @@ impl Bindings {
                 ));
             }
         };
+        if is_written && matches!(kind, ResourceKind::Image { format, .. } if format.encoding == Encoding::Srgb) {
+            return Err("an image in sRGB cannot be written".into());
+        }
+        let swizzle = settings.swizzle.unwrap_or(Channel::IN_ORDER);
         let dynamic = (settings.is_dynamic && !matches!(kind, ResourceKind::Buffer(_))).then(|| Dynamic {
             sampler: settings.sampler.unwrap_or_default(),
+            swizzle,
             has_format: image.is_some_and(|it| it.format.is_none() && it.scalar != Scalar::I64),
         });
         if let (Some(Dynamic { has_format: true, .. }), ResourceKind::Image { format, .. }) = (dynamic, &kind)
@@ -138,6 +144,7 @@ impl Bindings {
             resource,
             image,
             sampler: settings.sampler.or(first.map(|it| it.sampler)).unwrap_or_default(),
+            swizzle,
             samples,
         })
     }

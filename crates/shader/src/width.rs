@@ -13,6 +13,9 @@ use crate::Prepared;
 /// fitted to 34 shaders at AVX2.
 const ONE_CHAIN: f64 = 1.3;
 
+/// The same where one register's gang already spills, and so has chains enough. A wider one takes twice as long to compile.
+const MANY_CHAINS: f64 = 0.95;
+
 pub struct Candidate {
     pub target: Target,
     /// Or why it cannot be compiled.
@@ -39,7 +42,7 @@ pub fn choose(
         let cost = shader.at_width(width, name, watcher).map(|module| {
             let mut cost = estimate(&module, &target, occupancy);
             if width <= native && width <= 8 {
-                cost.per_invocation *= ONE_CHAIN;
+                cost.per_invocation *= if cost.registers > target.register_count() { MANY_CHAINS } else { ONE_CHAIN };
             }
             if best.as_ref().is_none_or(|&(_, least, _)| cost.per_invocation < least) {
                 best = Some((candidates.len(), cost.per_invocation, module));

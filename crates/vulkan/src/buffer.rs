@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use abreast::shader::Channel;
 use ash::vk;
 
 use crate::ffi::{Allocator, Handle, Out, Result, array, created, handles};
@@ -74,8 +75,7 @@ pub unsafe fn create_view(
 ) -> Result {
     let (buffer, format) = (info.buffer.get(), device.get().format(info.format)?);
     let count = buffer.bytes(info.offset, info.range) / u64::from(format.texel_bytes());
-    created(
-        out,
-        Texels { address: buffer.at(info.offset), format, sides: [count as u32, 1, 1], levels: 1, lacks: None },
-    )
+    let (address, sides) = (buffer.at(info.offset), [count as u32, 1, 1]);
+    let end = address + count * u64::from(format.texel_bytes());
+    created(out, Texels { address, end, format, sides, levels: 1, samples: 1, swizzle: Channel::IN_ORDER, lacks: None })
 }

@@ -38,6 +38,10 @@ impl Shared {
     pub fn fail(&self, code: vk::Result, reason: impl Display) -> vk::Result {
         self.physical.reporter.fail(code, reason)
     }
+
+    pub fn lacks(&self, what: &str) -> vk::Result {
+        self.fail(vk::Result::ERROR_FEATURE_NOT_PRESENT, format!("this driver does not implement {what}"))
+    }
 }
 
 /// Threads that have ended when it is gone.
@@ -71,12 +75,8 @@ impl Drop for Pool {
 }
 
 impl Device {
-    pub fn lacks(&self, what: &str) -> vk::Result {
-        self.shared.fail(vk::Result::ERROR_FEATURE_NOT_PRESENT, format!("this driver does not implement {what}"))
-    }
-
     pub fn format(&self, format: vk::Format) -> Result<Format> {
-        crate::formats::of(format).ok_or_else(|| self.lacks(&format!("the format {format:?}")))
+        crate::formats::of(format).ok_or_else(|| self.shared.lacks(&format!("the format {format:?}")))
     }
 
     pub fn threads(&self) -> usize {

@@ -58,6 +58,7 @@ pub trait Handle: vk::Handle + Copy {
 
     unsafe fn release(self) {
         if !self.is_null() {
+            crate::private_data::forget(self.as_raw());
             drop(Arc::from_raw(self.address()));
         }
     }

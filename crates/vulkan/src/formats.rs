@@ -4,7 +4,7 @@ use abreast::shader::{Encoding, Format};
 use ash::vk::{self, FormatFeatureFlags as Can};
 
 use crate::ffi::{Out, Result, fill, find};
-use crate::physical::properties::{MOST_LAYERS, MOST_TEXELS_ALONG};
+use crate::physical::properties::{MOST_LAYERS, MOST_TEXELS_ALONG, SAMPLE_COUNTS};
 
 macro_rules! names {
     ($format:ident: $($vulkan:ident $name:literal)*) => {
@@ -26,6 +26,7 @@ pub fn of(format: vk::Format) -> Option<Format> {
         R32G32B32A32_UINT "rgba32ui" R32G32_UINT "rg32ui" R32_UINT "r32ui"
         R16G16B16A16_UINT "rgba16ui" R16G16_UINT "rg16ui" R16_UINT "r16ui"
         R8G8B8A8_UINT "rgba8ui" R8G8_UINT "rg8ui" R8_UINT "r8ui" A2B10G10R10_UINT_PACK32 "rgb10_a2ui"
+        R8G8B8A8_SRGB "rgba8_srgb" A8B8G8R8_SRGB_PACK32 "rgba8_srgb" B8G8R8A8_SRGB "bgra8_srgb" R8G8_SRGB "rg8_srgb" R8_SRGB "r8_srgb"
         A8B8G8R8_UNORM_PACK32 "rgba8" A8B8G8R8_SNORM_PACK32 "rgba8_snorm"
         A8B8G8R8_SINT_PACK32 "rgba8i" A8B8G8R8_UINT_PACK32 "rgba8ui"
     };
@@ -38,7 +39,11 @@ pub fn encode(format: Format, colour: [u32; 4]) -> Vec<u8> {
         let (word, most) = (colour[source], u32::MAX >> (32 - bits));
         let (float, half) = (f32::from_bits(word), |it| u32::from(half::f16::from_f32(it).to_bits()));
         let field = match (format.encoding, bits) {
-            (Encoding::Unorm, _) => (float.clamp(0.0, 1.0) * most as f32).round() as u32,
+            (Encoding::Srgb, _) if source < 3 => {
+                let coded = if float <= 0.003_130_8 { 12.92 * float } else { 1.055 * float.powf(1.0 / 2.4) - 0.055 };
+                (coded.clamp(0.0, 1.0) * 255.0).round() as u32
+            }
+            (Encoding::Unorm | Encoding::Srgb, _) => (float.clamp(0.0, 1.0) * most as f32).round() as u32,
             (Encoding::Snorm, _) => (float.clamp(-1.0, 1.0) * (most / 2) as f32).round() as i32 as u32,
             (Encoding::Float, 16) => half(float),
             (Encoding::Float, 10 | 11) => half(float.max(0.0)) >> (15 - bits),
@@ -55,14 +60,16 @@ fn features(format: vk::Format) -> vk::FormatProperties {
     let Some(known) = of(format) else { return Default::default() };
     let when = |condition, features| if condition { features } else { Can::empty() };
     let is_colour = !matches!(format, vk::Format::D16_UNORM | vk::Format::D32_SFLOAT);
+    let is_stored = is_colour && known.encoding != Encoding::Srgb;
     let is_word = known.is_integer() && known.channels == [32];
     let image = Can::TRANSFER_SRC
         | Can::TRANSFER_DST
         | Can::SAMPLED_IMAGE
-        | when(is_colour, Can::STORAGE_IMAGE | Can::COLOR_ATTACHMENT)
+        | when(is_colour, Can::COLOR_ATTACHMENT)
+        | when(is_stored, Can::STORAGE_IMAGE)
         | when(!known.is_integer(), Can::SAMPLED_IMAGE_FILTER_LINEAR)
         | when(is_word, Can::STORAGE_IMAGE_ATOMIC);
-    let buffer = when(is_colour, Can::UNIFORM_TEXEL_BUFFER | Can::STORAGE_TEXEL_BUFFER)
+    let buffer = when(is_stored, Can::UNIFORM_TEXEL_BUFFER | Can::STORAGE_TEXEL_BUFFER)
         | when(is_word, Can::STORAGE_TEXEL_BUFFER_ATOMIC);
     vk::FormatProperties { linear_tiling_features: image, optimal_tiling_features: image, buffer_features: buffer }
 }
@@ -93,9 +100,9 @@ pub fn of_image(
     _: vk::PhysicalDevice,
     format: vk::Format,
     ty: vk::ImageType,
-    _: vk::ImageTiling,
+    tiling: vk::ImageTiling,
     usage: vk::ImageUsageFlags,
-    _: vk::ImageCreateFlags,
+    flags: vk::ImageCreateFlags,
     out: Out<vk::ImageFormatProperties>,
 ) -> Result {
     use vk::ImageUsageFlags as Use;
@@ -106,6 +113,11 @@ pub fn of_image(
         (Use::DEPTH_STENCIL_ATTACHMENT, Can::DEPTH_STENCIL_ATTACHMENT),
     ];
     let out = out.write(Default::default());
+    let is_plain = ty == vk::ImageType::TYPE_2D
+        && tiling == vk::ImageTiling::OPTIMAL
+        && !flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE);
+    // Views of other formats may be put to these uses.
+    let usage = if flags.contains(vk::ImageCreateFlags::EXTENDED_USAGE) { Use::empty() } else { usage };
     if can.is_empty() || needs.iter().any(|&(used, needed)| usage.contains(used) && !can.contains(needed)) {
         return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
     }
@@ -118,7 +130,7 @@ pub fn of_image(
         max_extent: vk::Extent3D { width, height, depth },
         max_mip_levels: width.ilog2() + 1,
         max_array_layers,
-        sample_counts: vk::SampleCountFlags::TYPE_1,
+        sample_counts: if is_plain { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
         max_resource_size: 1 << 31,
     };
     Ok(())

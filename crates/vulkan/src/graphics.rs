@@ -8,7 +8,7 @@ use crate::commands::transfer::fill_box;
 use crate::ffi::{Allocator, Handle, Out, Result, array, created, handles};
 use crate::formats;
 use crate::image::View;
-use crate::physical::properties::{MOST_LAYERS, MOST_TEXELS_ALONG};
+use crate::physical::properties::{MOST_LAYERS, MOST_TEXELS_ALONG, SAMPLE_COUNTS};
 
 handles!(RenderPass => RenderPass, Framebuffer => Framebuffer);
 
@@ -22,8 +22,9 @@ pub struct Framebuffer {
 
 /// Those that WebGPU asks of every device.
 pub fn limits() -> vk::PhysicalDeviceLimits {
-    let one = vk::SampleCountFlags::TYPE_1;
     vk::PhysicalDeviceLimits {
+        max_draw_indexed_index_value: u32::MAX,
+        standard_sample_locations: vk::TRUE,
         max_vertex_input_attributes: 16,
         max_vertex_input_bindings: 16,
         max_vertex_input_attribute_offset: 2047,
@@ -39,12 +40,23 @@ pub fn limits() -> vk::PhysicalDeviceLimits {
         max_framebuffer_width: MOST_TEXELS_ALONG,
         max_framebuffer_height: MOST_TEXELS_ALONG,
         max_framebuffer_layers: MOST_LAYERS,
-        framebuffer_color_sample_counts: one,
-        framebuffer_depth_sample_counts: one,
-        framebuffer_stencil_sample_counts: one,
-        framebuffer_no_attachments_sample_counts: one,
+        framebuffer_color_sample_counts: SAMPLE_COUNTS,
+        framebuffer_depth_sample_counts: SAMPLE_COUNTS,
+        framebuffer_stencil_sample_counts: SAMPLE_COUNTS,
+        framebuffer_no_attachments_sample_counts: SAMPLE_COUNTS,
         ..Default::default()
     }
+}
+
+/// The same for features.
+pub fn features() -> vk::PhysicalDeviceFeatures {
+    vk::PhysicalDeviceFeatures::default()
+        .texture_compression_bc(true)
+        .depth_bias_clamp(true)
+        .fragment_stores_and_atomics(true)
+        .full_draw_index_uint32(true)
+        .independent_blend(true)
+        .sample_rate_shading(true)
 }
 
 pub unsafe fn create_pass(
@@ -55,6 +67,10 @@ pub unsafe fn create_pass(
 ) -> Result {
     let attachments = array(info.p_attachments, info.attachment_count).iter();
     created(out, RenderPass(attachments.map(|it| it.load_op == vk::AttachmentLoadOp::CLEAR).collect()))
+}
+
+pub fn granularity(_: vk::Device, _: vk::RenderPass, out: Out<vk::Extent2D>) {
+    out.write(vk::Extent2D { width: 1, height: 1 });
 }
 
 pub unsafe fn create_framebuffer(
@@ -75,7 +91,7 @@ pub unsafe fn begin_pass(buffer: vk::CommandBuffer, info: &vk::RenderPassBeginIn
     {
         let corner = view.plane.moved(vk::Offset3D { x: offset.x, y: offset.y, z: 0 });
         let texel = formats::encode(view.texels.format, value.color.uint32);
-        fill_box(buffer, corner, [extent.width, extent.height, framebuffer.layers], texel);
+        fill_box(buffer, corner, [extent.width, extent.height, framebuffer.layers * view.texels.samples], texel);
     }
 }
 

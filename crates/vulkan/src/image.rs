@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use abreast::shader::Format;
+use abreast::shader::{Channel, Format, Swizzle};
 use ash::vk;
 
 use crate::ffi::{Allocator, Handle, Out, Result, array, created, handles};
@@ -15,6 +15,8 @@ pub struct Image {
     extent: [u32; 3],
     levels: u32,
     layers: u32,
+    /// Each lies as a layer does.
+    pub samples: u32,
     address: AtomicU64,
 }
 
@@ -22,10 +24,14 @@ pub struct Image {
 #[derive(Clone, Copy)]
 pub struct Texels {
     pub address: u64,
+    /// Of its last level.
+    pub end: u64,
     pub format: Format,
     /// Layers take the place of the first dimension that the image lacks.
     pub sides: [u32; 3],
     pub levels: u32,
+    pub samples: u32,
+    pub swizzle: Swizzle,
     /// What the driver lacks to give this view to a shader.
     pub lacks: Option<&'static str>,
 }
@@ -61,11 +67,8 @@ impl Plane {
 impl Image {
     unsafe fn new(device: vk::Device, info: &vk::ImageCreateInfo) -> Result<Image> {
         let (format, vk::Extent3D { width, height, depth }) = (device.get().format(info.format)?, info.extent);
-        if info.samples != vk::SampleCountFlags::TYPE_1 {
-            return Err(device.get().lacks("multisampled images"));
-        }
         let (extent, levels, layers) = ([width, height, depth], info.mip_levels, info.array_layers);
-        Ok(Image { format, extent, levels, layers, address: AtomicU64::new(0) })
+        Ok(Image { format, extent, levels, layers, samples: info.samples.as_raw(), address: AtomicU64::new(0) })
     }
 
     /// Of one layer.
@@ -74,7 +77,7 @@ impl Image {
     }
 
     fn layer_bytes(&self, level: u32) -> u64 {
-        self.sides(level).map(u64::from).iter().product::<u64>() * u64::from(self.format.texel_bytes())
+        self.sides(level).map(u64::from).iter().product::<u64>() * u64::from(self.samples * self.format.texel_bytes())
     }
 
     fn offset(&self, level: u32, layer: u32) -> u64 {
@@ -161,14 +164,36 @@ pub unsafe fn create_view(
     let sides = match info.view_type {
         vk::ImageViewType::TYPE_1D | vk::ImageViewType::TYPE_1D_ARRAY => [width, layers, 1],
         vk::ImageViewType::TYPE_3D => [width, height, depth],
-        _ => [width, height, layers],
+        _ => [width, height, layers * image.samples],
     };
-    let channels = [(swizzle.r, From::R), (swizzle.g, From::G), (swizzle.b, From::B), (swizzle.a, From::A)];
-    let is_swizzled = channels.iter().any(|&(given, own)| given != From::IDENTITY && given != own);
-    let has_gaps = levels > 1 && layers < image.layers;
-    let lacks =
-        is_swizzled.then_some("swizzled views").or(has_gaps.then_some("views of several levels of only some layers"));
+    let channels = [
+        (From::R, Channel::Red),
+        (From::G, Channel::Green),
+        (From::B, Channel::Blue),
+        (From::A, Channel::Alpha),
+        (From::ZERO, Channel::Zero),
+        (From::ONE, Channel::One),
+    ];
+    let given = [swizzle.r, swizzle.g, swizzle.b, swizzle.a];
+    let swizzle = std::array::from_fn(|at| channels.iter().find(|it| it.0 == given[at]).unwrap_or(&channels[at]).1);
+    let lacks = (levels > 1 && layers < image.layers).then_some("views of several levels of only some layers");
+    let end = image.plane(range.base_mip_level + levels - 1, range.base_array_layer + layers).address;
     let (plane, format) =
         (image.plane(range.base_mip_level, range.base_array_layer), device.get().format(info.format)?);
-    created(out, View { texels: Texels { address: plane.address, format, sides, levels, lacks }, plane })
+    created(
+        out,
+        View {
+            texels: Texels {
+                address: plane.address,
+                end,
+                format,
+                sides,
+                levels,
+                samples: image.samples,
+                swizzle,
+                lacks,
+            },
+            plane,
+        },
+    )
 }

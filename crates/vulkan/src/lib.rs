@@ -19,6 +19,7 @@ mod instance;
 mod memory;
 mod physical;
 mod pipeline;
+mod private_data;
 mod query;
 mod queue;
 mod report;

@@ -2,6 +2,7 @@
 
 use std::alloc::{self, Layout};
 use std::ffi::c_void;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use ash::vk;
 
@@ -9,6 +10,11 @@ use crate::ffi::{Allocator, Handle, Out, Result, created, fill, handles};
 use crate::physical::properties::ALIGNMENT;
 
 handles!(DeviceMemory => Memory);
+
+/// Shaders walk many rows at once, each of which would miss the TLB with small pages.
+const HUGE_PAGE: usize = 2 << 20;
+
+static ALLOCATED: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Memory {
     /// With its provenance exposed. It is the device address too.
@@ -46,15 +52,24 @@ pub unsafe fn allocate(
     _: Allocator,
     out: Out<vk::DeviceMemory>,
 ) -> Result {
-    let size = Some(info.allocation_size.max(1)).filter(|&size| size <= heap_bytes()).and_then(|it| it.try_into().ok());
-    let layout = size.and_then(|size| Layout::from_size_align(size, ALIGNMENT as usize).ok());
+    // The system would promise more than it has, and later end the process.
+    let room = heap_bytes().saturating_sub(ALLOCATED.load(Relaxed) as u64);
+    let size = Some(info.allocation_size.max(1)).filter(|&size| size <= room).and_then(|it| it.try_into().ok());
+    let alignment = |size| if size < 2 * HUGE_PAGE { ALIGNMENT as usize } else { HUGE_PAGE };
+    let layout = size.and_then(|size| Layout::from_size_align(size, alignment(size)).ok());
     let block = layout.map(|layout| (alloc::alloc(layout), layout)).filter(|(start, _)| !start.is_null());
     let (start, layout) = block.ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+    ALLOCATED.fetch_add(layout.size(), Relaxed);
+    #[cfg(target_os = "linux")]
+    if layout.align() == HUGE_PAGE {
+        libc::madvise(start.cast(), layout.size(), libc::MADV_HUGEPAGE);
+    }
     created(out, Memory { address: start.expose_provenance() as u64, layout })
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        ALLOCATED.fetch_sub(self.layout.size(), Relaxed);
         // SAFETY: `allocate` made it with this layout.
         unsafe { alloc::dealloc(pointer(self.address), self.layout) };
     }
@@ -70,6 +85,10 @@ pub unsafe fn map(
 ) -> Result {
     out.write(pointer(memory.get().address + offset).cast());
     Ok(())
+}
+
+pub fn peer_features(_: vk::Device, _: u32, _: u32, _: u32, out: Out<vk::PeerMemoryFeatureFlags>) {
+    out.write(vk::PeerMemoryFeatureFlags::COPY_DST);
 }
 
 pub unsafe fn commitment(_: vk::Device, memory: vk::DeviceMemory, out: Out<u64>) {

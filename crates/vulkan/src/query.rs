@@ -28,7 +28,7 @@ pub unsafe fn create(
     out: Out<vk::QueryPool>,
 ) -> Result {
     if info.query_type != vk::QueryType::TIMESTAMP {
-        return Err(device.get().lacks("queries other than timestamps"));
+        return Err(device.get().shared.lacks("queries other than timestamps"));
     }
     created(out, Queries((0..info.query_count).map(|_| Counter::default()).collect()))
 }

@@ -9,7 +9,10 @@ use crate::descriptors::{self, update};
 use crate::ffi::{Result, destroy};
 use crate::physical::{self, features, properties};
 use crate::pipeline::{self, cache};
-use crate::{buffer, device, entry, formats, graphics, image, instance, memory, query, queue, report, sampler, sync};
+use crate::{
+    buffer, device, entry, formats, graphics, image, instance, memory, private_data, query, queue, report, sampler,
+    sync,
+};
 
 /// The kind of handle that a command takes first.
 #[derive(Clone, Copy)]
@@ -140,6 +143,8 @@ fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
         DeviceWaitIdle => 1 device::wait_idle,
         QueueSubmit => 4 queue::submit,
         QueueSubmit2 => 4 queue::submit2,
+        QueueBindSparse => 1 |_: Any| Result::<()>::Err(vk::Result::ERROR_FEATURE_NOT_PRESENT),
+        GetDeviceGroupPeerMemoryFeatures => 5 memory::peer_features,
         QueueWaitIdle => 1 queue::wait_idle,
 
         AllocateMemory => 4 memory::allocate,
@@ -227,6 +232,11 @@ fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
         AllocateCommandBuffers => 3 commands::allocate,
         FreeCommandBuffers => 4 commands::free,
 
+        CreatePrivateDataSlot => 4 private_data::create,
+        DestroyPrivateDataSlot => 3 private_data::destroy,
+        SetPrivateData => 5 private_data::set,
+        GetPrivateData => 5 private_data::get,
+
         SetDebugUtilsObjectNameEXT => 2 pipeline::set_name,
         SetDebugUtilsObjectTagEXT => 1 success,
         QueueBeginDebugUtilsLabelEXT | QueueEndDebugUtilsLabelEXT | QueueInsertDebugUtilsLabelEXT => 1 nothing,
@@ -280,6 +290,7 @@ fn of_graphics(name: &str) -> vk::PFN_vkVoidFunction {
         CreateFramebuffer => 4 graphics::create_framebuffer,
         DestroyFramebuffer => 3 destroy::<vk::Framebuffer>,
         CmdBeginRenderPass | CmdBeginRenderPass2 => 2 graphics::begin_pass,
+        GetRenderAreaGranularity => 3 graphics::granularity,
         CreateGraphicsPipelines => 6 graphics::create_pipelines,
         CmdEndRenderPass | CmdEndRenderPass2 | CmdNextSubpass | CmdNextSubpass2 | CmdSetViewport | CmdSetScissor
             | CmdSetLineWidth | CmdSetDepthBias | CmdSetBlendConstants | CmdSetDepthBounds | CmdSetStencilCompareMask
@@ -288,12 +299,11 @@ fn of_graphics(name: &str) -> vk::PFN_vkVoidFunction {
             | CmdSetScissorWithCount | CmdSetDepthTestEnable | CmdSetDepthWriteEnable | CmdSetDepthCompareOp
             | CmdSetDepthBoundsTestEnable | CmdSetStencilTestEnable | CmdSetStencilOp | CmdSetRasterizerDiscardEnable
             | CmdSetDepthBiasEnable | CmdSetPrimitiveRestartEnable
-            | DestroySwapchainKHR | DestroySamplerYcbcrConversion | DestroyPrivateDataSlot => 1 nothing,
+            | DestroySwapchainKHR | DestroySamplerYcbcrConversion => 1 nothing,
     };
     let creations = refusals! { name; refuse:
-        CreateRenderPass2 CreateSwapchainKHR GetSwapchainImagesKHR AcquireNextImageKHR AcquireNextImage2KHR
-        CreateSamplerYcbcrConversion CreatePrivateDataSlot
-    };
+    CreateRenderPass2 CreateSwapchainKHR GetSwapchainImagesKHR AcquireNextImageKHR AcquireNextImage2KHR
+    CreateSamplerYcbcrConversion };
     let recordings = refusals! { name; refuse_to_record:
         CmdDraw CmdDrawIndexed CmdDrawIndirect CmdDrawIndexedIndirect CmdDrawIndirectCount CmdDrawIndexedIndirectCount
         CmdBlitImage CmdBlitImage2 CmdResolveImage CmdResolveImage2 CmdClearAttachments CmdBeginRendering CmdEndRendering

@@ -89,8 +89,12 @@ pub fn read_shader(job: &mut Job) -> Option<(Lowered, Interface, Vec<MathRoutine
     if job.options.no_overlap {
         settings.overlap = Overlap::None;
     }
-    let specialisation =
-        Specialisation { entry: settings.entry.as_deref(), constants: &settings.constants, width: job.target.width };
+    let specialisation = Specialisation {
+        entry: settings.entry.as_deref(),
+        constants: &settings.constants,
+        width: job.target.width,
+        workgroup_count: settings.workgroup_count,
+    };
     let spirv = spirv(job, specialisation)?;
     job.end_step("to-spirv");
     let translation = abreast_spirv::read(&spirv, specialisation, job.target.pointer_bytes(), &mut job.sources);

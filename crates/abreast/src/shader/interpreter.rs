@@ -1,14 +1,16 @@
 //! A dispatch in the interpreter, on copies of the descriptors' memory.
 
-use std::io;
+#![allow(unsafe_code, reason = "descriptors are known by their addresses")]
+
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::{io, ptr, slice};
 
 use abreast_base::{SourceMap, Span};
 use abreast_interpret::{Fault, Machine, Start};
 use abreast_ir::Module;
 use abreast_ir::shader::Shader;
 
-use super::launch::{Descriptor, ENTRY, Extent, Grid, Launch, Work};
+use super::launch::{ENTRY, Extent, Grid, Launch};
 use super::{Interface, Stage, front_end};
 use crate::job::Job;
 use crate::pipeline::module_after;
@@ -43,12 +45,15 @@ impl Interpreter {
     }
 
     /// Counts the workgroups in `finished`.
-    pub fn run(
+    ///
+    /// # Safety
+    /// As for [`Kernel::run_on`](super::Kernel::run_on).
+    pub unsafe fn run(
         &self,
         interface: &Interface,
         finished: &AtomicU64,
-        resources: &mut [Vec<Descriptor>],
-        mut work: Work,
+        resources: &[Vec<Extent>],
+        grid: Grid,
     ) -> Result<(), Error> {
         let resolve = |fault: Fault| Error {
             diagnostics: vec![Diagnostic::resolve(&fault.diagnostic, &self.sources, self.colour)],
@@ -57,24 +62,31 @@ impl Interpreter {
         let options = abreast_interpret::Options { check: self.check, ..Default::default() };
         let machine = &mut Machine::new(&self.module, options, &mut out, &mut error).map_err(resolve)?;
 
-        let mut extents = Vec::new();
-        for (resource, descriptors) in interface.resources.iter().zip(&mut *resources) {
+        let pixels = if let Grid::Pixels(extent) = grid { Some(extent) } else { None };
+        // SAFETY: the caller vouches for each extent.
+        let copies = unsafe { Copies::new(machine, resources.iter().flatten().copied().chain(pixels).collect()) }
+            .map_err(resolve)?;
+        let (mut extents, mut written) = (Vec::new(), Vec::from_iter(pixels));
+        for (resource, own) in interface.resources.iter().zip(resources) {
             let name = resource.names.first().cloned().unwrap_or_else(|| resource.slot.to_string());
-            let copies = descriptors.iter_mut().map(|descriptor| copy_in(machine, &name, descriptor));
-            extents.push(copies.collect::<Result<Vec<_>, _>>().map_err(resolve)?);
+            extents.push(
+                own.iter()
+                    .map(|&it| copies.window(machine, &name, it))
+                    .collect::<Result<Vec<_>, _>>()
+                    .map_err(resolve)?,
+            );
+            written.extend(own.iter().filter(|_| resource.is_written));
         }
-        let grid = match &mut work {
-            Work::Workgroups(groups) => Grid::Workgroups(*groups),
-            Work::Pixels(pixels) => Grid::Pixels(copy_in(machine, "pixels", pixels).map_err(resolve)?),
-        };
+        let grid =
+            pixels.map_or(Ok(grid), |it| copies.window(machine, "pixels", it).map(Grid::Pixels)).map_err(resolve)?;
         let launch = Launch::new(interface, &extents, grid).map_err(|problem| Error::new(problem, self.colour))?;
         self.execute(machine, interface, finished, &launch, grid).map_err(resolve)?;
-
-        if let (Work::Pixels(pixels), Grid::Pixels(extent)) = (&mut work, grid) {
-            copy_out(machine, pixels, extent).map_err(resolve)?;
+        for Extent { address, bytes, .. } in written.into_iter().filter(|it| it.bytes > 0) {
+            let contents = machine.read(copies.address_of(address), bytes as u64).map_err(resolve)?;
+            // SAFETY: the caller lets the shader write it.
+            unsafe { ptr::with_exposed_provenance_mut::<u8>(address as usize).copy_from(contents.as_ptr(), bytes) };
         }
-        let mut copies = resources.iter_mut().flatten().zip(extents.into_iter().flatten());
-        copies.try_for_each(|(descriptor, extent)| copy_out(machine, descriptor, extent)).map_err(resolve)
+        Ok(())
     }
 
     fn execute(
@@ -121,12 +133,41 @@ impl Interpreter {
     }
 }
 
-fn copy_in(machine: &mut Machine, name: &str, descriptor: &mut Descriptor) -> Result<Extent, Fault> {
-    machine.allocate(name, descriptor.bytes()).map(|address| descriptor.extent_at(address))
-}
+/// For each run of extents that overlap, in their order: its address, and that of its copy.
+struct Copies(Vec<(u64, u64)>);
 
-fn copy_out(machine: &Machine, descriptor: &mut Descriptor, extent: Extent) -> Result<(), Fault> {
-    machine.read(extent.address, extent.bytes as u64).map(|bytes| descriptor.bytes().copy_from_slice(&bytes))
+impl Copies {
+    /// # Safety
+    /// Each extent is valid for reads.
+    unsafe fn new(machine: &mut Machine, mut extents: Vec<Extent>) -> Result<Copies, Fault> {
+        extents.sort_by_key(|it| it.address);
+        let mut runs: Vec<(u64, Vec<u8>)> = Vec::new();
+        for Extent { address, bytes, .. } in extents.into_iter().filter(|it| it.bytes > 0) {
+            // SAFETY: the caller vouches for it.
+            let own = unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address as usize), bytes) };
+            match runs.last_mut().filter(|(start, run)| address - start < run.len() as u64) {
+                Some((start, run)) => run.extend(own.iter().skip(run.len() - (address - *start) as usize)),
+                None => runs.push((address, own.into())),
+            }
+        }
+        runs.into_iter()
+            .map(|(start, run)| Ok((start, machine.allocate("memory", &run)?)))
+            .collect::<Result<_, _>>()
+            .map(Copies)
+    }
+
+    fn address_of(&self, address: u64) -> u64 {
+        let (start, copy) = self.0[self.0.partition_point(|&(start, _)| start <= address) - 1];
+        copy + (address - start)
+    }
+
+    fn window(&self, machine: &mut Machine, name: &str, extent: Extent) -> Result<Extent, Fault> {
+        let address = match extent.bytes {
+            0 => machine.allocate(name, &[]),
+            bytes => machine.window(name, self.address_of(extent.address), bytes as u64),
+        };
+        Ok(Extent { address: address?, ..extent })
+    }
 }
 
 fn allocate_words(machine: &mut Machine, name: &str, words: &[u64]) -> Result<u64, Fault> {

@@ -129,9 +129,6 @@ impl Kernel {
     }
 
     fn run(&self, resources: &mut [Vec<Descriptor>], work: Work) -> Result<(), Error> {
-        if let Engine::Interpreted(interpreter) = &self.engine {
-            return interpreter.run(&self.interface, &self.finished, resources, work);
-        }
         let extents: Vec<_> = resources.iter_mut().map(|it| it.iter_mut().map(Descriptor::extent).collect()).collect();
         let grid = match work {
             Work::Workgroups(groups) => Grid::Workgroups(groups),
@@ -141,15 +138,18 @@ impl Kernel {
         unsafe { self.run_on(&extents, grid) }
     }
 
-    /// As [`Kernel::dispatch`] and [`Kernel::draw`], on memory that is known by its address. It fails if the shader is
-    /// interpreted.
+    /// As [`Kernel::dispatch`] and [`Kernel::draw`], on memory that is known by its address.
     ///
     /// # Safety
     /// Until this returns, each extent must be valid for reads, and for writes if the shader writes it, and nothing
     /// else may write it or read what the shader writes. Extents that are written may overlap others only if the kernel
     /// comes from [`load_for_overlap`], with [`Overlap::Any`].
     pub unsafe fn run_on(&self, resources: &[Vec<Extent>], grid: Grid) -> Result<(), Error> {
-        let Engine::Native(jit) = &self.engine else { return Err(self.error("the shader is not native code")) };
+        let jit = match &self.engine {
+            Engine::Native(jit) => jit,
+            // SAFETY: it asks the same.
+            Engine::Interpreted(it) => return unsafe { it.run(&self.interface, &self.finished, resources, grid) },
+        };
         let workgroups = jit.workgroups(ENTRY).expect("a shader is exported");
         let launch = Launch::new(&self.interface, resources, grid).map_err(|problem| self.error(problem))?;
         let run = |first: u64, count| {

@@ -17,21 +17,12 @@ pub enum Descriptor<'a> {
 }
 
 impl Descriptor<'_> {
-    pub(super) fn bytes(&mut self) -> &mut [u8] {
-        let (Descriptor::Buffer(bytes) | Descriptor::Image(bytes, _)) = self;
-        bytes
-    }
-
-    pub(super) fn extent_at(&self, address: u64) -> Extent {
-        match self {
-            Descriptor::Buffer(bytes) => Extent { address, bytes: bytes.len(), sides: None },
-            Descriptor::Image(bytes, sides) => Extent { address, bytes: bytes.len(), sides: Some(*sides) },
-        }
-    }
-
     pub(super) fn extent(&mut self) -> Extent {
-        let address = self.bytes().as_mut_ptr().expose_provenance();
-        self.extent_at(address as u64)
+        let (bytes, sides) = match self {
+            Descriptor::Buffer(bytes) => (bytes, None),
+            Descriptor::Image(bytes, sides) => (bytes, Some(*sides)),
+        };
+        Extent { address: bytes.as_mut_ptr().expose_provenance() as u64, bytes: bytes.len(), sides }
     }
 }
 
@@ -85,7 +76,7 @@ impl Launch {
             for element in 0..resource.length.unwrap_or(1) as usize {
                 let words = descriptor_words(resource, resources.get(position).and_then(|it| it.get(element)));
                 bindings.extend(words.map_err(|problem| format!("{resource}: {problem}"))?);
-                bindings.extend(resource.dynamic_words().map(|[low, high]| u64::from(low) | u64::from(high) << 32));
+                bindings.extend(resource.dynamic_words().into_iter().flatten());
             }
         }
         Ok(Launch { bindings, grid, total: total.map_err(|problem| problem.to_string())? })

@@ -25,8 +25,8 @@ mod kernel;
 mod launch;
 
 pub use abreast_interface::shader::{
-    Compare, DataType, Dynamic, Encoding, Field, Filter, Format, Interface, Overlap, Resource, ResourceKind,
-    ResourceSettings, Sampler, Settings, Slot, Wrap,
+    Border, Channel, Compare, DataType, Dynamic, Encoding, Field, Filter, Format, Interface, Overlap, Resource,
+    ResourceKind, ResourceSettings, Sampler, Settings, Slot, Swizzle, Wrap,
 };
 pub use abreast_ir::Scalar;
 pub use abreast_ir::shader::Stage;

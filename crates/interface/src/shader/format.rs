@@ -11,11 +11,13 @@ pub enum Encoding {
     Unsigned,
     Signed,
     Float,
+    /// As `Unorm`, on sRGB's curve but for alpha. A shader only reads it.
+    Srgb,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
-    /// As in GLSL's layout qualifiers, or `bgra8`.
+    /// As in GLSL's layout qualifiers, or `bgra8`, or one of 8 bits with `_srgb` after it.
     pub name: &'static str,
     /// The bits of red, green, blue and alpha, for those it has.
     pub channels: &'static [u32],
@@ -33,6 +35,7 @@ const FORMATS: &[Format] = formats! {
         "rg16f" [16; 2], "r16f" [16], "r11f_g11f_b10f" [11, 11, 10];
     Unorm: "rgba16" [16; 4], "rg16" [16; 2], "r16" [16], "rgba8" [8; 4], "rg8" [8; 2],
         "r8" [8], "bgra8" [8; 4], "rgb10_a2" [10, 10, 10, 2];
+    Srgb: "rgba8_srgb" [8; 4], "rg8_srgb" [8; 2], "r8_srgb" [8], "bgra8_srgb" [8; 4];
     Snorm: "rgba16_snorm" [16; 4], "rg16_snorm" [16; 2], "r16_snorm" [16],
         "rgba8_snorm" [8; 4], "rg8_snorm" [8; 2], "r8_snorm" [8];
     Signed: "rgba32i" [32; 4], "rg32i" [32; 2], "r32i" [32], "rgba16i" [16; 4],
@@ -50,7 +53,7 @@ impl Format {
 
     /// Where red, green, blue and alpha lie in a texel, from the lowest channel up. It is its own inverse.
     pub fn order(self) -> [usize; 4] {
-        if self.name == "bgra8" { [2, 1, 0, 3] } else { [0, 1, 2, 3] }
+        if self.name.starts_with("bgra8") { [2, 1, 0, 3] } else { [0, 1, 2, 3] }
     }
 
     /// Six bits for the size of each channel, three for the encoding, and one that puts blue first. For 32 bits or fewer.

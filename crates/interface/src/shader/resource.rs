@@ -9,7 +9,7 @@ use std::fmt;
 use abreast_ir::Scalar;
 use abreast_ir::shader::Stage;
 
-use super::{Format, ResourceSettings, Sampler};
+use super::{Format, ResourceSettings, Sampler, Swizzle};
 
 #[derive(Clone, Debug)]
 pub struct Interface {
@@ -43,6 +43,7 @@ pub struct Resource {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dynamic {
     pub sampler: Sampler,
+    pub swizzle: Swizzle,
     /// Whether the format too is read from the descriptor.
     pub has_format: bool,
 }
@@ -138,20 +139,20 @@ impl Resource {
     const MOST_LEVELS: u32 = 16;
 
     pub fn descriptor_bytes(&self, pointer_bytes: u32) -> u64 {
-        self.kind.descriptor_bytes(pointer_bytes) + if self.dynamic.is_some() { 8 } else { 0 }
+        self.kind.descriptor_bytes(pointer_bytes) + if self.dynamic.is_some() { 24 } else { 0 }
     }
 
-    /// The [`Format::code`]; then a byte each for the levels, the filter, the wrap and the comparison.
-    pub fn dynamic_words(&self) -> Option<[u32; 2]> {
-        let Sampler { filter, wrap, compare } = self.dynamic?.sampler;
-        let (code, levels) = match self.kind {
-            ResourceKind::Image { format, levels, .. } => (format.code(), levels),
-            _ => (0, 0),
-        };
-        Some([code, u32::from_le_bytes([levels as u8, filter as u8, wrap as u8, compare as u8])])
+    /// See [`ResourceSettings::words`].
+    pub fn dynamic_words(&self) -> Option<[u64; 3]> {
+        let Dynamic { sampler, swizzle, .. } = self.dynamic?;
+        let mut settings = ResourceSettings { sampler: Some(sampler), swizzle: Some(swizzle), ..Default::default() };
+        if let ResourceKind::Image { format, levels, .. } = self.kind {
+            (settings.format, settings.levels) = (Some(format), Some(levels));
+        }
+        Some(settings.words())
     }
 
-    /// Takes the format, the levels and the sampler that the settings have. It fails if one is compiled in.
+    /// Takes the format, the levels, the sampler and the swizzle that the settings have. It fails if one is compiled in.
     pub fn describe(&mut self, settings: &ResourceSettings) -> Result<(), String> {
         let Some(mut dynamic) = self.dynamic else { return Err("it is not dynamic".into()) };
         if let ResourceKind::Image { format, levels, .. } = &mut self.kind {
@@ -164,6 +165,7 @@ impl Resource {
             (*format, *levels) = (new, Resource::check_levels(count)?);
         }
         dynamic.sampler = settings.sampler.unwrap_or(dynamic.sampler);
+        dynamic.swizzle = settings.swizzle.unwrap_or(dynamic.swizzle);
         self.dynamic = Some(dynamic);
         Ok(())
     }

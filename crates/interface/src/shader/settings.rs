@@ -1,9 +1,8 @@
 //! What a Vulkan program would fix when it makes a pipeline.
 
 use std::collections::BTreeMap;
-use std::str::FromStr;
 
-use super::Format;
+use super::{Channel, Format, Sampler, Swizzle};
 
 /// The choices that are compiled into a shader.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +23,9 @@ pub struct Settings {
     pub one_thread: bool,
     /// For a host that itself refuses texels of another format than one that is assumed: leaves out the warning.
     pub host_checks_formats: bool,
+    /// What the shader sees as the size of each dispatch, for a host that runs a part of a larger one.
+    #[doc(hidden)]
+    pub workgroup_count: Option<[u32; 3]>,
     /// The samples in a pixel; 1 unless set.
     pub samples: Option<u32>,
     /// Each by `SET.BINDING`, or by a name that the shader gives it.
@@ -41,7 +43,7 @@ pub enum Overlap {
 }
 
 /// What a shader does not say about one of its resources.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ResourceSettings {
     /// For an image that declares no format. Unless set, `rgba8`, `rgba32i` or `rgba32ui` is assumed, with a warning.
     pub format: Option<Format>,
@@ -53,7 +55,9 @@ pub struct ResourceSettings {
     pub samples: Option<u32>,
     /// For a sampler, or an image that comes with one.
     pub sampler: Option<Sampler>,
-    /// For an image or a sampler of a kernel that is loaded: its levels, its sampler and any format that it does not
+    /// For an image that is only read.
+    pub swizzle: Option<Swizzle>,
+    /// For an image or a sampler of a kernel that is loaded: its levels, sampler, swizzle and any format that it does not
     /// declare are read at run time, so that they can change. That is slower than to have them compiled in.
     pub is_dynamic: bool,
     /// For an array of descriptors that declares no length.
@@ -61,6 +65,18 @@ pub struct ResourceSettings {
 }
 
 impl ResourceSettings {
+    /// What follows a dynamic descriptor, as words of 32 bits: the [`Format::code`]; a byte for the levels and four bits for
+    /// each channel of the swizzle; and the [`Sampler::words`].
+    pub fn words(&self) -> [u64; 3] {
+        let swizzle = self.swizzle.unwrap_or(Channel::IN_ORDER).into_iter().rfold(0, |word, it| word << 4 | it as u32);
+        let [choices, bias, least, most] = self.sampler.unwrap_or_default().words();
+        let pairs = [
+            [self.format.map_or(0, Format::code), swizzle << 8 | self.levels.unwrap_or(1)],
+            [choices, bias],
+            [least, most],
+        ];
+        pairs.map(|[low, high]| u64::from(low) | u64::from(high) << 32)
+    }
     /// `self`, with the gaps filled from `other`.
     pub fn or(self, other: &ResourceSettings) -> ResourceSettings {
         ResourceSettings {
@@ -69,86 +85,9 @@ impl ResourceSettings {
             levels: self.levels.max(other.levels),
             samples: self.samples.or(other.samples),
             sampler: self.sampler.or(other.sampler),
+            swizzle: self.swizzle.or(other.swizzle),
             is_dynamic: self.is_dynamic || other.is_dynamic,
             length: self.length.max(other.length),
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Sampler {
-    /// Between texels and between levels. Integers are never blended.
-    pub filter: Filter,
-    pub wrap: Wrap,
-    pub compare: Compare,
-}
-
-/// How a reference must stand to a depth for a comparison to give 1. The numbers are those of `VkCompareOp`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Compare {
-    Never,
-    Less,
-    Equal,
-    #[default]
-    LessEqual,
-    Greater,
-    NotEqual,
-    GreaterEqual,
-    Always,
-}
-
-const COMPARISONS: [(&str, Compare); 8] = [
-    ("never", Compare::Never),
-    ("less", Compare::Less),
-    ("equal", Compare::Equal),
-    ("less-equal", Compare::LessEqual),
-    ("greater", Compare::Greater),
-    ("not-equal", Compare::NotEqual),
-    ("greater-equal", Compare::GreaterEqual),
-    ("always", Compare::Always),
-];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Filter {
-    Nearest,
-    #[default]
-    Linear,
-}
-
-/// `FILTER[,WRAP[,COMPARE]]`, as in `nearest,repeat`.
-impl FromStr for Sampler {
-    type Err = String;
-
-    fn from_str(words: &str) -> Result<Sampler, String> {
-        let (filter, wrap) = words.split_once(',').unwrap_or((words, "clamp"));
-        let (wrap, compare) = wrap.split_once(',').unwrap_or((wrap, "less-equal"));
-        let filter = match filter {
-            "nearest" => Filter::Nearest,
-            "linear" => Filter::Linear,
-            _ => return Err(format!("unknown filter `{filter}`; choose from nearest, linear")),
-        };
-        let wrap = match wrap {
-            "clamp" => Wrap::Clamp,
-            "repeat" => Wrap::Repeat,
-            "mirror" => Wrap::Mirror,
-            "border" => Wrap::Border,
-            _ => return Err(format!("unknown wrap `{wrap}`; choose from clamp, repeat, mirror, border")),
-        };
-        let names = || COMPARISONS.map(|(name, _)| name).join(", ");
-        let found = COMPARISONS.into_iter().find(|(name, _)| *name == compare);
-        let (_, compare) = found.ok_or_else(|| format!("unknown comparison `{compare}`; choose from {}", names()))?;
-        Ok(Sampler { filter, wrap, compare })
-    }
-}
-
-/// What lies beyond the edges of an image.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Wrap {
-    /// The texels of the edge.
-    #[default]
-    Clamp,
-    Repeat,
-    Mirror,
-    /// Zeros.
-    Border,
 }

@@ -1,10 +1,12 @@
 //! Accesses whose mask or whose offsets are constants, and so need neither.
 
 use abreast_ir::{Access, Inst, Value, Values};
+use abreast_target::Feature;
 
 use super::access::{LaneAccess, Spread};
 use super::addresses::Addresses;
 use super::group::Group;
+use super::records;
 use crate::emit::Emitter;
 
 /// The fewest lanes for which a sequence on vectors beats scalar accesses.
@@ -67,6 +69,11 @@ pub fn access(emit: &mut Emitter, group: &Group) -> Option<Vec<Value>> {
     let offset = first.offset.wrapping_add(least);
 
     if first.stored.is_none() {
+        // Each member would need a permute of every register, where a transpose takes one shuffle.
+        let is_spread = length > 2 * first.ty.lanes && group.element_bytes == 4 && group.members.len() > 2;
+        if is_spread && !emit.has(Feature::Avx512) {
+            return Some(records::access(emit, group));
+        }
         let window = emit.load_lanes(first.base, offset, first.ty.with_lanes(length));
         let member = |index: u32| emit.pick(window, positions.iter().map(|position| position + index));
         return Some(group.members.iter().map(|it| it.index).map(member).collect());

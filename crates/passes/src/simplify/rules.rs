@@ -74,6 +74,12 @@ impl Simplifier<'_> {
                 let sum = self.function.constant(offset, sum as u64);
                 self.make(InstKind::Op(op, kept), &[x, sum], ty)
             }
+            // Shaders make indices of offsets in bytes. The mask keeps what wrapping does.
+            (LShr, 1..=4, _) if self.is_multiple(a, constant as u32, 3) => {
+                let (quotient, mask) = (self.exact_quotient(a, constant as u32), ty.scalar.all_ones() >> constant);
+                let mask = self.function.constant(ty, mask);
+                self.op(And, &[quotient, mask], ty)
+            }
             (UDiv | URem, 2.., _) if (constant as u64).is_power_of_two() => {
                 let (op, bits) = if op == UDiv { (LShr, constant.ilog2().into()) } else { (And, constant as u64 - 1) };
                 let bits = self.function.constant(operand, bits);
@@ -81,6 +87,32 @@ impl Simplifier<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether the constants in a sum show it to be a multiple of a power of two.
+    fn is_multiple(&self, value: Value, bits: u32, depth: u32) -> bool {
+        let is_constant = |it| self.function.as_bits(it).is_some_and(|it| it.trailing_zeros() >= bits);
+        match self.function.as_op(value) {
+            Some((Add, &[a, b])) => depth > 0 && [a, b].iter().all(|&it| self.is_multiple(it, bits, depth - 1)),
+            Some((Mul, &[_, factor])) => is_constant(factor),
+            Some((Shl, &[_, by])) => self.function.as_bits(by).is_some_and(|by| (bits.into()..8).contains(&by)),
+            _ => is_constant(value),
+        }
+    }
+
+    /// Of such a sum, but for its highest bits.
+    fn exact_quotient(&mut self, value: Value, bits: u32) -> Value {
+        let ty = self.function.ty(value);
+        let Some((op, &[a, b])) = self.function.as_op(value) else {
+            let constant = self.function.as_int(value).expect("it is a multiple");
+            return self.function.constant(ty, (constant >> bits) as u64);
+        };
+        let operands = match (op, self.function.as_bits(b)) {
+            (Shl, Some(by)) => [a, self.function.constant(ty, by - u64::from(bits))],
+            (Mul, _) => [a, self.exact_quotient(b, bits)],
+            _ => [a, b].map(|it| self.exact_quotient(it, bits)),
+        };
+        self.op(op, &operands, ty)
     }
 
     /// The identities that the upkeep of masks runs into.

@@ -1,6 +1,6 @@
 // From positions and levels to texels. An image has fewer than 2^31 of them, so nothing overflows within it.
 
-enum Wrap { CLAMP, REPEAT, MIRROR, BORDER };
+enum Wrap { CLAMP, REPEAT, MIRROR, BORDER, MIRROR_ONCE };
 
 static inline uint halved(uint side, uint times) { return max(side >> (times & 31), min(side, 1u)); }
 
@@ -31,6 +31,7 @@ int wrap(int position, int side, uniform Wrap mode) {
     if (mode == CLAMP) return clamp(position, 0, side - 1);
     if (mode == REPEAT) return modulo(position, side);
     if (mode == BORDER) return position;
+    if (mode == MIRROR_ONCE) return clamp(position ^ position >> 31, 0, side - 1);
     int forward = modulo(position, 2 * side);
     return min((uint)min(forward, 2 * side - 1 - forward), (uint)(side - 1));
 }

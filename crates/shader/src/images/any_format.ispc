@@ -21,7 +21,14 @@ uint read_component(uint a, uint b, uint c, uint d, uint missing, uniform int fo
     uniform int channel = channel_of(format, component), start = start_of(format, channel);
     if (size_of(format, channel) == 0) return missing;
     uint word = start < 64 ? (start < 32 ? a : b) : (start < 96 ? c : d);
-    return decode(word, start & 31, size_of(format, channel), (uniform Encoding)((format >> 24) & 7));
+    uniform Encoding encoding = (uniform Encoding)((format >> 24) & 7);
+    return decode(word, start & 31, size_of(format, channel), encoding == SRGB && component == 3 ? UNORM : encoding);
+}
+
+enum Border { TRANSPARENT, BLACK, WHITE };
+
+uniform bool is_lit_in_border(uniform Border border, uniform int format, uniform int component) {
+    return component == 3 ? border != TRANSPARENT : border == WHITE && size_of(format, component) != 0;
 }
 
 // In its place in the word that `word_of` names.

@@ -17,6 +17,10 @@ float tap_weight(float coordinate, int side) {
     return position - floor(position);
 }
 
+float biased_level(float level, uniform float bias, uniform float least, uniform float most) {
+    return clamp(level + bias, least, most);
+}
+
 int first_level(float level, uniform int levels, uniform Filter filter) {
     level = clamp(level, 0.0f, (uniform float)(levels - 1));
     return (int)(filter == LINEAR ? floor(level) : ceil(level - 0.5f));

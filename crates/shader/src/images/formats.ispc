@@ -1,6 +1,14 @@
 // Channels as fields of words. A component travels as its bits, be it a float or an integer.
 
-enum Encoding { UNORM, SNORM, UNSIGNED, SIGNED, FLOAT };
+enum Encoding { UNORM, SNORM, UNSIGNED, SIGNED, FLOAT, SRGB };
+
+// The power 2.4 is a square, and a polynomial of the root with a relative error of 4e-5.
+static inline float from_srgb(float coded) {
+    float base = (coded + 0.055f) / 1.055f, root = sqrt(base);
+    float rest = ((0.0923772f * root - 0.38516435f) * root + 0.69207316f) * root - 0.76033633f;
+    rest = (rest * root + 1.3238971f) * root + 0.03715325f;
+    return select(coded <= 0.04045f, coded / 12.92f, select(coded < 1.0f, base * base * rest, 1.0f));
+}
 
 static inline uniform uint low_bits(uniform int bits) { return ~0u >> (32 - bits); }
 
@@ -11,6 +19,7 @@ inline uint decode(uint word, uniform int offset, uniform int bits, uniform Enco
     int field = (word >> offset) & low_bits(bits);
     if (encoding == SNORM || encoding == SIGNED) field = (int)(word << (32 - offset - bits)) >> (32 - bits);
     if (encoding == UNORM) return intbits((float)field / (uniform float)low_bits(bits));
+    if (encoding == SRGB) return intbits(from_srgb((float)field / 255.0f));
     if (encoding == SNORM) return intbits(max((float)field / (uniform float)low_bits(bits - 1), -1.0f));
     if (encoding == FLOAT && bits < 32) return intbits(half_to_float((uint16)(field << dropped_bits(bits))));
     return field;

@@ -13,9 +13,9 @@ mod sample;
 mod texels;
 
 use abreast_base::Diagnostic;
-use abreast_interface::shader::{Resource, ResourceKind};
+use abreast_interface::shader::{self, ResourceKind};
 use abreast_ir::shader::ShaderOp::{self, *};
-use abreast_ir::{Builder, Inst, InstKind, Module, Op, Type, Value, Values};
+use abreast_ir::{Builder, Inst, InstKind, Module, Op, Scalar, Type, Value, Values};
 
 use self::sample::Sampler;
 use self::texels::Image;
@@ -46,28 +46,41 @@ fn field(builder: &mut Builder, descriptor: &[Value], offset: u64) -> Value {
     builder.value(InstKind::Shader(Field), &[descriptor, &[offset]].concat(), Type::I32)
 }
 
-/// What [`Resource::dynamic_words`] holds: the code of the format, the levels, the filter, the wrap and the comparison.
-fn dynamic_facts(
-    builder: &mut Builder,
-    resource: &Resource,
-    descriptor: &[Value],
-    pointer_bytes: u32,
-) -> Option<[Value; 5]> {
-    let start = resource.dynamic.map(|_| resource.kind.descriptor_bytes(pointer_bytes))?;
-    let [format, bytes] = [0, 4].map(|offset| field(builder, descriptor, start + offset));
-    let [levels, filter, wrap, compare] = [0, 8, 16, 24].map(|shift| {
-        let byte = builder.op_int(Op::LShr, bytes, shift);
-        builder.op_int(Op::And, byte, 0xff)
-    });
-    Some([format, levels, filter, wrap, compare])
+/// So many fields of some bits each, from a word of what [`shader::Resource::dynamic_words`] holds.
+fn unpack<const N: usize>(builder: &mut Builder, word: Value, first: u32, bits: u32) -> [Value; N] {
+    std::array::from_fn(|at| {
+        let field = builder.op_int(Op::LShr, word, (first + at as u32 * bits).into());
+        builder.op_int(Op::And, field, (1 << bits) - 1)
+    })
 }
 
 fn sampler(builder: &mut Builder, descriptor: &[Value], bindings: &Bindings, pointer_bytes: u32) -> Sampler {
     let (view, resource, _) = bindings.get(immediate(builder, descriptor[0]));
-    let known = [0, 0, view.sampler.filter as i64, view.sampler.wrap as i64, view.sampler.compare as i64];
-    let facts = dynamic_facts(builder, resource, descriptor, pointer_bytes);
-    let [.., filter, wrap, compare] = facts.unwrap_or_else(|| known.map(|it| builder.int(Type::I32, it)));
-    Sampler { filter, wrap, compare }
+    let (choices, floats) = if resource.dynamic.is_some() {
+        let start = resource.kind.descriptor_bytes(pointer_bytes);
+        let [choices, floats @ ..] = [8, 12, 16, 20].map(|offset| field(builder, descriptor, start + offset));
+        (
+            unpack(builder, choices, 0, shader::Sampler::CHOICE_BITS),
+            floats.map(|it| builder.convert(Op::Bitcast, it, Scalar::F32)),
+        )
+    } else {
+        let shader::Sampler { bias, levels: [least, most], .. } = view.sampler;
+        (
+            view.sampler.choices().map(|it| builder.int(Type::I32, it.into())),
+            [bias, least, most].map(|it| builder.float(Type::F32, it.into())),
+        )
+    };
+    let [magnify, minify, between_levels, u, v, w, border, compare, is_unnormalised] = choices;
+    Sampler {
+        magnify,
+        minify,
+        between_levels,
+        wraps: [u, v, w],
+        border,
+        compare,
+        is_unnormalised,
+        bias_and_levels: floats,
+    }
 }
 
 fn lower(
@@ -86,11 +99,15 @@ fn lower(
     let sides = (0..ty.dimensions() as u64)
         .map(|axis| field(builder, descriptor, u64::from(pointer_bytes) + 4 * axis))
         .collect();
-    let (dynamic_format, levels) = match dynamic_facts(builder, resource, descriptor, pointer_bytes) {
-        Some([code, levels, ..]) => (resource.dynamic.is_some_and(|it| it.has_format).then_some(code), levels),
-        None => (None, builder.int(Type::I32, levels.into())),
+    let (dynamic_format, levels, swizzle) = match resource.dynamic {
+        Some(dynamic) => {
+            let start = resource.kind.descriptor_bytes(pointer_bytes);
+            let [code, word] = [0, 4].map(|offset| field(builder, descriptor, start + offset));
+            (dynamic.has_format.then_some(code), builder.op_int(Op::And, word, 0xff), unpack(builder, word, 8, 4))
+        }
+        None => (None, builder.int(Type::I32, levels.into()), view.swizzle.map(|it| builder.int(Type::I32, it as i64))),
     };
-    let image = Image { ty, format, dynamic_format, levels, samples: view.samples, descriptor, sides };
+    let image = Image { ty, format, swizzle, dynamic_format, levels, samples: view.samples, descriptor, sides };
     Ok(match op {
         ImageSize => image.size(builder, args[0]),
         ImageLevels => [levels][..].into(),
@@ -98,7 +115,8 @@ fn lower(
         ImageSamples => [builder.int(Type::I32, view.samples.into())][..].into(),
         ImageRead => {
             let texel = image.locate(builder, args);
-            image.read(builder, texel)
+            let components = image.read(builder, texel);
+            image.swizzled(builder, &components)
         }
         ImageWrite => {
             let texel = image.locate(builder, args);

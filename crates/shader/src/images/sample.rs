@@ -1,4 +1,4 @@
-//! Sampling an image at normalised coordinates.
+//! Sampling an image.
 
 use abreast_interface::shader::{Filter, Wrap};
 use abreast_ir::shader::ShaderOp;
@@ -11,9 +11,14 @@ use crate::edit::immediate;
 /// Each is a constant, unless it is read from a descriptor.
 #[derive(Clone, Copy)]
 pub struct Sampler {
-    pub filter: Value,
-    pub wrap: Value,
+    pub magnify: Value,
+    pub minify: Value,
+    pub between_levels: Value,
+    pub wraps: [Value; 3],
+    pub border: Value,
     pub compare: Value,
+    pub is_unnormalised: Value,
+    pub bias_and_levels: [Value; 3],
 }
 
 struct Lookup<'a> {
@@ -37,13 +42,23 @@ struct Taps {
 
 /// `args` are those after the sampler.
 pub fn lower(builder: &mut Builder, image: &Image, sampler: Sampler, op: ShaderOp, args: &[Value]) -> Values {
-    let filter = match builder.function.as_bits(sampler.filter) {
+    let (mut args, mut filter) = (Values::from_slice(args), sampler.magnify);
+    if op != ShaderOp::Gather && (sampler.minify != filter || image.may_have_levels(builder)) {
+        args[7] = call(builder, "biased_level", &[&[args[7]], &sampler.bias_and_levels[..]].concat(), &[]);
+        if sampler.minify != filter {
+            let zero = builder.float(Type::F32, 0.0);
+            let shrinks = builder.op(Op::FLt, &[zero, args[7]]);
+            filter = builder.select(shrinks, sampler.minify, filter);
+        }
+    }
+    let args = &args[..];
+    let filter = match builder.function.as_bits(filter) {
         _ if op == ShaderOp::Gather => Filter::Linear,
         _ if image.format.is_integer() => Filter::Nearest,
         Some(filter) if filter == Filter::Linear as u64 => Filter::Linear,
         Some(_) => Filter::Nearest,
         None => {
-            let is_linear = builder.op_int(Op::Eq, sampler.filter, Filter::Linear as i64);
+            let is_linear = builder.op_int(Op::Eq, filter, Filter::Linear as i64);
             builder.open_if(is_linear, BranchHint::None, &[Type::F32; 4]);
             let linear = with_filter(builder, image, sampler, Filter::Linear, op, args);
             builder.yield_values(&linear);
@@ -102,15 +117,18 @@ impl Lookup<'_> {
     }
 
     fn between_levels(&self, builder: &mut Builder, level: Value) -> Values {
-        let number = call(builder, "first_level", &[level, self.image.levels], &[self.filter as u32]);
+        let nearest = builder.int(Type::I32, Filter::Nearest as i64);
+        let filter = if self.image.format.is_integer() { nearest } else { self.sampler.between_levels };
+        let number = call(builder, "first_level", &[level, self.image.levels, filter], &[]);
         let first = self.image.level(builder, number);
         let first = self.in_level(builder, first);
-        if self.filter == Filter::Nearest {
+        if filter == nearest {
             return first;
         }
         let (weight, zero) =
             (call(builder, "level_weight", &[level, self.image.levels], &[]), builder.float(Type::F32, 0.0));
-        let is_between = builder.op(Op::FNe, &[weight, zero]);
+        let tests = [builder.op(Op::FNe, &[weight, zero]), builder.op(Op::Ne, &[filter, nearest])];
+        let is_between = builder.op(Op::And, &tests);
         builder.open_if(is_between, BranchHint::Likely, &[Type::F32; 4]);
         let number = builder.op_int(Op::Add, number, 1);
         let second = self.image.level(builder, number);
@@ -129,19 +147,20 @@ impl Lookup<'_> {
 
     fn taps(&self, builder: &mut Builder, level: &Level) -> Vec<Taps> {
         let is_linear = self.filter == Filter::Linear;
-        let wrap = match self.face {
+        let wraps = match self.face {
             // A tap past an edge goes to the next face.
-            Some(_) if is_linear => builder.int(Type::I32, Wrap::Border as i64),
-            Some(_) => builder.int(Type::I32, Wrap::Clamp as i64),
-            None => self.sampler.wrap,
+            Some(_) if is_linear => [builder.int(Type::I32, Wrap::Border as i64); 3],
+            Some(_) => [builder.int(Type::I32, Wrap::Clamp as i64); 3],
+            None => self.sampler.wraps,
         };
+        let (counts_texels, one) = (builder.op_int(Op::Ne, self.sampler.is_unnormalised, 0), builder.int(Type::I32, 1));
         let along = |axis: usize| {
-            let place = [self.coordinate[axis], level.sides[axis]];
+            let place = [self.coordinate[axis], builder.select(counts_texels, one, level.sides[axis])];
             let first = call(builder, "first_tap", &place, &[self.filter as u32]);
             let first = builder.op(Op::Add, &[self.offsets[axis], first]);
             let position = |tap| {
                 let position = builder.op_int(Op::Add, first, tap);
-                call(builder, "wrap", &[position, level.sides[axis], wrap], &[])
+                call(builder, "wrap", &[position, level.sides[axis], wraps[axis]], &[])
             };
             let positions = (0..=i64::from(is_linear)).map(position).collect();
             Taps { positions, weight: is_linear.then(|| call(builder, "tap_weight", &place, &[])) }
@@ -169,17 +188,21 @@ impl Lookup<'_> {
         }
         // Wrapping keeps a position inside, unless the image has no texels at all. A host may give a cube any sides.
         let zero = builder.int(Type::I32, 0);
-        let wraps = self.face.is_none()
-            && builder.function.as_bits(self.sampler.wrap).is_some_and(|it| it != Wrap::Border as u64);
+        let stays = |&wrap: &Value| builder.function.as_bits(wrap).is_some_and(|it| it != Wrap::Border as u64);
+        let wraps = self.face.is_none() && self.sampler.wraps[..self.coordinate.len()].iter().all(stays);
         let is_inside =
             |(&at, &side)| if wraps { is_below(builder, zero, side) } else { builder.op(Op::ULt, &[at, side]) };
         let tests = position.iter().zip(&level.sides).map(is_inside).collect();
         let texel = level.texel(builder, &position, tests);
         let mut components = self.image.read(builder, texel);
+        if !wraps {
+            self.image.paint_border(builder, texel, self.sampler.border, &mut components);
+        }
         if let Some(reference) = self.reference {
             let args = [reference, components[0], self.sampler.compare, self.image.encoding(builder)];
             components[0] = call(builder, "compare", &args, &[]);
+            return components;
         }
-        components
+        self.image.swizzled(builder, &components)
     }
 }

@@ -1,6 +1,6 @@
 //! The levels of an image, and its texels by whole coordinates.
 
-use abreast_interface::shader::{Encoding, Format, ImageType};
+use abreast_interface::shader::{Border, Encoding, Format, ImageType};
 use abreast_ir::shader::ShaderOp;
 use abreast_ir::{Builder, InstKind, MemType, Member, Mode, Op, Scalar, Type, Value, Values};
 
@@ -14,6 +14,8 @@ pub struct Image<'a> {
     /// The code of the format, if that is read from the descriptor in place of `format`.
     pub dynamic_format: Option<Value>,
     pub levels: Value,
+    /// The number of a `Channel` for each component.
+    pub swizzle: [Value; 4],
     /// In each texel of an array of multisampled images.
     pub samples: u32,
     /// The resource and its element.
@@ -119,9 +121,14 @@ impl Image<'_> {
     /// For each channel: the word that holds it, and the constants of `decode` and `encode`.
     fn fields(&self) -> impl Iterator<Item = (usize, [u32; 3])> {
         let mut end = 0;
-        self.format.channels.iter().map(move |&bits| {
+        self.format.channels.iter().enumerate().map(move |(channel, &bits)| {
+            let encoding = if (self.format.encoding, channel) == (Encoding::Srgb, 3) {
+                Encoding::Unorm
+            } else {
+                self.format.encoding
+            };
             end += bits;
-            (((end - bits) / 32) as usize, [(end - bits) % 32, bits, self.format.encoding as u32])
+            (((end - bits) / 32) as usize, [(end - bits) % 32, bits, encoding as u32])
         })
     }
 
@@ -141,6 +148,36 @@ impl Image<'_> {
             builder.convert(Op::Bitcast, value, to)
         } else {
             builder.resize(value, to, self.format.encoding == Encoding::Signed)
+        }
+    }
+
+    fn one(&self, builder: &mut Builder) -> Value {
+        if self.ty.scalar.is_float() { builder.float(self.ty.scalar, 1.0) } else { builder.int(self.ty.scalar, 1) }
+    }
+
+    pub fn swizzled(&self, builder: &mut Builder, components: &[Value]) -> Values {
+        let sources = [components, &[builder.int(self.ty.scalar, 0), self.one(builder)]].concat();
+        let choose = |channel| match builder.function.as_bits(channel) {
+            Some(channel) => sources[channel as usize],
+            None => (1..).zip(&sources[1..]).fold(sources[0], |other, (number, &source)| {
+                let is_chosen = builder.op_int(Op::Eq, channel, number);
+                builder.select(is_chosen, source, other)
+            }),
+        };
+        self.swizzle.into_iter().map(choose).collect()
+    }
+
+    /// Gives a texel that is out of bounds, and so has been read as zeros, the colour of a `Border`.
+    pub fn paint_border(&self, builder: &mut Builder, texel: Texel, border: Value, components: &mut [Value]) {
+        if builder.function.as_bits(border) == Some(Border::Transparent as u64) {
+            return;
+        }
+        let format = self.dynamic_format.unwrap_or_else(|| builder.int(Type::I32, self.format.code().into()));
+        let (one, is_outside) = (self.one(builder), builder.op(Op::Not, &[texel.in_bounds]));
+        for (at, component) in (0..).zip(components) {
+            let is_lit = call(builder, "is_lit_in_border", &[border, format], &[at]);
+            let is_one = builder.op(Op::And, &[is_outside, is_lit]);
+            *component = builder.select(is_one, one, *component);
         }
     }
 

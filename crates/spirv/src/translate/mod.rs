@@ -71,6 +71,8 @@ pub struct Specialisation<'a> {
     pub constants: &'a BTreeMap<String, String>,
     /// Of a subgroup, which only cooperative matrices need to know.
     pub width: u32,
+    /// What `NumWorkgroups` gives, in place of the size of the dispatch.
+    pub workgroup_count: Option<[u32; 3]>,
 }
 
 /// Translates one entry point. Source texts that the module holds are added to `sources`.
@@ -108,6 +110,7 @@ fn read_entry_point(
         lines: Lines::new(&index, &spirv.files, sources),
         constants: specialisation.constants,
         width: specialisation.width,
+        workgroup_count: specialisation.workgroup_count,
         is_from_wgsl: spirv.is_from_wgsl,
         formats: &spirv.formats,
     };
@@ -155,6 +158,7 @@ struct Input<'a> {
     lines: Lines,
     constants: &'a BTreeMap<String, String>,
     width: u32,
+    workgroup_count: Option<[u32; 3]>,
     is_from_wgsl: bool,
     formats: &'a [(Slot, Format)],
 }

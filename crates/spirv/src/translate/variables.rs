@@ -178,6 +178,9 @@ impl Translator<'_> {
             (Some(BuiltIn::FrontFacing), _) => {
                 return self.table(&Constant { ty: ty.clone(), bits: [1].into() }).map(Home::Global);
             }
+            (Some(BuiltIn::NumWorkgroups), _) if let Some(count) = self.input.workgroup_count => {
+                return self.table(&Constant { ty: ty.clone(), bits: count.map(u64::from).into() }).map(Home::Global);
+            }
             (Some(built_in), _) => {
                 let value = system_value(built_in, class, self.input.entry.model);
                 value.ok_or_else(|| unsupported(format!("in this stage, the built-in `{built_in:?}`")))?

@@ -10,12 +10,13 @@ use crate::ffi::{Handle, array, lock};
 use crate::memory::pointer;
 use crate::physical::properties::{MOST_SETS, PUSH_CONSTANT_BYTES};
 use crate::pipeline::Pipeline;
-use crate::pipeline::dispatch::Dispatch;
+use crate::pipeline::dispatch::{Base, Dispatch};
 
 #[derive(Clone, Copy)]
 #[repr(align(16))]
 pub struct PushConstants(pub [u8; PUSH_CONSTANT_BYTES]);
 
+#[derive(Clone)]
 pub struct Bound {
     pipeline: Option<Arc<Pipeline>>,
     pub sets: [Option<Contents>; MOST_SETS],
@@ -48,7 +49,7 @@ pub unsafe fn bind_sets(
     for (place, set) in
         bound.sets[number as usize..].iter_mut().zip(array(first, count)).filter(|_| point == Point::COMPUTE)
     {
-        *place = set.get_any().map(|set| set.bind(&mut offsets));
+        *place = set.get_any().map(|_| set.share().bind(&mut offsets));
     }
 }
 
@@ -59,8 +60,10 @@ unsafe fn push_with(
     number: u32,
     write: impl FnOnce(&mut Contents),
 ) {
-    let (place, layout) =
-        (&mut lock(&buffer.get().recording).bound.sets[number as usize], &layout.get().0[number as usize]);
+    let (place, layout) = (
+        &mut lock(&buffer.get().recording).bound.sets[number as usize],
+        layout.get().0[number as usize].as_ref().expect("the set has a layout"),
+    );
     place.take_if(|old| !old.layout.is_like(layout));
     write(place.get_or_insert_with(|| Contents::blank(layout.clone())));
 }
@@ -104,30 +107,41 @@ pub unsafe fn push_constants(
     }
 }
 
-unsafe fn record(buffer: vk::CommandBuffer, groups: impl Fn() -> [u32; 3] + Send + Sync + 'static) {
-    let buffer = buffer.get();
-    let dispatch = {
-        let bound = &lock(&buffer.recording).bound;
-        Dispatch::new(buffer.device(), bound.pipeline.as_ref().expect("a pipeline is bound"), bound)
-    };
+unsafe fn record(buffer: vk::CommandBuffer, base: Option<Base>, groups: impl Fn() -> [u32; 3] + Send + Sync + 'static) {
+    let (buffer, range) = (buffer.get(), move || base.unwrap_or_else(|| [[0; 3], groups()]));
+    let recording = lock(&buffer.recording);
+    let (bound, device) = (&recording.bound, buffer.device());
+    let pipeline = bound.pipeline.clone().expect("a pipeline is bound");
+    if bound.sets.iter().flatten().any(|it| it.live.is_some()) {
+        let bound = bound.clone();
+        drop(recording);
+        return buffer.record(move |shared| {
+            let bound =
+                Bound { sets: bound.sets.each_ref().map(|it| it.as_ref().map(Contents::latest)), ..bound.clone() };
+            match Dispatch::new(shared, None, &pipeline, &bound, base) {
+                Ok(dispatch) => dispatch.run(shared, range()),
+                Err(_) => shared.signals.lose_device(),
+            }
+        });
+    }
+    let dispatch = Dispatch::new(&device.shared, Some(&device.compilers), &pipeline, bound, base);
+    drop(recording);
     match dispatch {
-        Ok(dispatch) => buffer.record(move |shared| dispatch.run(shared, groups())),
+        Ok(dispatch) => buffer.record(move |shared| dispatch.run(shared, range())),
         Err(code) => buffer.fail(code),
     }
 }
 
 pub unsafe fn dispatch(buffer: vk::CommandBuffer, x: u32, y: u32, z: u32) {
-    record(buffer, move || [x, y, z]);
+    record(buffer, None, move || [x, y, z]);
 }
 
 pub unsafe fn dispatch_base(buffer: vk::CommandBuffer, base_x: u32, base_y: u32, base_z: u32, x: u32, y: u32, z: u32) {
-    match [base_x, base_y, base_z] {
-        [0, 0, 0] => dispatch(buffer, x, y, z),
-        _ => buffer.get().fail(buffer.get().device().lacks("a dispatch from a base other than zero")),
-    }
+    let base = [base_x, base_y, base_z];
+    record(buffer, (base != [0; 3]).then_some([base, [x, y, z]]), move || [x, y, z]);
 }
 
 pub unsafe fn dispatch_indirect(buffer: vk::CommandBuffer, source: vk::Buffer, offset: u64) {
     let address = source.get().at(offset);
-    record(buffer, move || pointer(address).cast::<[u32; 3]>().read());
+    record(buffer, None, move || pointer(address).cast::<[u32; 3]>().read());
 }

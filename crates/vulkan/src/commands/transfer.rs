@@ -58,9 +58,10 @@ macro_rules! copies {
 
         unsafe fn $images(buffer: vk::CommandBuffer, from: vk::Image, to: vk::Image, regions: &[vk::$Images]) {
             for region in regions {
+                let layers = region.src_subresource.layer_count * from.get().samples;
                 let to = corner(to, &region.dst_subresource, region.dst_offset);
                 let from = corner(from, &region.src_subresource, region.src_offset);
-                copy_box(buffer, to, from, region.extent, region.src_subresource.layer_count);
+                copy_box(buffer, to, from, region.extent, layers);
             }
         }
 
@@ -157,7 +158,12 @@ unsafe fn clear_with(
         let [levels, layers] = image.counts(range);
         for level in range.base_mip_level..range.base_mip_level + levels {
             let ([width, height, depth], texel) = (image.sides(level), formats::encode(image.format, colour));
-            fill_box(buffer, image.plane(level, range.base_array_layer), [width, height, depth * layers], texel);
+            fill_box(
+                buffer,
+                image.plane(level, range.base_array_layer),
+                [width, height, depth * layers * image.samples],
+                texel,
+            );
         }
     }
 }

@@ -5,12 +5,13 @@ pub mod update;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-use ash::vk::{self, DescriptorType as Kind};
+use abreast::shader::Sampler;
+use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Kind};
 use rustc_hash::FxHashSet;
 
-use crate::ffi::{Allocator, Handle, Out, Result, array, created, fill, handles, lock};
+use crate::ffi::{Allocator, Handle, Out, Result, array, created, fill, find, handles, lock};
 use crate::image::Texels;
-use crate::sampler::Sampler;
+use crate::physical::properties::DESCRIPTORS;
 
 handles!(DescriptorSetLayout => Layout, DescriptorSet => Set, DescriptorPool => Pool);
 
@@ -21,6 +22,18 @@ pub struct Descriptor {
     pub bytes: u64,
     pub texels: Option<Texels>,
     pub sampler: Option<Sampler>,
+}
+
+impl Descriptor {
+    pub fn is_written(&self) -> bool {
+        self.bytes > 0 || self.texels.is_some() || self.sampler.is_some()
+    }
+
+    /// No less than what a shader can reach through it.
+    pub fn reach(&self) -> Range<u64> {
+        let Some(texels) = self.texels else { return self.address..self.address + self.bytes };
+        texels.address..texels.end
+    }
 }
 
 #[derive(PartialEq)]
@@ -38,11 +51,22 @@ pub struct Layout {
     /// The descriptors of a new set. That of an inline block has its size, and for its address an offset.
     blank: Vec<Descriptor>,
     inline_bytes: u64,
+    /// Whether its last binding has as many descriptors as each set asks for.
+    is_variable: bool,
+    /// Whether a set may be updated between its binding and its submission.
+    is_live: bool,
+    /// Whether descriptors that are not used may lead to what has been destroyed.
+    pub may_be_stale: bool,
 }
 
 impl Layout {
     pub fn binding(&self, number: u32) -> Option<&Binding> {
         self.bindings.binary_search_by_key(&number, |it| it.number).ok().map(|at| &self.bindings[at])
+    }
+
+    /// The number of each binding, and how many descriptors it has.
+    pub fn arrays(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.bindings.iter().map(|it| (it.number, it.descriptors.len() as u32))
     }
 
     pub fn is_like(self: &Arc<Layout>, other: &Arc<Layout>) -> bool {
@@ -59,16 +83,24 @@ impl Layout {
 #[derive(Clone)]
 pub struct Contents {
     pub layout: Arc<Layout>,
-    descriptors: Vec<Descriptor>,
+    /// Copied when it is written while another has it. The last binding may be cut short.
+    descriptors: Arc<Vec<Descriptor>>,
+    /// The set, if it may still change.
+    pub live: Option<Arc<Set>>,
 }
 
 impl Contents {
     pub fn blank(layout: Arc<Layout>) -> Contents {
-        Contents { descriptors: layout.blank.clone(), layout }
+        Contents { descriptors: layout.blank.clone().into(), layout, live: None }
     }
 
     pub fn of_binding(&self, number: u32) -> &[Descriptor] {
-        self.layout.binding(number).map_or(&[], |it| &self.descriptors[it.descriptors.clone()])
+        let range = self.layout.binding(number).map_or(0..0, |it| it.descriptors.clone());
+        &self.descriptors[range.start..range.end.min(self.descriptors.len())]
+    }
+
+    pub fn latest(&self) -> Contents {
+        self.live.as_ref().map_or_else(|| self.clone(), |set| lock(&set.contents).clone())
     }
 }
 
@@ -79,24 +111,26 @@ pub struct Set {
 }
 
 impl Set {
-    fn new(layout: Arc<Layout>) -> Set {
-        let (mut inline, mut contents) =
-            (vec![0; layout.inline_bytes as usize / size_of::<u128>()], Contents::blank(layout.clone()));
+    fn new(layout: Arc<Layout>, variable_count: u32) -> Set {
+        let last = layout.bindings.last().filter(|it| layout.is_variable && it.kind != Kind::INLINE_UNIFORM_BLOCK);
+        let end = last.map_or(layout.blank.len(), |it| it.descriptors.start + variable_count as usize);
+        let (mut inline, mut descriptors) =
+            (vec![0; layout.inline_bytes as usize / size_of::<u128>()], layout.blank[..end].to_vec());
         for at in layout.of_kinds([Kind::INLINE_UNIFORM_BLOCK]) {
-            contents.descriptors[at].address += inline.as_mut_ptr().expose_provenance() as u64;
+            descriptors[at].address += inline.as_mut_ptr().expose_provenance() as u64;
         }
-        Set { contents: Mutex::new(contents), _inline: inline }
+        Set { contents: Mutex::new(Contents { layout, descriptors: descriptors.into(), live: None }), _inline: inline }
     }
 
-    /// A copy is enough, since no set may be updated while it is bound. It takes its share of the dynamic offsets.
-    pub fn bind(&self, offsets: &mut impl Iterator<Item = u32>) -> Contents {
+    /// It takes its share of the dynamic offsets.
+    pub fn bind(self: Arc<Set>, offsets: &mut impl Iterator<Item = u32>) -> Contents {
         let mut contents = lock(&self.contents).clone();
         for (at, offset) in
             contents.layout.of_kinds([Kind::UNIFORM_BUFFER_DYNAMIC, Kind::STORAGE_BUFFER_DYNAMIC]).zip(offsets)
         {
-            contents.descriptors[at].address += u64::from(offset);
+            Arc::make_mut(&mut contents.descriptors)[at].address += u64::from(offset);
         }
-        contents
+        Contents { live: contents.layout.is_live.then_some(self), ..contents }
     }
 }
 
@@ -125,7 +159,16 @@ pub unsafe fn create_layout(
 ) -> Result {
     let mut given = array(info.p_bindings, info.binding_count).to_vec();
     given.sort_by_key(|it| it.binding);
-    let mut layout = Layout { bindings: Vec::new(), blank: Vec::new(), inline_bytes: 0 };
+    if !is_supported(info) {
+        return Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY);
+    }
+    let flags = find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next);
+    let has =
+        |flag| flags.is_some_and(|it| array(it.p_binding_flags, it.binding_count).iter().any(|it| it.contains(flag)));
+    let [is_variable, is_live, may_be_stale] =
+        [Flags::VARIABLE_DESCRIPTOR_COUNT, Flags::UPDATE_AFTER_BIND, Flags::PARTIALLY_BOUND].map(has);
+    let mut layout =
+        Layout { bindings: Vec::new(), blank: Vec::new(), inline_bytes: 0, is_variable, is_live, may_be_stale };
     for it in given {
         let (kind, start) = (it.descriptor_type, layout.blank.len());
         let has_fixed_samplers =
@@ -151,13 +194,23 @@ pub unsafe fn create_layout(
     created(out, layout)
 }
 
+unsafe fn is_supported(info: &vk::DescriptorSetLayoutCreateInfo) -> bool {
+    array(info.p_bindings, info.binding_count).iter().all(|it| it.descriptor_count <= DESCRIPTORS)
+}
+
 pub unsafe fn layout_support(
     _: vk::Device,
-    _: &vk::DescriptorSetLayoutCreateInfo,
+    info: &vk::DescriptorSetLayoutCreateInfo,
     out: *mut vk::DescriptorSetLayoutSupport,
 ) {
-    (*out).supported = vk::TRUE;
-    fill((*out).p_next, vk::DescriptorSetVariableDescriptorCountLayoutSupport::default());
+    (*out).supported = is_supported(info).into();
+    fill(
+        (*out).p_next,
+        vk::DescriptorSetVariableDescriptorCountLayoutSupport {
+            max_variable_descriptor_count: DESCRIPTORS,
+            ..Default::default()
+        },
+    );
 }
 
 pub fn create_pool(
@@ -175,8 +228,10 @@ pub unsafe fn reset_pool(_: vk::Device, pool: vk::DescriptorPool) -> Result {
 }
 
 pub unsafe fn allocate(_: vk::Device, info: &vk::DescriptorSetAllocateInfo, first: *mut vk::DescriptorSet) -> Result {
+    let counts = find::<vk::DescriptorSetVariableDescriptorCountAllocateInfo>(info.p_next);
+    let counts = counts.map_or(&[][..], |it| array(it.p_descriptor_counts, it.descriptor_set_count));
     for (at, layout) in array(info.p_set_layouts, info.descriptor_set_count).iter().enumerate() {
-        let set = Handle::new(Set::new(layout.share()));
+        let set = Handle::new(Set::new(layout.share(), counts.get(at).copied().unwrap_or(0)));
         lock(&info.descriptor_pool.get().0).insert(set);
         first.add(at).write(set);
     }

@@ -1,6 +1,7 @@
 //! Writes descriptors: from structs, from other sets, and by templates.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use ash::vk::{self, DescriptorType as Kind};
 
@@ -40,7 +41,7 @@ impl Contents {
         let Some(binding) = self.layout.binding(entry.dst_binding) else { return };
         let (first, count, start) =
             (entry.dst_array_element as usize, entry.descriptor_count as usize, data.add(entry.offset));
-        let descriptors = &mut self.descriptors[binding.descriptors.start..];
+        let descriptors = &mut Arc::make_mut(&mut self.descriptors)[binding.descriptors.start..];
         if entry.descriptor_type == Kind::INLINE_UNIFORM_BLOCK {
             return pointer(descriptors[0].address).add(first).copy_from(start.cast(), count);
         }
@@ -83,11 +84,12 @@ impl Contents {
 
 unsafe fn copy(copy: &vk::CopyDescriptorSet) -> Option<()> {
     let source = lock(&copy.src_set.get().contents).clone();
-    let Contents { layout, descriptors } = &mut *lock(&copy.dst_set.get().contents);
+    let Contents { layout, descriptors, .. } = &mut *lock(&copy.dst_set.get().contents);
     let (from, to) = (source.layout.binding(copy.src_binding)?, layout.binding(copy.dst_binding)?);
     let [skipped, first, count] =
         [copy.src_array_element, copy.dst_array_element, copy.descriptor_count].map(|it| it as usize);
-    let (old, new) = (&mut descriptors[to.descriptors.start..], &source.descriptors[from.descriptors.start..]);
+    let (old, new) =
+        (&mut Arc::make_mut(descriptors)[to.descriptors.start..], &source.descriptors[from.descriptors.start..]);
     if to.kind == Kind::INLINE_UNIFORM_BLOCK {
         pointer(old[0].address).add(first).copy_from(pointer(new[0].address).add(skipped), count);
     } else {

@@ -34,11 +34,21 @@ features! {
         shader_buffer_int64_atomics shader_shared_int64_atomics shader_int8 scalar_block_layout
         uniform_buffer_standard_layout shader_subgroup_extended_types host_query_reset timeline_semaphore
         buffer_device_address vulkan_memory_model vulkan_memory_model_device_scope subgroup_broadcast_dynamic_id
+        sampler_mirror_clamp_to_edge descriptor_indexing
+        shader_uniform_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_dynamic_indexing
+        shader_uniform_buffer_array_non_uniform_indexing shader_sampled_image_array_non_uniform_indexing
+        shader_storage_buffer_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
+        shader_uniform_texel_buffer_array_non_uniform_indexing shader_storage_texel_buffer_array_non_uniform_indexing
+        descriptor_binding_uniform_buffer_update_after_bind descriptor_binding_sampled_image_update_after_bind
+        descriptor_binding_storage_buffer_update_after_bind descriptor_binding_storage_image_update_after_bind
+        descriptor_binding_uniform_texel_buffer_update_after_bind
+        descriptor_binding_storage_texel_buffer_update_after_bind descriptor_binding_update_unused_while_pending
+        descriptor_binding_partially_bound descriptor_binding_variable_descriptor_count runtime_descriptor_array
     }
     PhysicalDeviceVulkan13Features {
         robust_image_access inline_uniform_block pipeline_creation_cache_control subgroup_size_control
         compute_full_subgroups synchronization2 shader_zero_initialize_workgroup_memory shader_integer_dot_product
-        maintenance4
+        maintenance4 private_data
     }
     PhysicalDevice16BitStorageFeatures {
         storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
@@ -48,6 +58,17 @@ features! {
     }
     PhysicalDeviceBufferDeviceAddressFeatures { buffer_device_address }
     PhysicalDeviceCooperativeMatrixFeaturesKHR { cooperative_matrix cooperative_matrix_robust_buffer_access }
+    PhysicalDeviceDescriptorIndexingFeatures {
+        shader_uniform_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_dynamic_indexing
+        shader_uniform_buffer_array_non_uniform_indexing shader_sampled_image_array_non_uniform_indexing
+        shader_storage_buffer_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
+        shader_uniform_texel_buffer_array_non_uniform_indexing shader_storage_texel_buffer_array_non_uniform_indexing
+        descriptor_binding_uniform_buffer_update_after_bind descriptor_binding_sampled_image_update_after_bind
+        descriptor_binding_storage_buffer_update_after_bind descriptor_binding_storage_image_update_after_bind
+        descriptor_binding_uniform_texel_buffer_update_after_bind
+        descriptor_binding_storage_texel_buffer_update_after_bind descriptor_binding_update_unused_while_pending
+        descriptor_binding_partially_bound descriptor_binding_variable_descriptor_count runtime_descriptor_array
+    }
     PhysicalDeviceHostQueryResetFeatures { host_query_reset }
     PhysicalDeviceImageRobustnessFeatures { robust_image_access }
     PhysicalDeviceInlineUniformBlockFeatures { inline_uniform_block }
@@ -75,11 +96,11 @@ features! {
         workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access
     }
     PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures { shader_zero_initialize_workgroup_memory }
-    PhysicalDeviceDescriptorIndexingFeatures {}
+
     PhysicalDeviceDynamicRenderingFeatures {}
     PhysicalDeviceImagelessFramebufferFeatures {}
     PhysicalDeviceMultiviewFeatures {}
-    PhysicalDevicePrivateDataFeatures {}
+    PhysicalDevicePrivateDataFeatures { private_data }
     PhysicalDeviceProtectedMemoryFeatures {}
     PhysicalDeviceSamplerYcbcrConversionFeatures {}
     PhysicalDeviceSeparateDepthStencilLayoutsFeatures {}
@@ -90,7 +111,8 @@ features! {
 }
 
 fn core() -> vk::PhysicalDeviceFeatures {
-    vk::PhysicalDeviceFeatures::default()
+    crate::graphics::features()
+        .shader_storage_image_multisample(true)
         .robust_buffer_access(true)
         .image_cube_array(true)
         .shader_image_gather_extended(true)

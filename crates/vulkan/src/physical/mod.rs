@@ -16,7 +16,9 @@ handles!(PhysicalDevice => PhysicalDevice);
 
 /// Some programs look for an extension by name even where the core has it.
 pub const EXTENSIONS: &[Extension] = extensions![
+    ext::descriptor_indexing,
     ext::host_query_reset,
+    ext::private_data,
     ext::inline_uniform_block,
     ext::pipeline_creation_cache_control,
     ext::robustness2,
@@ -40,6 +42,7 @@ pub const EXTENSIONS: &[Extension] = extensions![
     khr::maintenance4,
     khr::push_descriptor,
     khr::relaxed_block_layout,
+    khr::sampler_mirror_clamp_to_edge,
     khr::shader_atomic_int64,
     khr::shader_float16_int8,
     khr::shader_float_controls,

@@ -16,13 +16,14 @@ pub const MOST_TEXELS_ALONG: u32 = 1 << 14;
 pub const MOST_LAYERS: u32 = 1 << 11;
 /// So that no array has 2³¹ elements, as the compiler assumes.
 const BUFFER_RANGE: u32 = i32::MAX as u32 - 15;
-const DESCRIPTORS: u32 = 1 << 16;
+pub const DESCRIPTORS: u32 = 1 << 16;
+/// 1, 2, 4 and 8.
+pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(0b1111);
 const INVOCATIONS: u32 = 1024;
 const SUBGROUP_SIZES: [u32; 2] = [4, 64];
 const INLINE_BYTES: u32 = 4096;
 
 fn limits() -> vk::PhysicalDeviceLimits {
-    let one = vk::SampleCountFlags::TYPE_1;
     vk::PhysicalDeviceLimits {
         max_image_dimension1_d: MOST_TEXELS_ALONG,
         max_image_dimension2_d: MOST_TEXELS_ALONG,
@@ -56,7 +57,7 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_compute_work_group_size: [INVOCATIONS; 3],
         sub_texel_precision_bits: 8,
         mipmap_precision_bits: 8,
-        max_sampler_lod_bias: 2.0,
+        max_sampler_lod_bias: 16.0,
         max_sampler_anisotropy: 1.0,
         min_memory_map_alignment: ALIGNMENT as usize,
         min_texel_buffer_offset_alignment: 16,
@@ -66,11 +67,11 @@ fn limits() -> vk::PhysicalDeviceLimits {
         max_texel_offset: 31,
         min_texel_gather_offset: -32,
         max_texel_gather_offset: 31,
-        sampled_image_color_sample_counts: one,
-        sampled_image_integer_sample_counts: one,
-        sampled_image_depth_sample_counts: one,
-        sampled_image_stencil_sample_counts: one,
-        storage_image_sample_counts: one,
+        sampled_image_color_sample_counts: SAMPLE_COUNTS,
+        sampled_image_integer_sample_counts: SAMPLE_COUNTS,
+        sampled_image_depth_sample_counts: SAMPLE_COUNTS,
+        sampled_image_stencil_sample_counts: SAMPLE_COUNTS,
+        storage_image_sample_counts: SAMPLE_COUNTS,
         timestamp_compute_and_graphics: vk::TRUE,
         timestamp_period: 1.0,
         discrete_queue_priorities: 2,
@@ -138,7 +139,8 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
         shader_rounding_mode_rte_float32: yes,
         shader_rounding_mode_rte_float64: yes,
         max_timeline_semaphore_value_difference: u64::MAX,
-        // These count the descriptors of all sets, although none can be updated after it is bound.
+        max_update_after_bind_descriptors_in_all_pools: u32::MAX,
+        robust_buffer_access_update_after_bind: yes,
         max_per_stage_update_after_bind_resources: 8 * DESCRIPTORS,
         max_per_stage_descriptor_update_after_bind_samplers: DESCRIPTORS,
         max_per_stage_descriptor_update_after_bind_uniform_buffers: DESCRIPTORS,
@@ -202,6 +204,7 @@ pub unsafe fn get2(device: vk::PhysicalDevice, out: *mut vk::PhysicalDevicePrope
     );
     fill(next, vk::PhysicalDeviceDepthStencilResolveProperties::default());
     part!(next, PhysicalDeviceDescriptorIndexingProperties, v2: max_per_stage_update_after_bind_resources
+        max_update_after_bind_descriptors_in_all_pools robust_buffer_access_update_after_bind
         max_per_stage_descriptor_update_after_bind_samplers max_per_stage_descriptor_update_after_bind_uniform_buffers
         max_per_stage_descriptor_update_after_bind_storage_buffers
         max_per_stage_descriptor_update_after_bind_sampled_images

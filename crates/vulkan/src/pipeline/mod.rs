@@ -4,28 +4,33 @@
 pub mod cache;
 mod check;
 pub mod dispatch;
+mod late;
+mod pace;
 pub mod profile;
+mod save;
 mod variant;
 
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::sync::{Arc, Mutex};
 
-use abreast::shader::{self, Interface};
+use abreast::shader::{self, Interface, ResourceSettings};
 use abreast::{Options, Source, Target, Warnings};
 use ash::vk;
+use xxhash_rust::xxh3::xxh3_128;
 
 use self::cache::Cache;
-use self::variant::{Late, Variant};
+use self::late::Late;
+use self::variant::Variant;
 use crate::descriptors;
-use crate::device::Device;
+use crate::device::{Device, Pool};
 use crate::ffi::{Allocator, Handle, Out, Result, array, created, find, handles, lock};
 
 handles!(ShaderModule => Module, PipelineLayout => Layout, Pipeline => Pipeline);
 
 pub struct Module(Vec<u8>);
 
-pub struct Layout(pub Vec<Arc<descriptors::Layout>>);
+pub struct Layout(pub Vec<Option<Arc<descriptors::Layout>>>);
 
 pub struct Pipeline {
     recipe: Arc<Recipe>,
@@ -37,11 +42,22 @@ pub struct Pipeline {
 /// What every variant of a pipeline is compiled from.
 struct Recipe {
     source: Source,
-    /// Of the source.
+    /// Of the source and the options.
     hash: u128,
     options: Options,
     cache: Option<Arc<Cache>>,
+    /// The entry point's, unless the program gives another.
     name: Mutex<String>,
+}
+
+impl Recipe {
+    fn id(&self) -> String {
+        format!("{:08x}", self.hash as u32)
+    }
+
+    fn title(&self) -> String {
+        format!("{} {}", self.id(), lock(&self.name))
+    }
 }
 
 impl Pipeline {
@@ -57,26 +73,35 @@ impl Pipeline {
                 .with_width(required.map_or(device.shared.physical.subgroup_size, |it| it.required_subgroup_size)),
         );
         options.warnings = Warnings::None;
+
         let settings = &mut options.shader.settings;
         settings.entry = Some(entry.to_string());
         settings.constants = stage.p_specialization_info.as_ref().map(|it| constants(it)).unwrap_or_default();
+        for (set, layout) in info.layout.get().0.iter().enumerate().filter_map(|(set, it)| Some((set, it.as_ref()?))) {
+            let lengths = layout.arrays().map(|(number, length)| (format!("{set}.{number}"), Some(length)));
+            // Any count of samples will do until descriptors tell.
+            settings.resources.extend(
+                lengths
+                    .map(|(slot, length)| (slot, ResourceSettings { length, samples: Some(1), ..Default::default() })),
+            );
+        }
         settings.one_thread = device.threads() == 1;
 
-        let (source, hash) = (Source::text("shader.spv", &spirv[..]), xxhash_rust::xxh3::xxh3_128(spirv));
+        let hash = xxh3_128(format!("{} {options:?}", xxh3_128(spirv)).as_bytes());
+        let source = Source::text("shader.spv", &spirv[..]);
         let interface =
             shader::interface(&source, &options).map_err(|it| device.shared.fail(vk::Result::ERROR_UNKNOWN, it))?;
-        let name = Mutex::new(format!("{entry} {:08x}", hash as u32));
+        let name = Mutex::new(entry.into_owned());
         let recipe = Recipe { source, hash, options, cache: cache.get_any().map(|_| cache.share()), name };
         Ok(Pipeline { recipe: Arc::new(recipe), interface, variants: Mutex::default() })
     }
 
-    /// A new one starts to compile at once.
-    fn variant(&self, device: &Device, late: Late) -> Arc<Variant> {
+    fn variant(&self, compilers: Option<&Pool>, late: Late) -> Arc<Variant> {
         let mut variants = lock(&self.variants);
         variants.iter().find(|it| it.late == late).cloned().unwrap_or_else(|| {
             let variant = Arc::new(Variant::new(self.recipe.clone(), late));
             let wanted = Arc::downgrade(&variant);
-            device.compilers.spawn(move || _ = wanted.upgrade().map(|variant| variant.code().is_ok()));
+            compilers.inspect(|pool| pool.spawn(move || _ = wanted.upgrade().map(|variant| variant.code().is_ok())));
             variants.push(variant.clone());
             variant
         })
@@ -108,7 +133,15 @@ pub unsafe fn create_layout(
     _: Allocator,
     out: Out<vk::PipelineLayout>,
 ) -> Result {
-    created(out, Layout(array(info.p_set_layouts, info.set_layout_count).iter().map(|it| it.share()).collect()))
+    created(
+        out,
+        Layout(
+            array(info.p_set_layouts, info.set_layout_count)
+                .iter()
+                .map(|it| it.get_any().map(|_| it.share()))
+                .collect(),
+        ),
+    )
 }
 
 pub unsafe fn create(

@@ -1,32 +1,18 @@
 //! The code of a pipeline for one choice of all that is bound late.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use abreast::shader::{self, Format, Interface, Overlap, ResourceSettings, Sampler, Slot};
+use abreast::shader::{self, Interface, Overlap};
 use abreast::{Options, Pic};
 use abreast_ir::{Param, Signature, Type};
 use abreast_jit::{Export, Jit, Workgroups};
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::late::Late;
+use super::pace::Pace;
 use super::{Recipe, cache};
 
 const ENTRY: &str = "abreast_shader_entry";
-
-/// What only descriptors tell.
-#[derive(Debug, Default, PartialEq)]
-pub struct Late {
-    pub overlaps: bool,
-    pub images: Vec<LateImage>,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct LateImage {
-    pub slot: Slot,
-    pub format: Option<Format>,
-    pub levels: Option<u32>,
-    pub sampler: Option<Sampler>,
-}
 
 pub struct Variant {
     pub(super) recipe: Arc<Recipe>,
@@ -34,8 +20,7 @@ pub struct Variant {
     code: OnceLock<Result<Code, String>>,
     /// In the checked mode; `None` if it cannot be checked.
     pub checked: OnceLock<Option<shader::Kernel>>,
-    /// What a workgroup took the last time, or 0.
-    pub picoseconds: AtomicU64,
+    pub pace: Mutex<Pace>,
 }
 
 pub struct Code {
@@ -51,7 +36,7 @@ impl Code {
 
 impl Variant {
     pub(super) fn new(recipe: Arc<Recipe>, late: Late) -> Variant {
-        Variant { recipe, late, code: OnceLock::new(), checked: OnceLock::new(), picoseconds: AtomicU64::new(0) }
+        Variant { recipe, late, code: OnceLock::new(), checked: OnceLock::new(), pace: Mutex::default() }
     }
 
     /// Compiles it, or waits for the thread that does.
@@ -63,10 +48,9 @@ impl Variant {
         let mut options = self.recipe.options.clone();
         (options.code.pic, options.shader.name) = (Pic::Small, Some(ENTRY.into()));
         options.shader.settings.overlap = if self.late.overlaps { Overlap::Any } else { Overlap::ByAddress };
-        for &LateImage { slot, format, levels, sampler } in &self.late.images {
-            let settings = ResourceSettings { format, levels, sampler, ..Default::default() };
-            options.shader.settings.resources.insert(slot.to_string(), settings);
-        }
+        options.shader.settings.workgroup_count = self.late.workgroup_count;
+        options.shader.settings.resources =
+            self.late.resources.iter().map(|&(slot, it)| (slot.to_string(), it)).collect();
         options
     }
 
@@ -76,6 +60,7 @@ impl Variant {
         let compile = || abreast::compile(source, &options).map(|it| it.code).map_err(|error| error.to_string());
         let object = cache::get_or_make(own.as_deref(), key, compile)?;
         let interface = shader::interface(source, &options).map_err(|error| error.to_string())?;
+        super::save::shader(self, &interface)?;
         let params = [Type::PTR, Type::PTR, Type::I64, Type::I64].map(Param::uniform).to_vec();
         let exports =
             vec![Export { name: ENTRY.into(), signature: Some(Signature { params, ..Signature::default() }) }];

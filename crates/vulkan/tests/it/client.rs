@@ -84,8 +84,18 @@ impl Client {
             [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])],
             [ash::khr::push_descriptor::NAME.as_ptr()],
         );
-        let mut v2 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
-        let mut v3 = vk::PhysicalDeviceVulkan13Features::default().subgroup_size_control(true).maintenance4(true);
+        let mut v2 = vk::PhysicalDeviceVulkan12Features::default()
+            .timeline_semaphore(true)
+            .runtime_descriptor_array(true)
+            .shader_sampled_image_array_non_uniform_indexing(true)
+            .descriptor_binding_partially_bound(true)
+            .descriptor_binding_variable_descriptor_count(true)
+            .descriptor_binding_sampled_image_update_after_bind(true);
+        let mut v3 = vk::PhysicalDeviceVulkan13Features::default()
+            .subgroup_size_control(true)
+            .maintenance4(true)
+            .inline_uniform_block(true)
+            .private_data(true);
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
         let physical = instance.enumerate_physical_devices().unwrap()[0];
         let device = instance.create_device(physical, &info.push_next(&mut v2).push_next(&mut v3), None).unwrap();
@@ -106,7 +116,11 @@ impl Client {
     /// With its mapped words.
     pub unsafe fn buffer(&self, words: &[u32]) -> (vk::Buffer, *mut [u32]) {
         use vk::BufferUsageFlags as Use;
-        let usage = Use::STORAGE_BUFFER | Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::INDIRECT_BUFFER;
+        let usage = Use::STORAGE_BUFFER
+            | Use::TRANSFER_SRC
+            | Use::TRANSFER_DST
+            | Use::INDIRECT_BUFFER
+            | Use::UNIFORM_TEXEL_BUFFER;
         let buffer = make!(
             self,
             create_buffer,
@@ -136,6 +150,14 @@ impl Client {
         };
         let bindings: Vec<_> = (0..).zip(kinds).map(binding).collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).flags(flags);
+        self.layouts_of(info)
+    }
+
+    pub unsafe fn layouts_of(
+        &self,
+        info: vk::DescriptorSetLayoutCreateInfo,
+    ) -> (vk::DescriptorSetLayout, vk::PipelineLayout) {
+        let stage_flags = vk::ShaderStageFlags::COMPUTE;
         let (sets, ranges) = (
             [make!(self, create_descriptor_set_layout, destroy_descriptor_set_layout, info)],
             [vk::PushConstantRange { stage_flags, offset: 0, size: 4 }],
@@ -164,7 +186,10 @@ impl Client {
             vk::ShaderModuleCreateInfo::default().code(&words)
         );
         let stage = stage.stage(vk::ShaderStageFlags::COMPUTE).module(module).name(c"main");
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(layout)
+            .flags(vk::PipelineCreateFlags::DISPATCH_BASE);
         let pipeline = self.device.create_compute_pipelines(cache, &[info], None).map_err(|it| it.1)?[0];
         self.later(move |device| device.destroy_pipeline(pipeline, None));
         Ok(pipeline)

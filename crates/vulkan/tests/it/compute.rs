@@ -69,6 +69,38 @@ fn constants_sizes_and_offsets_reach_an_indirect_dispatch() {
 }
 
 #[test]
+fn a_dispatch_from_a_base_waits_for_an_event() {
+    let shader = "layout(binding = 0) buffer A { uint a[]; };
+        void main() { uvec3 at = gl_WorkGroupID; a[(at.z * 3 + at.y) * 3 + at.x] += gl_NumWorkGroups.x * 10 + gl_NumWorkGroups.y; }";
+    unsafe {
+        let client = Client::new();
+        let ((_, layout), device) =
+            (client.layouts(&[Kind::STORAGE_BUFFER], Flags::PUSH_DESCRIPTOR_KHR), &client.device);
+        let pipeline = client.pipeline(shader, layout, Default::default(), Default::default()).unwrap();
+        let (buffer, words) = client.buffer(&[0; 18]);
+        let [start, end] = [(); 2].map(|()| make!(client, create_event, destroy_event, vk::EventCreateInfo::default()));
+        device.set_event(start).unwrap();
+        client.run(|commands| {
+            let stage = vk::PipelineStageFlags::COMPUTE_SHADER;
+            device.cmd_wait_events(commands, &[start], vk::PipelineStageFlags::HOST, stage, &[], &[], &[]);
+            client.bind(commands, pipeline, layout, &[buffer]);
+            device.cmd_dispatch_base(commands, 2, 1, 1, 1, 2, 1);
+            device.cmd_set_event(commands, end, stage);
+        });
+        assert_eq!((&*words, device.get_event_status(end)), (&[&[0; 14][..], &[12, 0, 0, 12]].concat()[..], Ok(true)));
+
+        let slot = make!(
+            client,
+            create_private_data_slot,
+            destroy_private_data_slot,
+            vk::PrivateDataSlotCreateInfo::default()
+        );
+        device.set_private_data(start, slot, 5).unwrap();
+        assert_eq!([start, end].map(|event| device.get_private_data(event, slot)), [5, 0]);
+    }
+}
+
+#[test]
 fn what_cannot_be_done_fails_with_its_reason() {
     let shader = "#extension GL_ARB_shader_clock : require\n layout(binding = 0) buffer A { uvec2 a; }; void main() { a = clock2x32ARB(); }";
     unsafe {

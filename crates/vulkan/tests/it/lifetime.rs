@@ -76,7 +76,7 @@ fn the_checked_mode_stops_at_a_stray_access() {
     if std::env::var_os(IS_ALONE).is_none() {
         let errors =
             run_alone("lifetime::the_checked_mode_stops_at_a_stray_access", "".as_ref(), &["ABREAST_VULKAN_CHECK"]);
-        return assert!(errors.contains("out of bounds"), "{errors}");
+        return assert!(errors.contains("out of bounds") && !errors.contains("unchecked"), "{errors}");
     }
     unsafe {
         let client = Client::with_layers(&[]);
@@ -89,6 +89,12 @@ fn the_checked_mode_stops_at_a_stray_access() {
         };
         client.run(|commands| dispatch(commands, long));
         assert_eq!(*words, [7, 4]);
+        let (both, words) = client.buffer(&[2; 1001]);
+        client.run(|commands| {
+            client.bind(commands, pipeline, layout, &[both; 2]);
+            client.device.cmd_dispatch(commands, 1, 1, 1);
+        });
+        assert_eq!((&*words)[..3], [7, 9, 2]);
         let commands = [client.record(|commands| dispatch(commands, short)).unwrap()];
         client
             .device
@@ -97,6 +103,26 @@ fn the_checked_mode_stops_at_a_stray_access() {
         assert_eq!(client.device.queue_wait_idle(client.queue), Err(vk::Result::ERROR_DEVICE_LOST));
         assert!(client.take_messages().contains("out of bounds"));
     }
+}
+
+#[test]
+fn no_signal_gets_a_handler() {
+    if std::env::var_os(IS_ALONE).is_none() {
+        return drop(run_alone("lifetime::no_signal_gets_a_handler", "".as_ref(), &[]));
+    }
+    let caught = || {
+        std::fs::read_to_string("/proc/self/status")
+            .unwrap()
+            .lines()
+            .find(|it| it.starts_with("SigCgt"))
+            .unwrap()
+            .to_owned()
+    };
+    // The C library takes two signals with its first thread.
+    std::thread::spawn(|| ()).join().unwrap();
+    let before = caught();
+    unsafe { dispatch_with_cache(&Client::with_layers(&[]), &[]) };
+    assert_eq!(caught(), before);
 }
 
 fn resident_pages() -> usize {
@@ -116,7 +142,7 @@ fn submissions_and_devices_leave_memory_flat() {
     if std::env::var_os(IS_ALONE).is_none() {
         let profile =
             run_alone("lifetime::submissions_and_devices_leave_memory_flat", "".as_ref(), &["ABREAST_VULKAN_PROFILE"]);
-        return assert!(profile.contains(" 100000  main "), "{profile}");
+        return assert!(profile.contains(" 100000  "), "{profile}");
     }
     unsafe {
         let client = Client::with_layers(&[]);

@@ -5,5 +5,6 @@
 
 mod client;
 mod compute;
+mod descriptors;
 mod lifetime;
 mod transfer;

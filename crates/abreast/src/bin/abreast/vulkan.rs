@@ -10,7 +10,8 @@ use std::process::Command;
 use crate::outputs;
 use crate::report::Failure;
 
-const USAGE: &str = "usage: abreast vulkan [--check] [--profile] PROGRAM [ARGUMENT]..., or abreast vulkan --manifest";
+const USAGE: &str =
+    "usage: abreast vulkan [--check] [--profile] [--save FOLDER] PROGRAM [ARGUMENT]..., or abreast vulkan --manifest";
 
 /// The arguments after the program's name are its own, so the table of flags plays no part.
 pub fn execute(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure> {
@@ -20,8 +21,13 @@ pub fn execute(arguments: impl Iterator<Item = OsString>) -> Result<(), Failure>
             Some("--manifest") => {
                 return Ok(outputs::print(&[manifest()?.as_os_str().as_encoded_bytes(), b"\n"].concat())?);
             }
-            Some("--profile") => variables.push(("ABREAST_VULKAN_PROFILE", "1")),
-            Some("--check") => variables.push(("ABREAST_VULKAN_CHECK", "1")),
+            Some("--profile") => variables.push(("ABREAST_VULKAN_PROFILE", "1".into())),
+            Some("--check") => variables.push(("ABREAST_VULKAN_CHECK", "1".into())),
+            Some("--save") => {
+                // The program may change its folder.
+                let folder = std::path::absolute(arguments.next().ok_or(USAGE)?).map_err(|error| error.to_string())?;
+                variables.push(("ABREAST_VULKAN_SAVE", folder.into_os_string()));
+            }
             Some("--") => break,
             _ => return Err(format!("unknown option `{}`; {USAGE}", flag.display()).into()),
         }

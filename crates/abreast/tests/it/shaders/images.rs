@@ -17,13 +17,14 @@ impl Level<'_> {
             (Wrap::Repeat, at, side) => Some(at.rem_euclid(side)),
             (Wrap::Mirror, at, side) if at.div_euclid(side) % 2 == 0 => Some(at.rem_euclid(side)),
             (Wrap::Mirror, at, side) => Some(side - 1 - at.rem_euclid(side)),
+            (Wrap::MirrorOnce, at, side) => Some(if at < 0 { -1 - at } else { at }.min(side - 1)),
             (Wrap::Border, at, side) => (0..side).contains(&at).then_some(at),
         };
         let index = (0..3).rev().try_fold(0, |outer, axis| Some(outer * self.sides[axis] + wrapped(axis)?));
         index.map_or(0.0, |index| self.texels[index as usize])
     }
 
-    fn sample(&self, Sampler { filter, wrap, .. }: Sampler, coordinate: &[f32]) -> f32 {
+    fn sample(&self, Sampler { magnify: filter, wraps: [wrap, ..], .. }: Sampler, coordinate: &[f32]) -> f32 {
         let scaled = [0, 1, 2].map(|axis| coordinate[axis] * self.sides[axis] as f32);
         let corner = |corner: usize| {
             let position = [0, 1, 2].map(|axis| (scaled[axis] - 0.5).floor() + (corner >> axis & 1) as f32);
@@ -63,10 +64,14 @@ fn sampling_filters_wraps_and_chooses_a_level() {
         .insert("volume".into(), ResourceSettings { is_dynamic: true, ..Default::default() });
     let mut dynamic = load(&source, &options);
     let (linear, nearest) = (Filter::Linear, Filter::Nearest);
-    for (filter, wrap) in
-        [(linear, Wrap::Clamp), (linear, Wrap::Border), (nearest, Wrap::Repeat), (nearest, Wrap::Mirror)]
-    {
-        let (mut options, sampler) = (at_width(8), Sampler { filter, wrap, ..Default::default() });
+    for (filter, wrap) in [
+        (linear, Wrap::Clamp),
+        (linear, Wrap::Border),
+        (nearest, Wrap::Repeat),
+        (nearest, Wrap::Mirror),
+        (linear, Wrap::MirrorOnce),
+    ] {
+        let (mut options, sampler) = (at_width(8), Sampler::new(filter, wrap));
         let settings = ResourceSettings {
             format: "r32f".parse().ok(),
             levels: Some(2),

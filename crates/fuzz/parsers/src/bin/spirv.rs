@@ -10,7 +10,7 @@ use abreast_spirv::{Specialisation, Spirv};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| on_large_stack(|| {
     let (Ok(spirv), settings) = (Spirv::from_bytes(bytes), Settings::default()) else { return };
-    let specialisation = Specialisation { entry: None, constants: &settings.constants, width: 8 };
+    let specialisation = Specialisation { entry: None, constants: &settings.constants, width: 8, workgroup_count: None };
     let Ok(read) = abreast_spirv::read(&spirv, specialisation, 8, &mut SourceMap::default()) else { return };
     abreast_ir::verify(&read.shader.module).unwrap_or_else(|fault| panic!("{fault}"));
     let Ok(bindings) = Bindings::new(&read.shader, &read.declarations, &settings) else { return };

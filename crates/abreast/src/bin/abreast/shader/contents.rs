@@ -67,7 +67,7 @@ impl Number {
     /// The type of a format's channels, unless they are packed.
     fn of(format: Format) -> Option<Number> {
         let encoding = match format.encoding {
-            Encoding::Unorm => Encoding::Unsigned,
+            Encoding::Unorm | Encoding::Srgb => Encoding::Unsigned,
             Encoding::Snorm => Encoding::Signed,
             other => other,
         };
