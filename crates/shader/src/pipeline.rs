@@ -4,7 +4,7 @@ use abreast_base::{Diagnostic, Span};
 use abreast_interface::shader::Settings;
 use abreast_ir::pass::{Pass, Watcher};
 use abreast_ir::shader::{Shader, Stage};
-use abreast_ir::{Func, Mode, Module, Signature};
+use abreast_ir::{Func, Function, InstKind, Mode, Module, Signature, Unroll};
 use abreast_passes::Options;
 
 use crate::cooperation::is_cooperative;
@@ -70,6 +70,15 @@ fn always<T>(watcher: &mut dyn Watcher, pass: &Pass, module: &mut Module, work: 
     let result = work(module);
     watcher.end_stage(pass, module);
     result
+}
+
+/// Those that are left gain too little, and LLVM would obey them.
+fn drop_unroll_hints(function: &mut Function) {
+    for inst in function.all_insts() {
+        if let InstKind::Loop(hint @ Unroll::Fully) = &mut function[inst].kind {
+            *hint = Unroll::Never;
+        }
+    }
 }
 
 fn invocation(module: &Module) -> Func {
@@ -194,6 +203,7 @@ impl Prepared {
         entry::define(module, invocation, self.shader.stage, name);
         let options = Options { target: self.options.target.with_width(width), ..self.options };
         abreast_passes::optimise(module, &options, watcher);
+        module.functions.values_mut().for_each(drop_unroll_hints);
         watcher.end_stage(&WORKGROUPS, module);
         Ok(owned)
     }

@@ -42,7 +42,8 @@ pub fn choose(
         let cost = shader.at_width(width, name, watcher).map(|module| {
             let mut cost = estimate(&module, &target, occupancy);
             if width <= native && width <= 8 {
-                cost.per_invocation *= if cost.registers > target.register_count() { MANY_CHAINS } else { ONE_CHAIN };
+                cost.per_invocation *=
+                    if width == native && cost.registers > target.register_count() { MANY_CHAINS } else { ONE_CHAIN };
             }
             if best.as_ref().is_none_or(|&(_, least, _)| cost.per_invocation < least) {
                 best = Some((candidates.len(), cost.per_invocation, module));

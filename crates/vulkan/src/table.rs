@@ -143,7 +143,7 @@ fn of_device(name: &str) -> vk::PFN_vkVoidFunction {
         DeviceWaitIdle => 1 device::wait_idle,
         QueueSubmit => 4 queue::submit,
         QueueSubmit2 => 4 queue::submit2,
-        QueueBindSparse => 1 |_: Any| Result::<()>::Err(vk::Result::ERROR_FEATURE_NOT_PRESENT),
+        QueueBindSparse | QueuePresentKHR => 1 |_: Any| Result::<()>::Err(vk::Result::ERROR_FEATURE_NOT_PRESENT),
         GetDeviceGroupPeerMemoryFeatures => 5 memory::peer_features,
         QueueWaitIdle => 1 queue::wait_idle,
 
