@@ -42,7 +42,7 @@ lint: $(PYTHON_TOOLS)/bin/ruff
 $(PYTHON_TOOLS)/bin/ruff: Makefile
 	@scripts/setup test
 	python3 -m venv $(PYTHON_TOOLS)
-	$(PYTHON_TOOLS)/bin/pip install --quiet 'ruff==0.17.*' 'mypy==2.5.*' numpy maturin wgpu
+	$(PYTHON_TOOLS)/bin/pip install --quiet 'ruff==0.17.*' 'mypy==2.5.*' numpy wgpu
 	@touch $@
 
 demo: build
@@ -55,7 +55,8 @@ bench: build
 	benches/run.py $(ABREAST) $(if $(ISPC),--against $(ISPC) --tuned avx2 --chart target/speed-up.svg)
 
 wheel: $(PYTHON_TOOLS)/bin/ruff
-	$(PYTHON_TOOLS)/bin/maturin build --release --locked --strip --auditwheel skip -m crates/python/Cargo.toml
+	$(PYTHON_TOOLS)/bin/pip install --quiet maturin wheel auditwheel ziglang
+	PATH="$(CURDIR)/$(PYTHON_TOOLS)/bin:$$PATH" scripts/wheel/build
 
 dist: build
 	cargo rustc --release --locked -p abreast-runtime --crate-type staticlib
