@@ -27,7 +27,7 @@ test: $(PYTHON_TOOLS)/bin/ruff
 	cargo build --workspace --locked
 	rm -rf target/python && mkdir target/python && cp -R crates/python/abreast target/python/
 	cp target/debug/libabreast_python.so target/python/abreast/_native.so
-	PYTHONPATH=target/python $(PYTHON_TOOLS)/bin/python -m unittest discover crates/python/tests
+		ABREAST_CACHE= PYTHONPATH=target/python $(PYTHON_TOOLS)/bin/python -m unittest discover crates/python/tests
 	target/debug/abreast vulkan vulkaninfo --summary | grep 'deviceName.*abreast'
 	ABREAST_CACHE= target/debug/abreast vulkan $(PYTHON_TOOLS)/bin/python crates/vulkan/tests/wgpu_compute.py
 
@@ -37,7 +37,7 @@ lint: $(PYTHON_TOOLS)/bin/ruff
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	$(PYTHON_TOOLS)/bin/ruff format --check $(PYTHON_FILES)
 	$(PYTHON_TOOLS)/bin/ruff check $(PYTHON_FILES)
-	$(PYTHON_TOOLS)/bin/mypy --strict $(filter-out benches/shaders/% crates/vulkan/tests/%,$(PYTHON_FILES))
+	$(PYTHON_TOOLS)/bin/mypy --strict $(filter-out benches/shaders/% benches/python/% crates/vulkan/tests/%,$(PYTHON_FILES))
 
 $(PYTHON_TOOLS)/bin/ruff: Makefile
 	@scripts/setup test

@@ -11,15 +11,20 @@
 //! ```
 //!
 //! This runs an installed compiler: the one that the variable `ABREAST` names, or else `abreast` on the `PATH`.
+//! A crate may also carry [prebuilt](Build::prebuilt) objects, and then its users need no compiler.
 //! Neither the build script nor the finished program links LLVM. A crate whose kernels `launch` tasks also needs
 //! `use abreast_runtime as _;`, and the bindings of a shader call that crate.
 
 #![warn(missing_docs)]
 
+mod prebuilt;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs};
+
+use prebuilt::Prebuilt;
 
 const SHADER_EXTENSIONS: [&str; 5] = ["spv", "comp", "frag", "glsl", "wgsl"];
 
@@ -29,6 +34,8 @@ pub struct Build {
     files: Vec<PathBuf>,
     targets: Vec<String>,
     flags: Vec<OsString>,
+    is_raw_only: bool,
+    prebuilt: Option<PathBuf>,
 }
 
 /// Why a build failed.
@@ -78,6 +85,20 @@ impl Build {
         self
     }
 
+    /// Whether each ISPC file gets the module `checked` of safe functions, as it does unless this says otherwise.
+    /// Without it the code is smaller, compiles sooner, and needs no `std`.
+    pub fn checked(&mut self, is_wanted: bool) -> &mut Build {
+        self.is_raw_only = !is_wanted;
+        self
+    }
+
+    /// Takes the objects and the bindings from a folder of the crate, if it has them for cargo's target and for these
+    /// sources and flags. A build with the variable `ABREAST_PREBUILD` set compiles them, and puts them there.
+    pub fn prebuilt(&mut self, folder: impl AsRef<Path>) -> &mut Build {
+        self.prebuilt = Some(folder.as_ref().to_owned());
+        self
+    }
+
     /// Compiles the files to the library `name`, and writes their bindings to `$OUT_DIR/name.rs`.
     /// On failure, prints why and ends the build script.
     pub fn compile(&self, name: &str) {
@@ -90,6 +111,7 @@ impl Build {
     /// As [`Build::compile`], but returns the failure.
     pub fn try_compile(&self, name: &str) -> Result<(), Error> {
         println!("cargo::rerun-if-env-changed=ABREAST");
+        println!("cargo::rerun-if-env-changed={}", prebuilt::VARIABLE);
         let folder = PathBuf::from(cargo_variable("OUT_DIR")?);
         let (mut library, mut bindings) = (cc::Build::new(), String::new());
         for (index, file) in self.files.iter().enumerate() {
@@ -101,8 +123,7 @@ impl Build {
         // Where two crates still define one symbol, such as a global variable's, the linker must not just take the first.
         library.link_lib_modifier("+whole-archive");
         library.try_compile(name).map_err(|error| Error(error.to_string()))?;
-        let path = folder.join(format!("{name}.rs"));
-        fs::write(&path, bindings).map_err(|error| Error(format!("cannot write `{}`: {error}", path.display())))
+        write(&folder.join(format!("{name}.rs")), bindings)
     }
 
     /// Returns the file's bindings.
@@ -119,32 +140,50 @@ impl Build {
             command.arg("--distinct-descriptors");
         } else {
             command.arg(format!("--symbol-prefix=ispc_{}_", unique(library)));
+            command.args((!self.is_raw_only).then_some("--checked-functions"));
         }
-        command.args(&self.flags);
-        command.arg(file).arg("-o").arg(object).arg("-MMM").arg(&depfile).arg("--rust-bindings").arg(&bindings);
-        let output = command.output().map_err(|error| {
-            let program = command.get_program().display();
-            Error(format!("cannot run `{program}`: {error}; install abreast, or set ABREAST to its path"))
-        })?;
-        let messages = String::from_utf8_lossy(&output.stderr);
-        if !output.status.success() {
-            return Err(Error(format!("{messages}cannot compile `{}`", file.display())));
+        command.args(&self.flags).arg(file);
+        let prebuilt = self.prebuilt.as_ref().map(|folder| Prebuilt::new(folder, object, &command)).transpose()?;
+        let is_prebuilding = prebuilt.is_some() && env::var_os(prebuilt::VARIABLE).is_some();
+        let mut sources = prebuilt.as_ref().filter(|_| !is_prebuilding).and_then(|it| it.restore(object));
+        if sources.is_none() {
+            // What is published holds no paths of the machine that built it.
+            command.args(env::var("DEBUG").is_ok_and(|debug| debug != "false" && !is_prebuilding).then_some("-g"));
+            command.arg("-o").arg(object).arg("-MMM").arg(&depfile).arg("--rust-bindings").arg(&bindings);
+            run(command, file)
+                .map_err(|error| prebuilt.as_ref().map_or(Error(error.0.clone()), |it| it.explain(&error)))?;
+            sources = Some(read(&depfile)?.lines().map(String::from).collect());
         }
-        messages.lines().filter(|line| !line.is_empty()).for_each(|line| println!("cargo::warning={line}"));
-        read(&depfile)?.lines().for_each(|path| println!("cargo::rerun-if-changed={path}"));
+        let sources = sources.unwrap_or_default();
+        sources.iter().for_each(|path| println!("cargo::rerun-if-changed={path}"));
+        prebuilt.filter(|_| is_prebuilding).map(|it| it.store(object, &sources)).transpose()?;
         read(&bindings)
     }
 
     fn command(&self) -> Result<Command, Error> {
         let (arch, os) = (cargo_variable("CARGO_CFG_TARGET_ARCH")?, cargo_variable("CARGO_CFG_TARGET_OS")?);
-        let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+        // Prebuilt code serves every user of a target.
+        let features =
+            env::var("CARGO_CFG_TARGET_FEATURE").ok().filter(|_| self.prebuilt.is_none()).unwrap_or_default();
         let targets = if self.targets.is_empty() { default_targets(&arch, &features) } else { self.targets.join(",") };
         let mut command = Command::new(env::var_os("ABREAST").unwrap_or("abreast".into()));
         command.args(["--pic", "--single-object", "--arch", &arch.replace('_', "-"), "--target-os", &os]);
         command.args(["--target", &targets]);
-        command.args(env::var("DEBUG").is_ok_and(|debug| debug != "false").then_some("-g"));
         Ok(command)
     }
+}
+
+fn run(mut command: Command, file: &Path) -> Result<(), Error> {
+    let output = command.output().map_err(|error| {
+        let program = command.get_program().display();
+        Error(format!("cannot run `{program}`: {error}; install abreast, or set ABREAST to its path"))
+    })?;
+    let messages = String::from_utf8_lossy(&output.stderr);
+    if !output.status.success() {
+        return Err(Error(format!("{messages}cannot compile `{}`", file.display())));
+    }
+    messages.lines().filter(|line| !line.is_empty()).for_each(|line| println!("cargo::warning={line}"));
+    Ok(())
 }
 
 /// Leaves out the instruction sets below those that the Rust code already takes for granted.
@@ -169,6 +208,10 @@ fn module_name(file: &Path) -> String {
 
 fn cargo_variable(name: &str) -> Result<String, Error> {
     env::var(name).map_err(|error| Error(format!("{name}: {error}; abreast-build is for build scripts")))
+}
+
+fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    fs::write(path, contents).map_err(|error| Error(format!("cannot write `{}`: {error}", path.display())))
 }
 
 fn read(path: &Path) -> Result<String, Error> {

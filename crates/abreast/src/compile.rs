@@ -116,7 +116,7 @@ fn header(jobs: &[Job], units: &[Unit], file: &Path) -> String {
 #[cfg_attr(not(feature = "shaders"), allow(unused_variables))]
 fn rust_bindings(options: &Options, units: &[Unit]) -> String {
     match &units[0].exports {
-        Exports::Functions(_) => rust::bindings(&pipeline::interfaces(units)),
+        Exports::Functions(_) => rust::bindings(&pipeline::interfaces(units), abreast_runtime::CHECKED_SOURCE),
         #[cfg(feature = "shaders")]
         Exports::Shader(interface, _) if is_dynamic(interface) => {
             "compile_error!(\"no bindings describe a dynamic resource\");\n".into()

@@ -26,6 +26,8 @@ pub(crate) struct Job<'a> {
     pub report: Report,
     /// The passes after which the module is wanted, each with the module once it has run.
     pub kept: FxHashMap<String, Option<Module>>,
+    /// For a module that has entries.
+    pub exits: Option<abreast_guard::Exits>,
     step_start: Instant,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Job<'a> {
             own_text_end: 0,
             report: Report::default(),
             kept: FxHashMap::default(),
+            exits: None,
             step_start: Instant::now(),
         }
     }

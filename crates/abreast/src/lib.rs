@@ -23,8 +23,11 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod command_line;
 mod compile;
 mod diagnostic;
+mod entries;
 mod explain;
 mod interpret;
 mod ispc;
@@ -53,7 +56,7 @@ pub use explain::explain;
 pub use interpret::{Interpretation, interpret};
 pub use link::link;
 pub use load::{Program, load};
-pub use options::{Emit, Options, Warnings};
+pub use options::{Emit, Entries, Options, Warnings};
 pub use passes::{pass_list, pass_names};
 pub use report::Report;
 pub use source::Source;

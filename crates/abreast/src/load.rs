@@ -6,12 +6,12 @@ use abreast_base::Span;
 use abreast_interface::Interface;
 use abreast_ir::{Linkage, Module};
 use abreast_ispc::Compiled;
-use abreast_jit::{Address, Export, Jit};
+use abreast_jit::{Address, Export, Jit, cache};
 
 use crate::job::{Job, report};
 use crate::pipeline::{ispc_front_end, lower};
 use crate::threads::for_one_target;
-use crate::{Error, Options, Report, Source};
+use crate::{Error, Options, Report, Source, entries};
 
 /// Compiled code in memory. Its tasks run on rayon's thread pool, and `print` writes to C's standard output.
 pub struct Program {
@@ -39,9 +39,9 @@ pub struct Program {
 pub fn load(source: &Source, options: &Options) -> Result<Program, Error> {
     let (job, (jit, interface)) = for_one_target(source, options, |job| {
         require_host(job)?;
-        let Compiled { mut module, interface } = ispc_front_end(job)?;
-        lower(job, &mut module)?;
-        Some((jit(job, &module)?, interface))
+        let Compiled { mut module, mut interface } = ispc_front_end(job)?;
+        entries::add(job, &mut module, &mut interface);
+        Some((jit(job, module, lower)?, interface))
     })?;
     Ok(Program { report: report([&job])?, jit, interface, colour: options.colour })
 }
@@ -52,9 +52,9 @@ impl Program {
         self.jit.address(name).map(|address| address.as_ptr().cast())
     }
 
-    /// The exported functions, their addresses and their types as NumPy's, in the JSON that the Python package reads.
+    /// The exported functions and their types as NumPy's, in the JSON that the Python package reads.
     pub fn numpy_interface(&self) -> String {
-        abreast_interface::numpy::program(&self.interface, |symbol| self.address(symbol).map(|it| it.addr()))
+        abreast_interface::numpy::program(&self.interface)
     }
 
     /// Calls `export void NAME()`. Fails if there is no such function with that signature.
@@ -75,9 +75,13 @@ pub(crate) fn require_host(job: &mut Job) -> Option<()> {
     target.runs_on_host().then_some(())
 }
 
-/// Loads a module in gang form, linked with the task system.
+/// Loads a module, linked with the task system. `lower` takes it to legal gang form, unless the cache has the code.
 #[allow(unsafe_code, reason = "loaded code is foreign")]
-pub(crate) fn jit(job: &mut Job, module: &Module) -> Option<Jit> {
+pub(crate) fn jit(
+    job: &mut Job,
+    mut module: Module,
+    lower: impl FnOnce(&mut Job, &mut Module) -> Option<()>,
+) -> Option<Jit> {
     require_host(job)?;
     let task_system = [
         ("ISPCAlloc", Address::of(abreast_runtime::ISPCAlloc as *const ())),
@@ -85,14 +89,26 @@ pub(crate) fn jit(job: &mut Job, module: &Module) -> Option<Jit> {
         ("ISPCSync", Address::of(abreast_runtime::ISPCSync as *const ())),
     ];
     let is_provided = |symbol: &str| task_system.iter().any(|it| it.0 == symbol) || abreast_jit::is_in_process(symbol);
-    let jit =
-        abreast_llvm::compile_for_loading(job.unit(module), &job.code_options(), is_provided).and_then(|object| {
-            // SAFETY: the object is made of the module, for a target that this machine runs.
-            unsafe { Jit::load(&object, exports(module), &task_system) }.map_err(|problem| {
-                abreast_base::Diagnostic::error(Span::NONE, format!("cannot load the code: {}", problem.trim_end()))
-            })
-        });
-    job.end_llvm(jit)
+    let (exports, options) = (exports(&module), job.options);
+    // Lines are no part of the module's text.
+    let is_cached = options.cache && options.code.debug_info.is_none();
+    let key = is_cached.then(|| cache::key(&format!("{:?} {options:?} {module}", job.target)));
+
+    let compile = || {
+        lower(job, &mut module)?;
+
+        let object = abreast_llvm::compile_for_loading(job.unit(&module), &job.code_options(), is_provided);
+        job.end_llvm(object)
+    };
+    let object = match key {
+        Some(key) => cache::get_or_make(key, || compile().ok_or(())).ok()?,
+        None => compile()?,
+    };
+
+    // SAFETY: the object is made of the module, for a target that this machine runs.
+    let jit = unsafe { Jit::load(&object, exports, &task_system) };
+    jit.map_err(|problem| job.diagnostics.error(Span::NONE, format!("cannot load the code: {}", problem.trim_end())))
+        .ok()
 }
 
 fn exports(module: &Module) -> Vec<Export> {

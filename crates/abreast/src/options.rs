@@ -54,6 +54,10 @@ pub struct Options {
     /// Starts the symbols of an ISPC program's functions, but for those that are `extern "C"`. The header and the Rust
     /// bindings still give each its plain name.
     pub symbol_prefix: String,
+    /// How the host calls the exported functions of an ISPC program.
+    pub entries: Entries,
+    /// Keeps the code that is loaded into this process on disk, in the folder that `ABREAST_CACHE` names or the usual one.
+    pub cache: bool,
     /// On 64-bit Windows, gives exported functions the convention `__vectorcall`.
     pub vectorcall: bool,
     /// The alignment of memory from `new`, in bytes.
@@ -76,6 +80,23 @@ pub struct Options {
     /// What only shaders have.
     #[cfg(feature = "shaders")]
     pub shader: crate::shader::Options,
+}
+
+/// The ways into an exported function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Entries {
+    /// As a function of C.
+    #[default]
+    C,
+    /// That, and a version that checks its accesses, which the Rust bindings offer as a safe function.
+    CAndChecked,
+    /// Only that version, for the Python package.
+    #[doc(hidden)]
+    Checked,
+    /// One that takes its arguments in the same way, and checks nothing.
+    #[doc(hidden)]
+    Unchecked,
 }
 
 /// The forms of output.

@@ -13,7 +13,9 @@ fn registry() -> impl Iterator<Item = &'static Pass> {
     let [of_shaders, last] = [abreast_shader::PASSES, abreast_shader::heap::PASSES];
     #[cfg(not(feature = "shaders"))]
     let [of_shaders, last] = [&[][..]; 2];
-    [&[FRONT_END], of_shaders, abreast_passes::PASSES, abreast_legalise::PASSES, last].into_iter().flatten()
+    [&[FRONT_END], crate::entries::PASSES, of_shaders, abreast_passes::PASSES, abreast_legalise::PASSES, last]
+        .into_iter()
+        .flatten()
 }
 
 pub(crate) fn find(name: &str) -> Option<&'static Pass> {

@@ -8,7 +8,7 @@ use abreast_ir::{Form, Module};
 use crate::job::Job;
 use crate::passes::{FRONT_END, find};
 use crate::slow_accesses::warn_of_slow_accesses;
-use crate::{Emit, ispc, width};
+use crate::{Emit, entries, ispc, width};
 
 /// A program on its way through the passes.
 pub struct Unit {
@@ -49,7 +49,10 @@ pub fn back_end(job: &mut Job, Unit { module, exports }: &mut Unit) -> Option<Ve
         return Some(Vec::new());
     }
     match exports {
-        Exports::Functions(_) => lower(job, module)?,
+        Exports::Functions(interface) => {
+            entries::add(job, module, interface);
+            lower(job, module)?
+        }
         #[cfg(feature = "shaders")]
         Exports::Shader(_, name) => lower_shader(job, module, name)?,
     }
@@ -111,6 +114,7 @@ pub fn lower(job: &mut Job, module: &mut Module) -> Option<()> {
     if module.form == Form::Lane {
         abreast_passes::compile(module, &options, job);
         warn_of_slow_accesses(job, module);
+        job.exits.iter().for_each(|exits| exits.finish(module));
     }
     abreast_legalise::legalise(module, &options.target, &legalise_options, job);
     Some(())

@@ -7,6 +7,8 @@ pub struct Interface {
     pub functions: Vec<Function>,
     /// Those marked `extern "C"`, which the header leaves out.
     pub c_functions: Vec<Function>,
+    /// Those that take and give only varying numbers, here as the types of one lane.
+    pub elementwise: Vec<Function>,
     /// Those of a shader, in the order of their descriptors.
     pub bindings: Vec<Binding>,
     /// Each comes after those that it holds by value.
@@ -24,6 +26,10 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub result: Type,
     pub is_vectorcall: bool,
+    /// The symbol of the version that takes its arguments in an array, or after "it" why there can be none.
+    pub entry: Option<Result<String, String>>,
+    /// What stands above it in the source, if it has an entry.
+    pub comment: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,6 +108,15 @@ impl Type {
             Type::Array(element, _) => element.is_const(),
             _ => matches!(self, Type::Const(_)),
         }
+    }
+
+    pub(crate) fn unqualified(&self) -> &Type {
+        if let Type::Const(inner) = self { inner } else { self }
+    }
+
+    /// Whether a result of this type is written through a pointer.
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self.unqualified(), Type::Struct(_) | Type::Vector(_))
     }
 
     /// Without its arrays and qualifiers.

@@ -6,11 +6,14 @@ use serde_json::{Value, json};
 use crate::shader::{self, ResourceKind};
 use crate::{Binding, Function, Interface, Scalar, Struct, Type, layout};
 
-/// The functions that have an `address`, by their symbols, and the types of an ISPC program.
-pub fn program(interface: &Interface, address: impl Fn(&str) -> Option<usize>) -> String {
-    let defined = interface.functions.iter().filter_map(|it| Some(function(it, address(&it.symbol)?, interface)));
+/// The functions that have entries, and the types of an ISPC program.
+pub fn program(interface: &Interface) -> String {
+    let describe = |it| function(it, interface);
+    let functions: Value = interface.functions.iter().filter(|it| it.entry.is_some()).map(describe).collect();
+    let elementwise: Value = interface.elementwise.iter().map(describe).collect();
     let constants: Value = interface.enums.iter().flat_map(|it| it.enumerators.iter().cloned()).collect();
-    json!({"functions": defined.collect::<Value>(), "structs": structs(interface), "constants": constants}).to_string()
+    json!({"functions": functions, "elementwise": elementwise, "structs": structs(interface), "constants": constants})
+        .to_string()
 }
 
 /// The resources of a shader but its samplers, and their types.
@@ -47,9 +50,9 @@ fn resource(Binding { name, resource, contents }: &Binding, interface: &Interfac
     description
 }
 
-fn function(function: &Function, address: usize, interface: &Interface) -> Value {
+fn function(function: &Function, interface: &Interface) -> Value {
     let parameters = function.parameters.iter().enumerate().map(|(index, parameter)| {
-        let (passing, ty) = match unqualified(&parameter.ty) {
+        let (passing, ty) = match parameter.ty.unqualified() {
             Type::Pointer(to) | Type::Reference(to) | Type::Array(to, _) => {
                 (if to.is_const() { "read" } else { "write" }, &**to)
             }
@@ -59,11 +62,16 @@ fn function(function: &Function, address: usize, interface: &Interface) -> Value
         json!({"name": name, "passing": passing, "dtype": dtype(ty, interface), "alignment": interface.alignment(ty)})
     });
     let result = dtype(&function.result, interface);
-    json!({"name": function.name, "address": address, "parameters": parameters.collect::<Value>(), "result": result})
-}
-
-fn unqualified(ty: &Type) -> &Type {
-    if let Type::Const(inner) = ty { inner } else { ty }
+    let (entry, refusal) = function.entry.clone().map_or((None, None), |it| (it.clone().ok(), it.err()));
+    json!({
+        "name": function.name,
+        "comment": function.comment,
+        "entry": entry,
+        "refusal": refusal,
+        "parameters": parameters.collect::<Value>(),
+        "result": result,
+        "result_alignment": interface.alignment(&function.result),
+    })
 }
 
 /// The name of a scalar type, `[element, length]`, or the fields of a record; null where the layout is unknown.

@@ -20,6 +20,12 @@ pub(crate) fn passes_float16(function: &tree::Function) -> bool {
     types.any(|ty| ty.holds(&|part| part.scalar() == Some(Scalar::Float16)))
 }
 
+fn is_elementwise(function: &tree::Function) -> bool {
+    let mut types = function.signature.parameters.iter().chain([&function.signature.result]);
+    let is_callable = function.is_defined && !function.traits.is_common && !function.parameters.is_empty();
+    is_callable && types.all(|ty| ty.is_varying() && matches!(ty.kind, Kind::Scalar(_)))
+}
+
 pub(crate) fn describe(program: &Program, options: &Options) -> Interface {
     let mut describer = Describer {
         program,
@@ -35,6 +41,11 @@ pub(crate) fn describe(program: &Program, options: &Options) -> Interface {
             let described = describer.function(function, options);
             let Interface { functions, c_functions, .. } = &mut describer.interface;
             if function.traits.is_export { functions } else { c_functions }.push(described);
+        } else if is_elementwise(function) {
+            describer.is_in_signature = true;
+            let described = describer.function(function, options);
+            describer.interface.elementwise.push(described);
+            describer.is_in_signature = false;
         }
     }
     for ty in &program.exported_types {
@@ -74,6 +85,8 @@ impl Describer<'_> {
             parameters: parameters.collect(),
             result: self.host_type(&function.signature.result),
             is_vectorcall: options.vectorcall,
+            entry: None,
+            comment: String::new(),
         }
     }
 

@@ -4,6 +4,7 @@
 
 #![allow(unsafe_code, reason = "LLVM's linker and the code that it loads are foreign")]
 
+pub mod cache;
 mod fork;
 mod linker;
 mod workgroups;

@@ -1,44 +1,23 @@
-"""Compiles ISPC programs and Vulkan shaders to native SIMD code, and calls them on NumPy arrays without a copy."""
+"""Compiles ISPC programs and Vulkan shaders to native SIMD code, and calls them on arrays without a copy."""
 
-import json
 import os
 import re
+import threading
 import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-import numpy as np
-
-from ._arrays import to_dtype
+from ._explanation import Explanation
 from ._function import Function
-from ._native import CompileError, NativeShader, Program
+from ._module import Module, Request
+from ._native import CompileError, set_main_thread
 from ._shader import Shader
 
-__all__ = ["CompileError", "Function", "Module", "Shader", "compile"]
+__all__ = ["CompileError", "Explanation", "Function", "Module", "Shader", "compile"]
 
-_SHADER_EXTENSIONS = {".comp", ".frag", ".glsl", ".spv", ".wgsl"}
-
-
-class Module:
-    """A compiled program. Each exported function, or the entry point of a shader, is an attribute."""
-
-    def __init__(self, functions: Mapping[str, Function | Shader], interface: dict[str, Any]) -> None:
-        self._functions = functions
-        #: The dtype of each struct that the exported functions or the buffers name.
-        self.dtypes: dict[str, np.dtype[Any]] = {name: to_dtype(it) for name, it in interface["structs"].items()}
-        #: The enumerators of the enums that the exported functions name.
-        self.constants: dict[str, int] = interface.get("constants", {})
-
-    def __getattr__(self, name: str) -> Any:
-        """A `Function` or a `Shader`."""
-        functions: Mapping[str, Function | Shader] = self.__dict__.get("_functions", {})
-        if name not in functions:
-            raise AttributeError(f"the program exports no `{name}`, only: {', '.join(functions)}")
-        return functions[name]
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._functions]
+set_main_thread(threading.main_thread().ident or 0)
+os.register_at_fork(after_in_child=lambda: set_main_thread(threading.get_ident()))
 
 
 def compile(
@@ -48,7 +27,11 @@ def compile(
     target: str = "host",
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[str | os.PathLike[str]] = (),
+    flags: Iterable[str] = (),
     width: int | None = None,
+    checked: bool = True,
+    cache: bool = True,
+    explain: bool = False,
     entry_point: str | None = None,
     constants: Mapping[str | int, object] | None = None,
     formats: Mapping[str, str] | None = None,
@@ -57,7 +40,9 @@ def compile(
 ) -> Module:
     """Compiles text, the bytes of SPIR-V or the file at a `Path` into memory. Raises `CompileError`.
 
-    `width` and the keywords after it are for shaders.
+    `flags` are those of the command line, and `width` is the number of lanes. With `checked=False` the code is trusted
+    to stay within its arrays. `cache` keeps the code on disk, and `explain` shows what each line costs.
+    `entry_point` and the keywords after it are for shaders.
     """
     if isinstance(source, os.PathLike):
         name, text = os.fspath(source) + (f".{language}" if language else ""), Path(source).read_bytes()
@@ -65,34 +50,29 @@ def compile(
         language = language or _language_of(source)
         name = "<string>" if language == "ispc" else f"<string>.{language}"
         text = source.encode() if isinstance(source, str) else source
-    request = {
-        "name": name,
-        "text": text,
-        "target": target,
-        "defines": [(macro, str(body)) for macro, body in (defines or {}).items()],
-        "include_dirs": [os.fspath(folder) for folder in include_dirs],
+    for_shaders = {
+        "entry_point": [f"--entry-point={entry_point}"] if entry_point else [],
+        "constants": [f"--spec={key}={str(value).lower()}" for key, value in (constants or {}).items()],
+        "formats": [f"--format={key}={value}" for key, value in (formats or {}).items()],
+        "samplers": [f"--sampler={key}={value}" for key, value in (samplers or {}).items()],
+        "descriptors": [f"--descriptors={key}={value}" for key, value in (descriptors or {}).items()],
     }
-    choices = {
-        "width": width,
-        "entry_point": entry_point,
-        "constants": {str(key): str(value).lower() for key, value in (constants or {}).items()},
-        "formats": dict(formats or {}),
-        "samplers": dict(samplers or {}),
-        "descriptors": dict(descriptors or {}),
-    }
-    native: Program | NativeShader
-    if Path(name).suffix.lower() in _SHADER_EXTENSIONS:
-        native = NativeShader(request, choices)
-    elif given := [keyword for keyword, value in choices.items() if value]:
+    all_flags = (
+        f"--target={target}",
+        *(f"-D{macro}={body}" for macro, body in (defines or {}).items()),
+        *(flag for group in for_shaders.values() for flag in group),
+        *(flags.split() if isinstance(flags, str) else flags),
+    )
+    folders = tuple(map(os.fspath, include_dirs))
+    request = Request(name, text, all_flags, folders, width, checked, cache, entry_point or "main")
+    if not request.is_shader and (given := [keyword for keyword, group in for_shaders.items() if group]):
         raise TypeError(f"`{given[0]}` is for shaders")
-    else:
-        native = Program(request)
-    for warning in native.warnings():
+    module = Module(request)
+    for warning in module._warnings:
         warnings.warn(warning, stacklevel=2)
-    interface = json.loads(native.interface())
-    if isinstance(native, NativeShader):
-        return Module({entry_point or "main": Shader(native, interface)}, interface)
-    return Module({entry["name"]: Function(native, entry) for entry in interface["functions"]}, interface)
+    if explain:
+        Module.explain(module).show()
+    return module
 
 
 def _language_of(source: str | bytes) -> Literal["ispc", "comp", "wgsl", "spv"]:

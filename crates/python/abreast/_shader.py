@@ -1,16 +1,23 @@
 """Runs of shaders, with their resources checked."""
 
+import inspect
+import keyword
 import operator
 from collections.abc import Mapping, Sequence
-from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ._arrays import address_of, to_dtype
-from ._native import NativeShader
+from ._arrays import aligned_zeros, as_array, contiguous_copy, elements, to_dtype
+from ._native import Elements, NativeShader
 
-_Memory = tuple[int, int, list[int] | None]
+if TYPE_CHECKING:
+    from ._module import Request
+
+_Memory = tuple[int, int, bool, tuple[int, ...] | None]
+# What must outlive a call, each with the array that it is to be copied back to.
+_Held = list[tuple[NDArray[Any], NDArray[Any] | None]]
 
 
 class _Resource:
@@ -21,81 +28,115 @@ class _Resource:
         self.is_written: bool = description["is_written"]
         self.scalar = np.dtype(description["scalar"]) if description["scalar"] else None
         self.dtype = to_dtype(description["dtype"]) if description.get("dtype") else None
-        self.alignment: int = description.get("alignment", 1)
+        self.alignment: int = description.get("alignment", self.scalar.itemsize if self.scalar else 1)
         self.least_bytes: int = description.get("least_bytes", 0)
         self.dimensions: int = description.get("dimensions", 0)
         self.channels: int = description.get("channels", 0)
+        self.members = set(self.dtype.names) if self.dtype is not None and self.dtype.names else None
+        # A block of one kind of number may also come as a plain array of them.
+        dtypes = [it for it in (self.scalar, self.dtype) if it is not None]
+        self.forms: list[Elements] = [elements(it, self.alignment) for it in dtypes or [None]]
 
-    def arrays(self, argument: Any) -> list[Any]:
+    def memories(self, argument: Any, held: _Held) -> list[_Memory]:
         if argument is None:
             return []
         if self.length is None:
-            return [self._record(argument) if isinstance(argument, Mapping) else argument]
+            return [self.memory(argument, held)]
         if not isinstance(argument, Sequence) or len(argument) > self.length:
             raise TypeError(f"`{self.name}` takes a list of up to {self.length} arrays")
-        return list(argument)
+        return [self.memory(it, held) for it in argument]
 
-    def _record(self, members: Mapping[str, Any]) -> Any:
-        if self.dtype is None or self.dtype.names is None or self.is_written:
+    def memory(self, array: Any, held: _Held) -> _Memory:
+        view = self.forms[0].view(array) or self.forms[-1].view(array)
+        if view is None:
+            return self.memory(self._convert(array, held), held)
+        address, size, is_writeable = view
+        if self.is_written and not is_writeable:
+            raise ValueError(f"`{self.name}` is read-only, and the code may write it")
+        if size < self.least_bytes:
+            raise ValueError(f"`{self.name}` takes at least {self.least_bytes} bytes, not {size}")
+        return address, size, self.is_written, self._sides(array.shape) if self.dimensions else None
+
+    def _convert(self, argument: Any, held: _Held) -> NDArray[Any]:
+        if isinstance(argument, dict | Mapping):
+            array = self._record(argument)
+        else:
+            array = as_array(self.name, argument, None)
+            is_plain = self.dtype is None or (self.scalar is not None and array.dtype == self.scalar)
+            array = as_array(self.name, array, self.scalar if is_plain else self.dtype)
+        if self.forms[-1].view(array) or self.forms[0].view(array):
+            held.append((array, None))
+        else:
+            held.append((contiguous_copy(array, self.alignment), array if self.is_written else None))
+        return held[-1][0]
+
+    def _record(self, members: Mapping[str, Any]) -> NDArray[Any]:
+        if self.dtype is None or self.members is None or self.is_written:
             raise TypeError(f"`{self.name}` takes a NumPy array; only a block that is read takes a mapping")
-        if members.keys() != set(self.dtype.names):
-            raise TypeError(f"`{self.name}` has the members {', '.join(self.dtype.names)}")
-        record = np.zeros((), self.dtype)
+        if members.keys() != self.members:
+            raise TypeError(f"`{self.name}` has the members {', '.join(self.dtype.names or ())}")
+        record = np.zeros((), self.dtype) if self.alignment <= 16 else aligned_zeros((), self.dtype, self.alignment)
         for name, value in members.items():
             record[name] = value
         return record
 
-    def memory(self, array: Any) -> _Memory:
-        if self.dimensions:
-            return image_memory(self.name, array, self.scalar, self.dimensions, self.channels, self.is_written)
-        # A block of one kind of number may also come as a plain array of them.
-        is_plain = self.dtype is None or (self.scalar is not None and getattr(array, "dtype", None) == self.scalar)
-        address = address_of(self.name, array, self.scalar if is_plain else self.dtype, self.alignment, self.is_written)
-        if array.nbytes < self.least_bytes:
-            raise ValueError(f"`{self.name}` takes at least {self.least_bytes} bytes, not {array.nbytes}")
-        return address, array.nbytes, None
+    def _sides(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if shape[self.dimensions :] != (self.channels,) and (self.channels, len(shape)) != (1, self.dimensions):
+            axes = ", ".join(["depth", "height", "width"][-self.dimensions :])
+            raise ValueError(f"the shape of `{self.name}` must be ({axes}, {self.channels}), and is {shape}")
+        return (*reversed(shape[: self.dimensions]), 1, 1)[:3]
 
 
-def image_memory(name: str, array: Any, dtype: Any, dimensions: int, channels: int, is_written: bool) -> _Memory:
-    address = address_of(name, array, dtype, 1, is_written)
-    if array.shape[dimensions:] != (channels,) and (channels, array.ndim) != (1, dimensions):
-        axes = ", ".join(["depth", "height", "width"][-dimensions:])
-        raise ValueError(f"the shape of `{name}` must be ({axes}, {channels}), and is {array.shape}")
-    return address, array.nbytes, [*reversed(array.shape[:dimensions]), 1, 1][:3]
+_PIXELS = _Resource(
+    {"name": "pixels", "length": None, "is_used": True, "is_written": True}
+    | {"scalar": "uint8", "dimensions": 2, "channels": 4}
+)
 
 
 class Shader:
-    """An entry point. A call releases the GIL, and runs on a thread for each core."""
+    """An entry point. A call releases the GIL, and runs on a thread for each core where that is faster."""
 
-    def __init__(self, native: NativeShader, interface: dict[str, Any]) -> None:
-        self._native = native
+    def __init__(self, native: NativeShader, interface: dict[str, Any], request: "Request") -> None:
+        self._native, self._request = native, request
         self._resources = [_Resource(description) for description in interface["resources"]]
+        self._names = {it.name for it in self._resources}
+        self._needed = {it.name for it in self._resources if it.is_used}
         #: The size of a workgroup; `None` for a fragment shader.
         self.workgroup_size: tuple[int, ...] | None = tuple(interface["workgroup_size"] or ()) or None
         #: The size of a subgroup.
         self.width: int = interface["width"]
+        self.__name__ = request.entry_point
+        grid = inspect.Parameter("_grid", inspect.Parameter.POSITIONAL_ONLY, annotation="Any")
+        named = [
+            inspect.Parameter(it.name, inspect.Parameter.KEYWORD_ONLY, annotation="Any")
+            .replace(default=inspect.Parameter.empty if it.is_used else None)
+            for it in {it.name: it for it in self._resources}.values()
+            if it.name.isidentifier() and not keyword.iskeyword(it.name)
+        ]
+        self.__signature__ = inspect.Signature([grid, *named], return_annotation=None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._request.restore_function, (self.__name__,)
+
+    def _stub(self) -> str:
+        signature = str(self.__signature__).replace("'", "").replace("(", "(self, ", 1)
+        return f"    def {self.__name__}{signature}: ...\n"
 
     def __call__(self, grid: Any, /, **resources: Any) -> None:
         """`grid` is one to three counts of workgroups, or the array of bytes that a fragment shader draws into."""
-        names, needed = [it.name for it in self._resources], {it.name for it in self._resources if it.is_used}
-        if not needed <= resources.keys() <= set(names):
-            raise TypeError(f"the shader takes the resources ({', '.join(names)})")
-        given = [(resource, resource.arrays(resources.get(resource.name))) for resource in self._resources]
-        memory = [[resource.memory(array) for array in arrays] for resource, arrays in given]
-        used = [(resource.is_written, array) for resource, arrays in given for array in arrays]
+        if not self._needed <= resources.keys() <= self._names:
+            raise TypeError(f"the shader takes the resources ({', '.join(it.name for it in self._resources)})")
+        held: _Held = []
+        memory = [it.memories(resources.get(it.name), held) for it in self._resources]
         if self.workgroup_size is None:
-            pixels = image_memory("pixels", grid, np.dtype(np.uint8), 2, 4, True)
-            self._native.draw(memory, pixels, _overlap([*used, (True, grid)]))
+            self._native.draw(memory, _PIXELS.memory(grid, held))
+        elif isinstance(grid, int):
+            self._native.dispatch(memory, grid, 1, 1)
         else:
-            counts = [operator.index(count) for count in np.atleast_1d(grid)]
+            counts = [operator.index(count) for count in (grid if isinstance(grid, tuple) else np.atleast_1d(grid))]
             if not 1 <= len(counts) <= 3:
                 raise ValueError("a dispatch has one to three counts of workgroups")
-            self._native.dispatch(memory, [*counts, 1, 1][:3], _overlap(used))
-
-
-def _overlap(arrays: list[tuple[bool, Any]]) -> bool:
-    """Whether an array that is written shares memory with another."""
-    return any(
-        (is_one_written or is_other_written) and np.may_share_memory(one, other)
-        for (is_one_written, one), (is_other_written, other) in combinations(arrays, 2)
-    )
+            self._native.dispatch(memory, *[*counts, 1, 1][:3])
+        for copy, original in held:
+            if original is not None:
+                original[...] = copy

@@ -1,27 +1,18 @@
 //! Shaders: their compilation, and their runs on the addresses of arrays.
 
-use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use abreast::shader::{Extent, Grid, Kernel, ResourceKind, Width};
-use pyo3::exceptions::PyValueError;
+use abreast::shader::{Extent, Grid, Kernel, ResourceKind};
+use abreast_runtime::Pace;
 use pyo3::prelude::*;
 
-use crate::{CompileError, Request};
+use crate::{Request, compile_error, interrupt, value_error};
 
-/// An address, a number of bytes, and for an image its sides.
-type Memory = (u64, usize, Option<[u32; 3]>);
+/// An address, a number of bytes, whether it is written, and for an image its sides.
+type Memory = (u64, usize, bool, Option<(u32, u32, u32)>);
 
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Choices {
-    width: Option<u32>,
-    entry_point: Option<String>,
-    constants: BTreeMap<String, String>,
-    formats: BTreeMap<String, String>,
-    samplers: BTreeMap<String, String>,
-    descriptors: BTreeMap<String, u32>,
-}
+/// A dispatch can be interrupted after so many workgroups.
+const STEP: u64 = 256;
 
 /// A shader in memory.
 #[pyclass(frozen, module = "abreast._native")]
@@ -29,6 +20,7 @@ pub struct NativeShader {
     kernel: Kernel,
     /// The slower code for arrays that overlap, which is compiled when some first do.
     for_overlap: OnceLock<Result<Kernel, abreast::Error>>,
+    pace: Mutex<Pace>,
     source: abreast::Source,
     options: abreast::Options,
 }
@@ -36,31 +28,13 @@ pub struct NativeShader {
 #[pymethods]
 impl NativeShader {
     #[new]
-    fn new(python: Python, request: Request, choices: Choices) -> PyResult<NativeShader> {
-        let names_width = abreast::Target::names_width(&request.target);
-        let (source, mut options) = request.into_parts()?;
-        if names_width || choices.width.is_some() {
-            options.shader.width = Width::OfTarget;
+    fn new(python: Python, request: Request) -> PyResult<NativeShader> {
+        let (source, options) = request.into_parts()?;
+        let kernel = python.detach(|| abreast::shader::load(&source, &options)).map_err(compile_error)?;
+        if kernel.interface.uses_addresses && !options.shader.settings.unchecked {
+            return Err(value_error("the shader needs `checked=False`, since it follows buffer device addresses"));
         }
-        if let Some(width) = choices.width {
-            options.targets[0] = abreast::Target::new(options.targets[0].isa, width).map_err(value_error)?;
-        }
-        let settings = &mut options.shader.settings;
-        (settings.entry, settings.constants) = (choices.entry_point, choices.constants);
-        for (name, format) in choices.formats {
-            settings.resources.entry(name).or_default().format = Some(format.parse().map_err(value_error)?);
-        }
-        for (name, sampler) in choices.samplers {
-            settings.resources.entry(name).or_default().sampler = Some(sampler.parse().map_err(value_error)?);
-        }
-        for (name, length) in choices.descriptors {
-            settings.resources.entry(name).or_default().length = Some(length);
-        }
-        // The type and the shape of an image's array are checked at each call.
-        settings.host_checks_formats = true;
-        let kernel = python.detach(|| abreast::shader::load(&source, &options));
-        let kernel = kernel.map_err(|error| CompileError::new_err(error.to_string()))?;
-        Ok(NativeShader { kernel, for_overlap: OnceLock::new(), source, options })
+        Ok(NativeShader { kernel, for_overlap: OnceLock::new(), pace: Mutex::default(), source, options })
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -72,19 +46,19 @@ impl NativeShader {
         self.kernel.numpy_interface()
     }
 
-    fn dispatch(&self, python: Python, resources: Vec<Vec<Memory>>, groups: [u32; 3], overlap: bool) -> PyResult<()> {
-        self.run(python, resources, Grid::Workgroups(groups), overlap)
+    fn dispatch(&self, python: Python, resources: Vec<Vec<Memory>>, x: u32, y: u32, z: u32) -> PyResult<()> {
+        self.run(python, resources, Grid::Workgroups([x, y, z]), None)
     }
 
-    fn draw(&self, python: Python, resources: Vec<Vec<Memory>>, pixels: Memory, overlap: bool) -> PyResult<()> {
-        self.run(python, resources, Grid::Pixels(extent(pixels)), overlap)
+    fn draw(&self, python: Python, resources: Vec<Vec<Memory>>, pixels: Memory) -> PyResult<()> {
+        self.run(python, resources, Grid::Pixels(extent(pixels)), Some(pixels))
     }
 }
 
 impl NativeShader {
     /// `described` leaves out the samplers, as [`NativeShader::interface`] does.
-    #[allow(unsafe_code, reason = "the memory is Python's")]
-    fn run(&self, python: Python, described: Vec<Vec<Memory>>, grid: Grid, overlap: bool) -> PyResult<()> {
+    fn run(&self, python: Python, described: Vec<Vec<Memory>>, grid: Grid, pixels: Option<Memory>) -> PyResult<()> {
+        let overlap = is_overlapping(described.iter().flatten().copied().chain(pixels).collect());
         let mut described = described.into_iter();
         let extents = self.kernel.interface.resources.iter().map(|resource| match resource.kind {
             ResourceKind::Sampler => Vec::new(),
@@ -99,18 +73,37 @@ impl NativeShader {
                 let loaded = python.detach(load);
                 self.for_overlap.get_or_init(|| loaded)
             });
-            kernel = loaded.as_ref().map_err(|error| CompileError::new_err(error.to_string()))?;
+            kernel = loaded.as_ref().map_err(compile_error)?;
         }
-        // SAFETY: the Python half passes arrays that it has checked and holds, and says whether any overlap.
-        let result = python.detach(|| unsafe { kernel.run_on(&extents, grid) });
+        // It too is locked only under the GIL.
+        let mut pace = *self.pace.lock().expect("nothing panics with it");
+        let result = interrupt::with_context(&[], |context| {
+            let share = |total, run: &(dyn Fn(u64, u64) + Sync)| {
+                pace.run(total, |range| {
+                    let starts = range.clone().step_by(STEP as usize).take_while(|_| !context.must_stop());
+                    starts.for_each(|start| run(start, STEP.min(range.end - start)));
+                });
+            };
+            // SAFETY: the Python half passes arrays that it has checked and holds, and the kernel allows for their overlap.
+            python.detach(|| unsafe { kernel.run_shared(&extents, grid, share) })
+        })?;
+        *self.pace.lock().expect("nothing panics with it") = pace;
         result.map_err(|error| value_error(&error.diagnostics[0].message))
     }
 }
 
-fn extent((address, bytes, sides): Memory) -> Extent {
-    Extent { address, bytes, sides }
+/// Whether memory that is written is part of another.
+fn is_overlapping(mut all: Vec<Memory>) -> bool {
+    all.sort_unstable();
+    let (mut end, mut written_end) = (0, 0);
+    all.into_iter().filter(|it| it.1 > 0).any(|(address, bytes, is_written, _)| {
+        let overlaps = address < if is_written { end } else { written_end };
+        end = end.max(address + bytes as u64);
+        written_end = written_end.max(if is_written { address + bytes as u64 } else { 0 });
+        overlaps
+    })
 }
 
-pub fn value_error(problem: impl ToString) -> PyErr {
-    PyValueError::new_err(problem.to_string())
+fn extent((address, bytes, _, sides): Memory) -> Extent {
+    Extent { address, bytes, sides: sides.map(Into::into) }
 }

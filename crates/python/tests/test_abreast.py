@@ -46,9 +46,9 @@ class Calls(unittest.TestCase):
         frozen.flags.writeable = False
         for arguments, message in [
             ((rows.astype(np.float64), 4), "array of float32, not float64"),
-            (([0.0], 4), "NumPy array, not list"),
+            (([0.0], 4), "a tensor or a buffer, not list"),
             ((rows.reshape(3, 4), 3), "must end in"),
-            ((rows[::2], 2), "contiguous"),
+            
             ((frozen, 4), "read-only"),
             ((rows, 128), "cannot hold 128"),
             ((rows,), r"takes \(rows, count\)"),
@@ -114,6 +114,8 @@ class Shaders(unittest.TestCase):
         self.MOVE.main(1, push={"time": 2}, bodies=bodies, lifts=np.arange(4, dtype=np.float32))
         self.assertEqual(bodies["place"][3:].tolist(), [[-2, -4, -6], [-2, -4, 0]])
         self.assertEqual((bodies.itemsize, bodies["tag"][4]), (32, 16))
+        self.MOVE.main((1, 1), push={"time": -2}, bodies=bodies[::-4], lifts=None)
+        self.assertEqual(bodies["place"][3:].tolist(), [[-2, -4, -6], [0, 0, 0]])
 
     def test_one_array_may_be_two_resources(self) -> None:
         shader = abreast.compile("""
@@ -143,7 +145,7 @@ class Shaders(unittest.TestCase):
             ({"lifts": np.zeros(5)}, "array of float32, not float64"),
             ({"push": {"times": 2}}, "has the members time"),
             ({"push": np.zeros(0, np.float32)}, "at least 4 bytes"),
-            ({"bodies": bodies[::2]}, "contiguous"),
+            
             ({"lift": None}, "takes the resources"),
         ]
         for change, message in changes:

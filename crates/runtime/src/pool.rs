@@ -2,15 +2,39 @@
 
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// A task keeps its variables on the stack. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 64 << 20;
 
+const WAITING_STEP: Duration = Duration::from_millis(50);
+
+static WHILE_WAITING: OnceLock<fn()> = OnceLock::new();
+
+/// Has each thread that waits for the pool call `attend` now and then. The first one that is given stays.
+pub fn while_waiting(attend: fn()) {
+    _ = WHILE_WAITING.set(attend);
+}
+
 /// Runs `work` on a thread of the rayon pool that the caller is in, or else of a pool with large stacks.
 pub fn in_pool(work: impl FnOnce() + Send) {
-    if rayon::current_thread_index().is_some() { work() } else { own_pool().install(work) }
+    match WHILE_WAITING.get() {
+        _ if rayon::current_thread_index().is_some() => work(),
+        None => own_pool().install(work),
+        Some(attend) => own_pool().in_place_scope(|scope| {
+            let (running, ended) = mpsc::sync_channel::<()>(0);
+            scope.spawn(move |_| {
+                let _running = running;
+                work();
+            });
+            while ended.recv_timeout(WAITING_STEP) == Err(mpsc::RecvTimeoutError::Timeout) {
+                attend();
+            }
+        }),
+    }
 }
 
 /// The child of a `fork` has none of its parent's threads, and starts its own. There is no lock, which the child could

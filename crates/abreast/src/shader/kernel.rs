@@ -54,9 +54,8 @@ pub fn load_for_overlap(source: &Source, options: &Options) -> Result<Kernel, Er
     let options = named_options(source, options)?;
     let (job, (jit, interface)) = for_one_target(source, &options, |job| {
         require_host(job)?;
-        let mut compiled = front_end::compile(job)?;
-        lower_shader(job, &mut compiled.module, ENTRY)?;
-        Some((jit(job, &compiled.module)?, compiled.interface))
+        let compiled = front_end::compile(job)?;
+        Some((jit(job, compiled.module, |job, module| lower_shader(job, module, ENTRY))?, compiled.interface))
     })?;
     Kernel::new(&job, Engine::Native(jit), interface)
 }
@@ -145,6 +144,29 @@ impl Kernel {
     /// else may write it or read what the shader writes. Extents that are written may overlap others only if the kernel
     /// comes from [`load_for_overlap`], with [`Overlap::Any`].
     pub unsafe fn run_on(&self, resources: &[Vec<Extent>], grid: Grid) -> Result<(), Error> {
+        let share = |total: u64, run: &(dyn Fn(u64, u64) + Sync)| {
+            if self.is_one_thread {
+                let length = total.div_ceil(PROGRESS_STEPS).max(1);
+                (0..total.div_ceil(length)).for_each(|step| run(step * length, length.min(total - step * length)));
+            } else {
+                abreast_runtime::for_each_range(total, run);
+            }
+        };
+        // SAFETY: it asks the same.
+        unsafe { self.run_shared(resources, grid, share) }
+    }
+
+    /// As [`Kernel::run_on`]. `share` is given the number of workgroups, and what runs some from a first one.
+    ///
+    /// # Safety
+    /// The same, and `share` runs no workgroup twice, and none past their number.
+    #[doc(hidden)]
+    pub unsafe fn run_shared(
+        &self,
+        resources: &[Vec<Extent>],
+        grid: Grid,
+        share: impl FnOnce(u64, &(dyn Fn(u64, u64) + Sync)),
+    ) -> Result<(), Error> {
         let jit = match &self.engine {
             Engine::Native(jit) => jit,
             // SAFETY: it asks the same.
@@ -157,13 +179,7 @@ impl Kernel {
             unsafe { workgroups.run(&launch.bindings, &launch.grid, first..first + count) };
             self.finished.fetch_add(count, Ordering::Relaxed);
         };
-        if self.is_one_thread {
-            let length = launch.total.div_ceil(PROGRESS_STEPS).max(1);
-            (0..launch.total.div_ceil(length))
-                .for_each(|step| run(step * length, length.min(launch.total - step * length)));
-        } else {
-            abreast_runtime::for_each_range(launch.total, run);
-        }
+        share(launch.total, &run);
         Ok(())
     }
 

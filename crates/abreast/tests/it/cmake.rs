@@ -22,7 +22,7 @@ fn a_project_builds_runs_and_rebuilds_under_ninja() {
 }
 
 #[test]
-fn the_package_adds_shaders_as_the_manual_says() {
+fn the_package_builds_for_any_cpu_as_the_manual_says() {
     let config = include_str!("../../../../cmake/abreast-config.cmake");
     let folder = Folder::with(&[("my prefix/lib/cmake/abreast/abreast-config.cmake", config), ("step.glsl", "")]);
     write_examples(&folder, include_str!("../../../../docs/cmake.md"));
@@ -30,9 +30,10 @@ fn the_package_adds_shaders_as_the_manual_says() {
     folder.run(&format!("mkdir 'my prefix/bin' && ln -s '{ABREAST}' 'my prefix/bin/abreast'"));
     folder.run("cmake -G Ninja -B 'my build' \"-DCMAKE_PREFIX_PATH=$PWD/my prefix\"");
     let build_and_run = "ninja -C 'my build' >&2 && 'my build/numbers'";
-    assert_eq!(folder.run(build_and_run), "1.5 2.5 3.5\n");
+    assert_eq!(folder.run(build_and_run), "3 5 7\n");
+    assert_eq!(folder.run("qemu-x86_64 -cpu core2duo 'my build/numbers'"), "3 5 7\n");
     assert!(folder.run("ninja -C 'my build'").contains("no work to do"));
 
     folder.write("step.glsl", "#undef AMOUNT\n#define AMOUNT 10\n");
-    assert_eq!(folder.run(build_and_run), "11 12 13\n");
+    assert_eq!(folder.run(build_and_run), "22 24 26\n");
 }

@@ -57,8 +57,24 @@ fn a_crate_that_follows_the_manual_runs_and_rebuilds() {
     folder.write("other/src/scale.ispc", folder.text("src/scale.ispc").replace("+=", "*="));
     folder.write("other/src/lib.rs", main.lines().next().unwrap());
     folder.write("Cargo.toml", manifest.replace("[dependencies]", "[dependencies]\nother.path = 'other'"));
-    folder.write("src/main.rs", main.replace("2.0) };", "2.0); other::scale::scale(values.as_mut_ptr(), 3, 10.0) };"));
+    folder.write(
+        "src/main.rs",
+        main.replace("2.0)?;", "2.0)?; unsafe { other::scale::scale(values.as_mut_ptr(), 3, 10.0) };"),
+    );
     assert_eq!(folder.run(&run), "[30.5, 40.5, 50.5]\n");
+
+    // With prebuilt objects it needs no compiler, until a source changes.
+    let (script, scale) = (folder.text("build.rs"), folder.text("src/scale.ispc"));
+    for root in [".", "other"] {
+        let path = format!("{root}/build.rs");
+        folder.write(&path, folder.text(&path).replace(".compile", r#".prebuilt("prebuilt").compile"#));
+    }
+    folder.run(&format!("ABREAST_PREBUILD=1 {run}"));
+    let alone = run.replace(ABREAST, "/nonexistent");
+    assert_eq!(folder.run(&alone), "[30.5, 40.5, 50.5]\n");
+    folder.write("src/scale.ispc", scale.replace("+=", "-="));
+    folder.fails(&format!("{alone} || exit 1"), "has no prebuilt object for these sources");
+    folder.write("build.rs", script);
 
     // A variable keeps its name, so a second one is an error, even in an object that nothing else pulls in.
     let build = folder.text("build.rs");
@@ -77,6 +93,40 @@ fn a_crate_that_follows_the_manual_runs_and_rebuilds() {
     folder.write("src/main.rs", USES_EVERY_RESOURCE);
     let wanted = "4 bytes do not hold 2 texels of 4 bytes\n7 0 [2, 30, 31] [5.0, 6.0] [0, 51, 255, 255]\n";
     assert_eq!(folder.run(&run), wanted);
+}
+
+#[test]
+fn wrong_calls_of_the_safe_functions_are_errors() {
+    let folder = Folder::with(&[
+        ("kernels.ispc", include_str!("../checked/kernels.ispc")),
+        ("main.rs", include_str!("../checked/calls.rs")),
+    ]);
+    let targets = if cfg!(target_arch = "x86_64") { "sse2,avx2 --single-object" } else { "neon" };
+    folder.run(&format!(
+        "abreast kernels.ispc --woff --target={targets} --pic -o k.o --rust-bindings k.rs --checked-functions"
+    ));
+    assert_eq!(folder.run("rustc --edition 2021 -D warnings main.rs -C link-arg=k.o && ./main"), "32 errors\n");
+    assert!(folder.text("k.rs").contains("`peeks` has no checked version: it makes a pointer from an integer"));
+
+    // Overlap is the borrow checker's.
+    folder
+        .write("main.rs", "include!(\"k.rs\"); fn main() { let a = &mut [0; 9]; _ = checked::twice(&a[1..], a, 8); }");
+    folder.fails("rustc --edition 2021 main.rs --emit=metadata", "also borrowed");
+}
+
+#[test]
+fn checks_leave_the_loops_whose_indices_have_bounds() {
+    let kernel =
+        "export void blur(const uniform float from[], uniform float to[], uniform int height, uniform int width) {
+        foreach (y = 0 ... height, x = 0 ... width)
+            to[y * width + x] = from[max(y - 1, 0) * width + x] + (x > 0 ? from[y * width + x - 1] : 0);
+    }";
+    let folder = Folder::with(&[("k.ispc", kernel)]);
+    let dump =
+        folder.run("abreast k.ispc --woff --target=avx2-i32x8 --checked-functions --dump-after=guard -o k.o 2>&1");
+    let copy = dump.split_once("fn @blur.checked").unwrap().1;
+    let fast = copy.split_once("foreach").unwrap().1.split_once("\n  } else {").unwrap().0;
+    assert!(fast.contains("store") && fast.contains("add nsw") && !fast.contains("abort"), "{fast}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Bindings for Rust: types here, with their layouts asserted, and the functions of each kind of program.
 
+mod checked;
 mod program;
 mod shader;
 

@@ -5,7 +5,6 @@ pub mod cache;
 mod check;
 pub mod dispatch;
 mod late;
-mod pace;
 pub mod profile;
 mod save;
 mod variant;

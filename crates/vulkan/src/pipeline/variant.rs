@@ -9,8 +9,8 @@ use abreast_jit::{Export, Jit, Workgroups};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::late::Late;
-use super::pace::Pace;
 use super::{Recipe, cache};
+use abreast_runtime::Pace;
 
 const ENTRY: &str = "abreast_shader_entry";
 
