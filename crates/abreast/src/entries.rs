@@ -44,7 +44,7 @@ pub fn add(job: &mut Job, module: &mut Module, interface: &mut Interface) {
             pending.push((func, name, function));
         }
     }
-    let locate = |span| job.sources.location(span).filter(|_| job.is_users(span)).map(|it| it.to_string());
+    let locate = locator(job);
     let mut guard = Guard::new(&mut guarded, &locate);
     for (func, name, function) in pending {
         if let Err(refusal) = guard.add_entry(func, name) {
@@ -56,6 +56,12 @@ pub fn add(job: &mut Job, module: &mut Module, interface: &mut Interface) {
     *module = guarded;
     hide(module, originals.iter());
     job.end_stage(&GUARD, module);
+}
+
+/// What gives the file, line and column of a span in the user's text.
+pub fn locator(job: &Job) -> impl Fn(Span) -> Option<String> + use<> {
+    let (sources, end) = (job.sources.clone(), job.own_text_end);
+    move |span| sources.location(span).filter(|_| span.start < end).map(|it| it.to_string())
 }
 
 /// Only what an entry reaches is then compiled.

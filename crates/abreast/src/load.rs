@@ -90,9 +90,11 @@ pub(crate) fn jit(
     ];
     let is_provided = |symbol: &str| task_system.iter().any(|it| it.0 == symbol) || abreast_jit::is_in_process(symbol);
     let (exports, options) = (exports(&module), job.options);
-    // Lines are no part of the module's text.
+    // The code has lines, which the module's text lacks.
+    let files = || job.sources.files().filter(|it| it.start < job.own_text_end).map(|it| (&it.name, &it.text));
     let is_cached = options.cache && options.code.debug_info.is_none();
-    let key = is_cached.then(|| cache::key(&format!("{:?} {options:?} {module}", job.target)));
+    let key =
+        is_cached.then(|| cache::key(&format!("{:?} {options:?} {:?} {module}", job.target, Vec::from_iter(files()))));
 
     let compile = || {
         lower(job, &mut module)?;

@@ -112,11 +112,14 @@ pub fn lower(job: &mut Job, module: &mut Module) -> Option<()> {
         (options.optimise, legalise_options.optimise) = (false, false);
     }
     if module.form == Form::Lane {
-        abreast_passes::compile(module, &options, job);
+        let locate = job.exits.is_some().then(|| entries::locator(job));
+        let mut lower_checks =
+            |module: &mut Module| locate.iter().for_each(|it| abreast_guard::lower_checks(module, it));
+        abreast_passes::compile_with(module, &options, job, &mut lower_checks);
         warn_of_slow_accesses(job, module);
-        job.exits.iter().for_each(|exits| exits.finish(module));
     }
     abreast_legalise::legalise(module, &options.target, &legalise_options, job);
+    job.exits.iter().for_each(|exits| exits.finish(module));
     Some(())
 }
 

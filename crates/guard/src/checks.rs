@@ -1,7 +1,7 @@
-//! Checks: their marks, and the code for those that no test before a loop could take away.
+//! Checks: the operation that stands for each while the passes run, and the code that it becomes just before widening.
 //!
-//! The checks of a run of straight code move up to one branch, so that the accesses after it can still be combined. Its
-//! condition is a quick filter in 32 bits, and only behind it is each check made exactly.
+//! The checks of a run of straight code move up together, so that the accesses after them can still be combined. They
+//! share one branch, whose condition is a quick filter in 32 bits, and only behind it is each made exactly.
 
 use std::mem;
 
@@ -10,28 +10,34 @@ use abreast_ir::{BranchHint, Builder, Function, Inst, InstKind, Op, Region, Scal
 use abreast_runtime::checked::Cause;
 use cranelift_entity::EntitySet;
 
-use crate::arithmetic::{divide, op, op_int};
+use crate::arithmetic::{divide, op, op_int, wide};
 use crate::host::Host;
 
-/// No pass sees a mark, so it can be an intrinsic that does not exist.
-const MARK: &str = "check";
 /// How many instructions a check may move up.
 const REACH: usize = 600;
 
+/// All are `i64`.
 #[derive(Clone, Copy)]
 pub enum Check {
     /// `bytes` at `offset` must lie within `limit`, which is 0 for a write to what is read-only. The rest is for the message.
     Access { offset: Value, bytes: Value, limit: Value, size: Value, unit: Value, tag: Value },
-    /// An unsigned one has the dividend 0.
-    Division { dividend: Value, divisor: Value },
+    /// An unsigned one has the dividend 0. `least` is that of the type.
+    Division { dividend: Value, divisor: Value, least: Value },
 }
 
 impl Check {
+    pub fn division(out: &mut Builder, dividend: Value, divisor: Value) -> Check {
+        let scalar = out.ty(divisor).scalar;
+        let least = out.int(Type::I64, scalar.signed(scalar.sign_bit()));
+        Check::Division { dividend: wide(out, dividend), divisor: wide(out, divisor), least }
+    }
+
     pub fn of(function: &Function, inst: Inst) -> Option<Check> {
         match (&function[inst].kind, &function[inst].args[..]) {
-            (InstKind::Intrinsic { name, .. }, _) if &**name != MARK => None,
-            (InstKind::Intrinsic { .. }, &[dividend, divisor]) => Some(Check::Division { dividend, divisor }),
-            (InstKind::Intrinsic { .. }, &[offset, bytes, limit, size, unit, tag]) => {
+            (InstKind::Op(Op::GuardDivision, _), &[dividend, divisor, least]) => {
+                Some(Check::Division { dividend, divisor, least })
+            }
+            (InstKind::Op(Op::GuardAccess, _), &[offset, bytes, limit, size, unit, tag]) => {
                 Some(Check::Access { offset, bytes, limit, size, unit, tag })
             }
             _ => None,
@@ -39,43 +45,49 @@ impl Check {
     }
 }
 
-/// Leaves a mark, unless the check holds whatever the program does.
+/// Builds the operation, unless the check holds whatever the program does.
 pub fn mark(out: &mut Builder, check: Check) {
     let of = |value| range(out.function, value);
-    let (holds, args) = match check {
+    match check {
         Check::Access { offset, bytes, limit, size, unit, tag } => {
             let fits =
                 |limit| of(offset).is_natural() && of(bytes).is_natural() && of(offset).most + of(bytes).most <= limit;
-            (out.function.as_int(limit).is_some_and(|it| fits(it.into())), vec![offset, bytes, limit, size, unit, tag])
+            if !out.function.as_int(limit).is_some_and(|it| fits(it.into())) {
+                out.effect(Op::GuardAccess, &[offset, bytes, limit, size, unit, tag]);
+            }
         }
-        Check::Division { dividend, divisor } => {
-            (of(divisor).least > 0 || of(divisor).most < -1, vec![dividend, divisor])
-        }
-    };
-    if !holds {
-        out.inst(InstKind::Intrinsic { name: MARK.into(), pure: false }, &args, &[]);
+        Check::Division { divisor, .. } if of(divisor).least > 0 || of(divisor).most < -1 => {}
+        Check::Division { dividend, divisor, least } => out.effect(Op::GuardDivision, &[dividend, divisor, least]),
     }
 }
 
-pub fn lower(function: &mut Function, host: &mut Host) {
-    let shapes = Shapes::in_module(function, host.module);
-    lower_region(function, function.body.expect("a copy has a body"), &shapes, host);
-}
-
-fn lower_region(function: &mut Function, region: Region, shapes: &Shapes, host: &mut Host) {
+pub fn group(function: &mut Function, region: Region) {
     let (insts, mut done) = (mem::take(&mut function[region].insts), EntitySet::new());
     for (position, &inst) in insts.iter().enumerate() {
         if done.contains(inst) {
             continue;
         } else if Check::of(function, inst).is_none() {
             function[region].insts.push(inst);
-            function[inst].regions.clone().into_iter().for_each(|inner| lower_region(function, inner, shapes, host));
+            function[inst].regions.clone().into_iter().for_each(|inner| group(function, inner));
             continue;
         }
         let rest: Vec<Inst> = insts[position..].iter().copied().take(REACH).filter(|&it| !done.contains(it)).collect();
         let (operands, checks) = gather(function, &rest);
         done.extend(operands.iter().chain(&checks).copied());
-        function[region].insts.extend(operands);
+        function[region].insts.extend(operands.into_iter().chain(checks));
+    }
+}
+
+pub fn lower(function: &mut Function, region: Region, shapes: &Shapes, host: &mut Host) {
+    let mut insts = mem::take(&mut function[region].insts).into_iter().peekable();
+    while let Some(inst) = insts.next() {
+        if Check::of(function, inst).is_none() {
+            function[region].insts.push(inst);
+            function[inst].regions.clone().into_iter().for_each(|inner| lower(function, inner, shapes, host));
+            continue;
+        }
+        let more = std::iter::from_fn(|| insts.next_if(|&it| Check::of(function, it).is_some()));
+        let checks: Vec<Inst> = [inst].into_iter().chain(more).collect();
         let mut out = Builder::at_end(function, region);
         out.span = out.function[inst].span;
         let mut is_suspect = out.bool(false);
@@ -125,8 +137,10 @@ fn fails(out: &mut Builder, check: Check) -> Value {
             let starts = op(out, Op::USubSat, &[past, bytes]);
             op(out, Op::ULe, &[starts, offset])
         }
-        Check::Division { dividend, divisor } => {
-            let least = out.ty(dividend).scalar.sign_bit() as i64;
+        Check::Division { dividend, divisor, least } => {
+            let least = out.function.as_int(least).expect("it is a constant");
+            let scalar = Scalar::int_of_bits(least.trailing_zeros() + 1).expect("it is that of a type");
+            let [dividend, divisor] = [dividend, divisor].map(|it| out.convert(Op::Trunc, it, scalar));
             let overflows = [op_int(out, Op::Eq, dividend, least), op_int(out, Op::Eq, divisor, -1)];
             let reasons = [op(out, Op::And, &overflows), op_int(out, Op::Eq, divisor, 0)];
             op(out, Op::Or, &reasons)
@@ -176,9 +190,6 @@ fn report(out: &mut Builder, inst: Inst, host: &mut Host) {
         Check::Access { offset, bytes, size, unit, tag, .. } => {
             host.fail_if(out, fails, Cause::Access, &[offset, bytes, size, unit, tag]);
         }
-        Check::Division { divisor, .. } => {
-            let divisor = out.convert(Op::SExt, divisor, Scalar::I64);
-            host.fail_if(out, fails, Cause::Division, &[divisor]);
-        }
+        Check::Division { divisor, .. } => host.fail_if(out, fails, Cause::Division, &[divisor]),
     }
 }

@@ -1,5 +1,6 @@
 //! The intervals of the values that a loop moves by a step in each turn.
 
+use abreast_analysis::loops::LaneLoop;
 use abreast_ir::{Function, Inst, InstKind, Op, Type, Value};
 
 use crate::intervals::{Fact, Interval, Intervals, Relation, facts_of};
@@ -39,14 +40,15 @@ fn sources(function: &Function, looping: Inst, param: Value) -> Option<[Value; 2
 
 /// Whether a loop surely ends within 2³² turns.
 pub fn is_bounded(function: &Function, looping: Inst) -> bool {
-    tests(function, looping).into_iter().any(|(_, Fact { left, relation, right })| {
-        let Relation::Below { is_strict: true, .. } = relation else { return false };
-        [(left, 1), (right, -1)].into_iter().any(|(counter, step)| {
+    LaneLoop::of(function, looping).is_some()
+        || tests(function, looping).into_iter().any(|(_, Fact { left, relation, right })| {
+            let Relation::Below { is_strict: true, .. } = relation else { return false };
+            [(left, 1), (right, -1)].into_iter().any(|(counter, step)| {
             let next = sources(function, looping, counter).and_then(|[_, next]| function.as_op(next));
             function.ty(counter) != Type::I64
                 && matches!(next, Some((Op::Add, &[old, by])) if old == counter && function.as_int(by) == Some(step))
         })
-    })
+        })
 }
 
 impl Intervals<'_> {

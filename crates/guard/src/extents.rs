@@ -30,7 +30,7 @@ impl Extent {
     }
 }
 
-/// A copy whose checks are still marks.
+/// A copy with all its checks.
 pub struct Instrumented {
     pub function: Function,
     /// The results of the operations that promised not to overflow. Nothing may rely on that until it is tested.
@@ -253,10 +253,11 @@ impl Instrumenter<'_, '_> {
         out.function[inst].kind = InstKind::Op(operation, flags.without_promises());
         self.promised.extend(result.filter(|_| flags.has(Flags::NO_SIGNED_WRAP)));
         match (operation, &args[..]) {
-            (Op::SDiv | Op::SRem, &[dividend, divisor]) => checks::mark(out, Check::Division { dividend, divisor }),
-            (Op::UDiv | Op::URem, &[_, divisor]) => {
-                let dividend = out.int(out.ty(divisor), 0);
-                checks::mark(out, Check::Division { dividend, divisor });
+            (Op::SDiv | Op::SRem | Op::UDiv | Op::URem, &[dividend, divisor]) => {
+                let is_signed = matches!(operation, Op::SDiv | Op::SRem);
+                let dividend = if is_signed { dividend } else { out.int(out.ty(divisor), 0) };
+                let check = Check::division(out, dividend, divisor);
+                checks::mark(out, check);
             }
             (Op::CopyBytes | Op::MoveBytes, &[to, from, bytes]) => {
                 self.check(out, from, bytes, false);

@@ -248,11 +248,13 @@ impl Prover<'_> {
                 intervals.at_least(divisor, 1).filter(|it| !it.is_guess && it.most.is_some())
             }
             Check::Access { offset, bytes, limit, .. } => {
+                // The least of several arrays would seldom do.
+                intervals.is_invariant(limit).then_some(())?;
                 let [offset, bytes, limit] = [offset, bytes, limit].map(|it| intervals.of(it));
                 let (offset, bytes) = (intervals.at_least(offset, 0)?, intervals.at_least(bytes, 0)?);
                 let end = intervals.sum(Op::Add, offset, bytes)?;
                 let all = intervals.derived(None, None, &[end, limit]);
-                limit.most?;
+
                 Some(Interval { holds: intervals.and_at_most(all.holds, end.most?, limit.least?), ..all })
             }
         }

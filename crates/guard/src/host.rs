@@ -41,7 +41,7 @@ impl<'a> Host<'a> {
     }
 
     fn text(&mut self, out: &mut Builder, text: &[u8]) -> Value {
-        let (globals, number) = (&mut self.module.globals, self.texts.len());
+        let (number, globals) = (self.module.globals.len(), &mut self.module.globals);
         let global = *self.texts.entry(text.into()).or_insert_with(|| {
             let ty = MemType::array(MemType::value(Type::I8), text.len() as u64 + 1, 1);
             let initialiser = Some(Initialiser { bytes: text.into(), relocations: Vec::new() });

@@ -200,6 +200,9 @@ impl<'a> Intervals<'a> {
         }
         let function = &*self.out.function;
         let data = function[function.def_inst(value).filter(|_| depth > 0 && self.shapes.is_uniform(value))?].clone();
+        if matches!(data.kind, InstKind::Op(Op::Extract, _)) && self.shapes.is_uniform(data.args[0]) {
+            return self.hoist(data.args[0], depth - 1);
+        }
         let can_move = match data.kind {
             InstKind::Op(op, _) if op.row().may_trap => function.as_int(data.args[1]).is_some_and(|by| by > 0),
             InstKind::Op(op, _) => op.row().is_pure() && !op.row().reads_other_lanes(),
@@ -299,6 +302,7 @@ impl<'a> Intervals<'a> {
         let interval = match kind {
             InstKind::If(_) => return arms(self.out.function, inst, value).map(|arms| self.either(args[0], arms)),
             InstKind::Op(Op::Select, _) => return Some(self.either(args[0], [args[1], args[2]])),
+            InstKind::Op(Op::Extract, _) if self.is_only_lane(args[1]) => return Some(self.of(args[0])),
             InstKind::Op(Op::LaneIndex, _) => return Some(self.between(0, i64::from(self.width) - 1)),
             InstKind::Op(op, _) if args.iter().all(|&it| self.out.ty(it).scalar.is_int()) => {
                 self.of_operation(op, &args)?
@@ -306,6 +310,14 @@ impl<'a> Intervals<'a> {
             _ => return None,
         };
         Some(self.fitted(interval, scalar))
+    }
+
+    /// Whether no lane is on but the one of this number, as in a turn of `foreach_active`.
+    fn is_only_lane(&self, lane: Value) -> bool {
+        let is_own = |it| matches!(self.out.function.as_op(it), Some((Op::LaneIndex, _)));
+        let below = self.scope.facts.iter().filter(|it| it.relation != Relation::Differs);
+        below.clone().any(|it| is_own(it.left) && it.right == lane)
+            && below.clone().any(|it| it.left == lane && is_own(it.right))
     }
 
     fn either(&mut self, condition: Value, arms: [Value; 2]) -> Interval {

@@ -1,4 +1,4 @@
-//! The ways out of a copy, which are made in gang form: before that they would hold back the passes on loops.
+//! The ways out of a copy, which are made last: before that they would hold back the passes on loops.
 
 use abreast_ir::{
     BranchHint, Builder, Form, Func, Function, Inst, InstKind, Module, Op, Region, Signature, Span, Type, Value, Values,
@@ -59,13 +59,19 @@ impl Exits {
     }
 
     fn may_take_long(&self, function: &Function, inst: Inst) -> bool {
-        let is_loop = |inst: Inst| matches!(function[inst].kind, InstKind::Loop(_));
-        let mut holds_loop = false;
-        if is_loop(inst) {
-            function.walk(function[inst].regions[0], &mut |it| holds_loop |= is_loop(it));
-        }
-        holds_loop || is_loop(inst) && self.endless_loops.contains(&function[inst].span)
+        let data = &function[inst];
+        matches!(data.kind, InstKind::Loop(_))
+            && (self.endless_loops.contains(&data.span) || holds_loop(function, data.regions[0]))
     }
+}
+
+/// Those that the compiler makes for rare cases do not count.
+fn holds_loop(function: &Function, region: Region) -> bool {
+    function[region].insts.iter().any(|&inst| match function[inst].kind {
+        InstKind::Loop(_) => true,
+        InstKind::If(BranchHint::Rare) => holds_loop(function, function[inst].regions[1]),
+        _ => function[inst].regions.iter().any(|&inner| holds_loop(function, inner)),
+    })
 }
 
 fn leave(out: &mut Builder, launches: &Launches) {

@@ -17,6 +17,7 @@ mod leave;
 mod reach;
 mod shadows;
 
+use abreast_analysis::{Shapes, callees_first};
 use abreast_ir::{Func, Module, Span};
 pub use entries::add_unchecked_entry;
 pub use leave::Exits;
@@ -28,6 +29,18 @@ use crate::reach::Program;
 
 /// In the name of each copy.
 const MARK: &str = ".checked";
+
+/// Makes code of the checks that are left in a module that is about to be widened.
+pub fn lower_checks(module: &mut Module, locate: &dyn Fn(Span) -> Option<String>) {
+    let mut host = Host::new(module, locate);
+    for func in callees_first(host.module) {
+        let function = &host.module.functions[func];
+        let Some(body) = function.body.filter(|_| function.name.contains(MARK)) else { continue };
+        let (shapes, mut function) = (Shapes::in_module(function, host.module), function.clone());
+        checks::lower(&mut function, body, &shapes, &mut host);
+        host.module.functions[func] = function;
+    }
+}
 
 /// Adds entries to a module in optimised lane form.
 pub struct Guard<'a> {
@@ -60,7 +73,7 @@ impl<'a> Guard<'a> {
         while let Some(func) = self.unbuilt.pop() {
             let mut copy = extents::instrument(self, func);
             hoist::run(&mut copy, self.host.module, &mut self.exits);
-            checks::lower(&mut copy.function, &mut self.host);
+            copy.function.body.into_iter().for_each(|body| checks::group(&mut copy.function, body));
             self.host.module.functions[self.copies[&func]] = copy.function;
         }
         Ok(())

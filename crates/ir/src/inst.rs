@@ -110,6 +110,11 @@ impl InstKind {
         matches!(self, Self::Store(_) | Self::Scatter { .. } | Self::StridedStore { .. })
     }
 
+    /// Whether it may end a checked call, and does nothing else. What follows it must not move before it.
+    pub fn is_guard(&self) -> bool {
+        matches!(self, Self::Op(op, _) if op.is_guard())
+    }
+
     /// Whether the results depend on the arguments alone, and nothing else happens. It may still trap.
     pub fn is_pure(&self) -> bool {
         match self {

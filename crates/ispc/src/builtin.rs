@@ -48,7 +48,7 @@ impl Builtin {
             "atomic_compare_exchange" => AtomicOp::CompareExchange,
             _ => {
                 return Op::from_name(name)
-                    .filter(|op| !op.is_on_matrices() && ![Op::Barrier, Op::CheckIndex].contains(op))
+                    .filter(|op| !op.is_on_matrices() && !op.is_guard() && ![Op::Barrier, Op::CheckIndex].contains(op))
                     .map(Builtin::Row);
             }
         }))

@@ -81,6 +81,7 @@ pub fn gangs_are_independent(
                 let is_number = |&arg: &Value| function.ty(arg).scalar != Scalar::Ptr || function.is_local(arg);
                 data.args.iter().all(is_number)
             }
+            kind if kind.is_guard() => true,
             InstKind::Op(op, _) => op.row().is_pure() && !op.row().reads_other_lanes(),
             InstKind::Deref(deref) => !matches!(deref.step, Step::Local(_)),
             InstKind::Load(_) | InstKind::Store(_) => {

@@ -129,7 +129,8 @@ impl Hoister<'_> {
 impl Changes {
     fn of(function: &Function, body: Region, inside: &[Inst]) -> Changes {
         let results = inside.iter().flat_map(|&inst| &function[inst].results);
-        let effects = inside.iter().map(|&inst| &function[inst]).filter(|data| data.kind.has_effect());
+        let effects =
+            inside.iter().map(|&inst| &function[inst]).filter(|it| it.kind.has_effect() && !it.kind.is_guard());
         let stores: Option<Vec<Value>> = effects.map(|data| data.kind.is_store().then(|| data.args[0])).collect();
         Changes {
             values: results.chain(&function[body].params).copied().collect(),
@@ -140,8 +141,9 @@ impl Changes {
 
 /// Whether some lanes may not reach what follows.
 fn may_leave(function: &Function, inst: Inst) -> bool {
-    let mut leaves = false;
-    let mut note = |inst: Inst| leaves |= function[inst].kind.is_terminator() && function[inst].kind != InstKind::Yield;
+    let mut leaves = function[inst].kind.is_guard();
+    let is_exit = |kind: &InstKind| kind.is_terminator() && *kind != InstKind::Yield || kind.is_guard();
+    let mut note = |inst: Inst| leaves |= is_exit(&function[inst].kind);
     function[inst].regions.iter().for_each(|&inner| function.walk(inner, &mut note));
     leaves
 }

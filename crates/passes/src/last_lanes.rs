@@ -62,6 +62,7 @@ impl Planner<'_> {
             let data = &function[inst];
 
             is_plain &= match &data.kind {
+                kind if kind.is_guard() => true,
                 InstKind::Op(op, _) => op.row().is_pure() && !op.row().reads_other_lanes() && *op != Op::Active,
                 InstKind::Deref(deref) => !matches!(deref.step, Step::Local(_)),
                 // Gangs that run at once take turns with their variables.

@@ -36,7 +36,7 @@ mod widen;
 
 pub use abreast_analysis::{Shape, Shapes};
 use abreast_target::Target;
-pub use pipeline::{compile, optimise, run_alone};
+pub use pipeline::{compile, compile_with, optimise, run_alone};
 pub use registry::PASSES;
 
 #[derive(Clone, Copy, Debug)]

@@ -16,8 +16,21 @@ use crate::{Options, constant_globals, widen};
 
 /// Takes a module in lane form, with its width fixed, to gang form.
 pub fn compile(module: &mut Module, options: &Options, watcher: &mut dyn Watcher) {
+    compile_with(module, options, watcher, &mut |_| ());
+}
+
+/// The same, with a last change in lane form.
+pub fn compile_with(
+    module: &mut Module,
+    options: &Options,
+    watcher: &mut dyn Watcher,
+    before_widening: &mut dyn FnMut(&mut Module),
+) {
     let mut pipeline = Pipeline { options, model: Model::new(options.target), watcher, callees: Callees::default() };
     for stage in [OPTIMISE, SPECIALISE, WIDEN, TIDY] {
+        if stage == WIDEN {
+            before_widening(module);
+        }
         if options.optimise || matches!(stage, WIDEN | TIDY) {
             pipeline.run(&stage, module);
         }

@@ -84,7 +84,7 @@ impl Reuser<'_> {
 
     fn forget_written(&self, inst: Inst, known: &mut Vec<Known>) {
         let (function, data) = (&*self.function, &self.function[inst]);
-        if data.kind.has_effect() {
+        if data.kind.has_effect() && !data.kind.is_guard() {
             let is_constant = |address| function.as_deref(address).is_some_and(|(it, _)| it.mode == Mode::Constant);
             let is_store = matches!(data.kind, InstKind::Store(_));
             known.retain(|it| {

@@ -69,7 +69,7 @@ pub enum Cause {
     Call,
 }
 
-/// A fault in a kernel. What the kernel wrote before it stays written.
+/// A fault in a kernel. It may have written part of its results.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     /// Its kind.

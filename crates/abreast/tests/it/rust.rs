@@ -126,7 +126,7 @@ fn checks_leave_the_loops_whose_indices_have_bounds() {
         folder.run("abreast k.ispc --woff --target=avx2-i32x8 --checked-functions --dump-after=guard -o k.o 2>&1");
     let copy = dump.split_once("fn @blur.checked").unwrap().1;
     let fast = copy.split_once("foreach").unwrap().1.split_once("\n  } else {").unwrap().0;
-    assert!(fast.contains("store") && fast.contains("add nsw") && !fast.contains("abort"), "{fast}");
+    assert!(fast.contains("store") && fast.contains("add nsw") && !fast.contains("guard_access"), "{fast}");
 }
 
 #[test]

@@ -157,6 +157,10 @@ impl Op {
         matches!(self, Op::LoadMatrix | Op::StoreMatrix | Op::MultiplyMatrices)
     }
 
+    pub fn is_guard(self) -> bool {
+        matches!(self, Op::GuardAccess | Op::GuardDivision)
+    }
+
     pub fn from_name(name: &str) -> Option<Op> {
         Op::ALL.iter().copied().find(|op| op.name() == name)
     }

@@ -304,7 +304,11 @@ table! {
     GangFence "gang_fence" FIXED () => Effect;
     /// A fault in the checked mode unless an index, read as unsigned, is below a count. Other code does nothing.
     CheckIndex "check_index" FIXED (Is(I64), Is(I64)) => Effect;
-    /// Waits for every gang of the workgroup. None is left when a module is translated.
+        /// `[offset, bytes, limit, size, unit, tag]`: ends a checked call unless the bytes are within the limit. Lane form only.
+    GuardAccess "guard_access" FIXED (Is(I64), Is(I64), Is(I64), Is(I64), Gang(I64), Is(I64)) => Effect;
+    /// `[dividend, divisor, least]`: the same if a division in the type with this least value would trap.
+    GuardDivision "guard_division" FIXED (Is(I64), Is(I64), Gang(I64)) => Effect;
+/// Waits for every gang of the workgroup. None is left when a module is translated.
     Barrier "barrier" FIXED () => Effect;
     /// The processor's cycle counter.
     Clock "clock" FIXED () -> Gang(I64), shape: Uniform => Effect;

@@ -155,8 +155,16 @@ fn is_in_loop(function: &Function, inside: &FxHashSet<Inst>, store: Inst) -> boo
 fn rivals(function: &Function, objects: &Objects, inside: &FxHashSet<Inst>, store: Inst) -> Option<Vec<Inst>> {
     let is_apart = |pointer| objects.overlap(function, function[store].args[0], pointer) == Overlap::Never;
     let is_access = |inst: Inst| function[inst].kind.is_access() || packed(function, inst).is_some();
-    let mut rivals = Vec::new();
+    // A checked call that fails need not leave its results whole.
+    let aborts = |&&region: &&Region| {
+        let kinds = Vec::from_iter(function[region].insts.iter().map(|&it| &function[it].kind));
+        kinds.windows(2).any(|it| matches!(it, [InstKind::CallIndirect(_), InstKind::Op(Op::Abort, _)]))
+    };
+    let last_words =
+        inside.iter().flat_map(|&inst| &function[inst].regions).filter(aborts).flat_map(|&it| &function[it].insts);
+    let (last_words, mut rivals) = (FxHashSet::from_iter(last_words.copied()), Vec::new());
     let is_harmless = |&inst: &Inst| match &function[inst].kind {
+        _ if last_words.contains(&inst) && !function[inst].kind.is_store() => true,
         _ if is_access(inst) && (inst == store || is_apart(function[inst].args[0])) => true,
         InstKind::Gather { .. } | InstKind::Scatter { .. } => false,
         _ if is_access(inst) => {

@@ -29,6 +29,8 @@ pub struct Accesses<'a> {
     pub objects: &'a Objects,
     pub layout: Layout,
     pub all: Vec<Access>,
+    /// Whether an access may be one that must not happen.
+    pub has_guard: bool,
 }
 
 impl<'a> Accesses<'a> {
@@ -40,7 +42,7 @@ impl<'a> Accesses<'a> {
         layout: Layout,
         foreach: Inst,
     ) -> Option<Self> {
-        let mut accesses = Accesses { foreach, shapes, objects, layout, all: Vec::new() };
+        let mut accesses = Accesses { foreach, shapes, objects, layout, all: Vec::new(), has_guard: false };
         accesses.collect(function, function[foreach].regions[0], &mut SmallVec::new())?;
         accesses.all.iter().any(|access| access.is_store).then_some(accesses)
     }
@@ -65,6 +67,8 @@ impl<'a> Accesses<'a> {
                     bytes,
                     path: path.clone(),
                 });
+            } else if data.kind.is_guard() {
+                self.has_guard = true;
             } else if data.kind.has_effect() || matches!(data.kind, InstKind::Foreach(_)) {
                 return None;
             }
@@ -86,6 +90,9 @@ impl<'a> Accesses<'a> {
         let (mut loads, mut follows_store) = (Vec::new(), false);
         for &inst in &function[body].insts {
             let data = &function[inst];
+            if data.kind.is_guard() || self.has_guard && !data.regions.is_empty() {
+                break;
+            }
             let is_invariant = data.args.iter().all(|&arg| !varies.contains(arg))
                 && data.results.iter().all(|&result| self.shapes.is_uniform(result));
             let is_load = is_invariant

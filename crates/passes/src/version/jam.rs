@@ -34,7 +34,7 @@ pub fn run(function: &mut Function, shapes: &Shapes, model: &Model, layout: Layo
         let nest = Nest::of(out.function, shapes, &joins, looping)?;
         let (rows, gangs) = nest.factors(out.function, shapes, model)?;
         nest.keeps_rounding(out.function).then_some(())?;
-        let accesses = Accesses::of(out.function, shapes, &objects, layout, nest.foreach)?;
+        let accesses = Accesses::of(out.function, shapes, &objects, layout, nest.foreach).filter(|it| !it.has_guard)?;
         let (function, body) = (&*out.function, out.function[nest.foreach].regions[0]);
         let are_apart = |a, b| function.root(a) != function.root(b);
         gangs_are_independent(function, shapes, layout, body, &Accumulation::default(), &are_apart).then_some(())?;

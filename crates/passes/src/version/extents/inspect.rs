@@ -16,7 +16,10 @@ const DEPTH: u32 = 8;
 /// store through the same pointer could change.
 pub fn candidates(function: &Function, accesses: &Accesses, extents: &Extents) -> Vec<Inst> {
     let body = function[accesses.foreach].regions[0];
-    let loads = accesses.all.iter().filter(|it| !it.is_store && function[body].insts.contains(&it.inst));
+    let is_safe =
+        |&inst: &Inst| !accesses.has_guard || !function[inst].kind.is_guard() && function[inst].regions.is_empty();
+    let unguarded = || function[body].insts.iter().copied().take_while(is_safe);
+    let loads = accesses.all.iter().filter(|it| !it.is_store && unguarded().any(|inst| inst == it.inst));
     let loads = loads.filter(|load| {
         let (scalar, size) = (function.ty(function.result(load.inst)).scalar, load.bytes.end - load.bytes.start);
         matches!(scalar, Scalar::I8 | Scalar::I16 | Scalar::I32)
