@@ -185,10 +185,17 @@ impl Instrumenter<'_, '_> {
                 self.whole(out, pointer, size, 0);
                 return self.set_extent(pointer, Extent { tag, ..self.extent(out, pointer) });
             }
-            Step::Global(global) if self.guard.host.module.globals[global].mode == Mode::Constant => {
-                return self.whole(out, pointer, size, checked::VARIABLE | checked::READ_ONLY);
+            Step::Global(global) => {
+                let tag = shadows::tag_of_global(
+                    out,
+                    self.guard.host.module,
+                    global,
+                    self.guard.shadows.get(&global).copied(),
+                );
+                self.whole(out, pointer, size, 0);
+                return self.set_extent(pointer, Extent { tag, ..self.extent(out, pointer) });
             }
-            Step::Local(_) | Step::Global(_) => return self.whole(out, pointer, size, checked::VARIABLE),
+            Step::Local(_) => return self.whole(out, pointer, size, checked::VARIABLE),
             Step::Cast => out.int(Type::I64, 0),
             Step::Member(index) => out.int(Type::I64, out.deref_of(args[0]).ty.offset_of(index, self.layout) as i64),
             Step::Element | Step::Offset => {

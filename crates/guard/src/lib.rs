@@ -18,7 +18,7 @@ mod reach;
 mod shadows;
 
 use abreast_analysis::{Shapes, callees_first};
-use abreast_ir::{Func, Module, Span};
+use abreast_ir::{Func, Global, Module, Span};
 pub use entries::add_unchecked_entry;
 pub use leave::Exits;
 pub use reach::Refusal;
@@ -46,6 +46,7 @@ pub fn lower_checks(module: &mut Module, locate: &dyn Fn(Span) -> Option<String>
 pub struct Guard<'a> {
     host: Host<'a>,
     program: Program,
+    shadows: FxHashMap<Global, Global>,
     copies: FxHashMap<Func, Func>,
     /// What the task system calls for each task.
     tasks: FxHashMap<Func, Func>,
@@ -58,6 +59,7 @@ impl<'a> Guard<'a> {
     pub fn new(module: &'a mut Module, locate: &'a dyn Fn(Span) -> Option<String>) -> Guard<'a> {
         Guard {
             program: Program::of(module),
+            shadows: shadows::of_globals(module),
             host: Host::new(module, locate),
             copies: FxHashMap::default(),
             tasks: FxHashMap::default(),

@@ -2,12 +2,21 @@
 //!
 //! An object that may hold pointers has a shadow: three planes, each as large as itself, with the start, the size and the tag
 //! of the pointer at the same offset. The start is an address, so a pointer that is overwritten as an integer is still
-//! checked against its old array. Other memory has no shadow, and a pointer that is loaded from it reaches nothing.
+//! checked against its old array. That of a global is never written, since it would outlast the arrays of a call. Other
+//! memory has no shadow, and a pointer that is loaded from it reaches nothing.
 
-use abreast_ir::{Access, BranchHint, Builder, MemKind, MemType, Mode, Op, Scalar, Type, Value};
+use abreast_ir::{
+    Access, Address, BranchHint, Builder, Global, GlobalData, Initialiser, MemKind, MemType, Mode, Module, Op,
+    Relocation, Scalar, Type, Value,
+};
+use abreast_runtime::checked;
+use rustc_hash::FxHashMap;
 
 use crate::arithmetic::{op, op_int};
 use crate::extents::Extent;
+
+/// In a tag that is an address.
+const FROZEN: i64 = 2;
 
 pub fn holds_pointers(ty: &MemType) -> bool {
     match ty.kind() {
@@ -36,6 +45,59 @@ pub fn declare(out: &mut Builder, size: u64) -> Value {
     out.convert(Op::PtrToInt, shadow, Scalar::I64)
 }
 
+/// The shadows of the globals that start with pointers to others.
+pub fn of_globals(module: &mut Module) -> FxHashMap<Global, Global> {
+    let targets = |data: &GlobalData| -> Vec<(u64, Global)> {
+        let relocations = data.initialiser.iter().flat_map(|it| &it.relocations).filter(|it| it.offset % 8 == 0);
+        relocations
+            .filter_map(|it| if let Address::Global(to, _) = it.address { Some((it.offset, to)) } else { None })
+            .collect()
+    };
+    let holders: Vec<_> =
+        module.globals.iter().map(|(global, it)| (global, targets(it))).filter(|it| !it.1.is_empty()).collect();
+    let (layout, mut shadows) = (module.layout(), FxHashMap::default());
+    for &(global, _) in &holders {
+        let ty = MemType::array(MemType::value(Type::I64), 3 * module.globals[global].ty.size(layout).div_ceil(8), 8);
+        shadows.insert(
+            global,
+            module.globals.push(GlobalData::new(format!("shadow.{}", global.as_u32()), Mode::Constant, ty, 8)),
+        );
+    }
+    for (global, targets) in holders {
+        let plane = module.globals[global].ty.size(layout).next_multiple_of(8);
+        let mut contents = Initialiser { bytes: vec![0; 3 * plane as usize], relocations: Vec::new() };
+        for (offset, target) in targets {
+            let (data, mut put) = (&module.globals[target], |at: u64, word: i64| {
+                contents.bytes[at as usize..][..8].copy_from_slice(&word.to_le_bytes())
+            });
+            put(plane + offset, data.ty.size(layout) as i64);
+            contents.relocations.push(Relocation { offset, address: Address::Global(target, 0) });
+            match shadows.get(&target) {
+                Some(&it) => contents.relocations.push(Relocation {
+                    offset: 2 * plane + offset,
+                    address: Address::Global(it, FROZEN | flags(data)),
+                }),
+                None => put(2 * plane + offset, checked::VARIABLE | flags(data)),
+            }
+        }
+        contents.relocations.sort_by_key(|it| it.offset);
+        module.globals[shadows[&global]].initialiser = Some(contents);
+    }
+    shadows
+}
+
+fn flags(global: &GlobalData) -> i64 {
+    if global.mode == Mode::Constant { checked::READ_ONLY } else { 0 }
+}
+
+pub fn tag_of_global(out: &mut Builder, module: &Module, global: Global, shadow: Option<Global>) -> Value {
+    let flags = flags(&module.globals[global]);
+    let Some(shadow) = shadow else { return out.int(Type::I64, checked::VARIABLE | flags) };
+    let shadow = out.global(shadow, &module.globals[shadow]);
+    let address = out.convert(Op::PtrToInt, shadow, Scalar::I64);
+    out.op_int(Op::Or, address, FROZEN | flags)
+}
+
 /// That of a block whose shadow follows it.
 pub fn extent_before_shadow(out: &mut Builder, block: Value, size: Value) -> Extent {
     let parts = [out.convert(Op::PtrToInt, block, Scalar::I64), plane_bytes(out, size)];
@@ -48,7 +110,8 @@ fn slots(out: &mut Builder, address: Value, of: Extent) -> [Value; 3] {
     let ty = if out.deref_of(address).ty.is_per_lane() { word.per_lane() } else { word };
     // Parts of two entries must not pass for one.
     let (offset, plane) = (op_int(out, Op::And, of.offset, -8), plane_bytes(out, of.size));
-    let shadow = out.convert(Op::IntToPtr, of.tag, Scalar::Ptr);
+    let shadow = op_int(out, Op::And, of.tag, -8);
+    let shadow = out.convert(Op::IntToPtr, shadow, Scalar::Ptr);
     [0, 1, 2].map(|number| {
         let start = op_int(out, Op::Mul, plane, number);
         let offset = op(out, Op::Add, &[start, offset]);
@@ -67,7 +130,12 @@ fn has_shadow(out: &mut Builder, of: Extent) -> Value {
 
 /// Notes the extent of a pointer that is stored at `address`, which has the extent `of`.
 pub fn store(out: &mut Builder, (address, of): (Value, Extent), (pointer, extent): (Value, Extent), access: Access) {
-    let has_shadow = has_shadow(out, of);
+    let mut has_shadow = has_shadow(out, of);
+    if !out.function.is_constant(has_shadow) {
+        let frozen = out.op_int(Op::And, of.tag, FROZEN);
+        let is_open = out.op_int(Op::Eq, frozen, 0);
+        has_shadow = out.op(Op::And, &[has_shadow, is_open]);
+    }
     out.open_if(has_shadow, BranchHint::None, &[]);
     let number = out.convert(Op::PtrToInt, pointer, Scalar::I64);
     let parts = [op(out, Op::Sub, &[number, extent.offset]), extent.size, extent.tag];

@@ -165,7 +165,11 @@ def _share_copies(arrays: dict[int, NDArray[Any]], copied: list[int], converted:
     """Gives one view one copy, for work in place. Returns the positions of those that share memory in other ways."""
     overlapping = []
     for first, second in combinations(arrays, 2) if copied else ():
-        if first in copied and second in copied and arrays[first].__array_interface__ == arrays[second].__array_interface__:
+        if (
+            first in copied
+            and second in copied
+            and arrays[first].__array_interface__ == arrays[second].__array_interface__
+        ):
             converted[second] = converted[first]
         elif (first in copied or second in copied) and np.shares_memory(arrays[first], arrays[second]):
             overlapping += [first, second]

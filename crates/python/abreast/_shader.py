@@ -108,8 +108,9 @@ class Shader:
         self.__name__ = request.entry_point
         grid = inspect.Parameter("_grid", inspect.Parameter.POSITIONAL_ONLY, annotation="Any")
         named = [
-            inspect.Parameter(it.name, inspect.Parameter.KEYWORD_ONLY, annotation="Any")
-            .replace(default=inspect.Parameter.empty if it.is_used else None)
+            inspect.Parameter(it.name, inspect.Parameter.KEYWORD_ONLY, annotation="Any").replace(
+                default=inspect.Parameter.empty if it.is_used else None
+            )
             for it in {it.name: it for it in self._resources}.values()
             if it.name.isidentifier() and not keyword.iskeyword(it.name)
         ]

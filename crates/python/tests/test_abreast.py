@@ -48,7 +48,6 @@ class Calls(unittest.TestCase):
             ((rows.astype(np.float64), 4), "array of float32, not float64"),
             (([0.0], 4), "a tensor or a buffer, not list"),
             ((rows.reshape(3, 4), 3), "must end in"),
-            
             ((frozen, 4), "read-only"),
             ((rows, 128), "cannot hold 128"),
             ((rows,), r"takes \(rows, count\)"),
@@ -145,7 +144,6 @@ class Shaders(unittest.TestCase):
             ({"lifts": np.zeros(5)}, "array of float32, not float64"),
             ({"push": {"times": 2}}, "has the members time"),
             ({"push": np.zeros(0, np.float32)}, "at least 4 bytes"),
-            
             ({"lift": None}, "takes the resources"),
         ]
         for change, message in changes:

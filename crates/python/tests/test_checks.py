@@ -65,6 +65,8 @@ class WrongCalls(unittest.TestCase):
             (K.in_variable, (40,), IndexError, "index 40 .* of length 40"),
             (K.on_heap, (3, 3), IndexError, "index 3 .* of length 3"),
             (K.on_heap, (-1, 0), MemoryError, "no room"),
+            (K.in_tables, (0, 2), IndexError, "index 3 .* of length 3"),
+            (K.remembers, (a(3),), IndexError, "of length 2"),
             (K.frees, (a(3),), ValueError, "`delete`"),
             (K.copies, (a(9), a(8), 36), IndexError, "index 35 .* `to`"),
             (K.packs, (a(9), 20), IndexError, "index 9 "),
@@ -84,13 +86,17 @@ class WrongCalls(unittest.TestCase):
     def test_calls_that_just_fit_work(self) -> None:
         a = Fenced()
         calls: list[tuple[Any, ...]] = [
-            (K.shifted, 20, 0), (K.rows, 2, 10, 10), (K.through_struct, 0, 20), (K.in_tasks, 4, 5)
+            (K.shifted, 20, 0),
+            (K.rows, 2, 10, 10),
+            (K.through_struct, 0, 20),
+            (K.in_tasks, 4, 5),
         ]
         for function, *rest in calls:
             function(values := a(20), *rest)
             self.assertEqual(values.tolist(), [1] * 20)
         K.twice(values, values, 20)
         K.twice(None, None, 0)
+        self.assertEqual(K.in_tables(0, -1), 1)
         K.either(values, a(20), 20)
         K.through_table(values, 20, 1)
         self.assertEqual(values.tolist(), [1, 2] * 9 + [1, 1])

@@ -134,7 +134,7 @@ impl Fault {
         let (cause, text) = match self.cause {
             Cause::Access if tag == 0 => (
                 Cause::Pointer,
-                "this pointer is null, or comes from a global variable or an argument's memory, and so has no known array".into(),
+                "this pointer is null, or was kept in a global variable or in an argument's memory, and so has no known array".into(),
             ),
             Cause::Access if flags & MISSING != 0 => (Cause::Missing, format!("{name} is used, and was not given")),
             Cause::Access if offset < 0 || bytes < 0 || offset.saturating_add(bytes) > size => {

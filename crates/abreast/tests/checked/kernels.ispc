@@ -61,6 +61,13 @@ export uniform int on_heap(uniform int count, uniform int index) {
     delete[] lines;
     return found;
 }
+static const uniform int odd[] = {1, 3, 5}, even[] = {2, 4};
+static const uniform int *uniform tables[] = {odd + 1, even};
+export uniform int in_tables(uniform int which, uniform int index) { return tables[which][index]; }
+export uniform int remembers(const uniform int a[]) {
+    tables[1] = a;
+    return in_tables(1, 0);
+}
 export void frees(uniform int a[]) { delete a; }
 export void copies(const uniform int from[], uniform int to[], uniform int bytes) { memcpy(to, (void *uniform)from, bytes); }
 export uniform int packs(uniform int to[], uniform int count) {
