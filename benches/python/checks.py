@@ -2,6 +2,7 @@
 """Times kernels of benches/kernels with and without their checks, at the sizes of their C drivers. It needs the wheel."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -50,7 +51,7 @@ for name in sys.argv[1:] or NAMES.split():
     source = Path(__file__).parents[1] / "kernels" / f"{name}.ispc"
     modules = [abreast.compile(source, checked=checked) for checked in (True, False)]
     arguments = arguments_of(name, modules[0].dtypes)
-    checked, unchecked = fastest(*(lambda f=getattr(it, name), a=arguments: f(*a) for it in modules))
+    checked, unchecked = fastest(*(partial(getattr(it, name), *arguments) for it in modules))
     ratios.append(unchecked / checked)
     print(f"{name:16}{unchecked * 1e6:9.1f} µs; with checks {ratios[-1]:4.0%} of the speed")
 print(f"geomean {geometric_mean(ratios):.0%}")

@@ -63,7 +63,7 @@ def compile(
         *(flag for group in for_shaders.values() for flag in group),
         *(flags.split() if isinstance(flags, str) else flags),
     )
-    folders = tuple(map(os.fspath, include_dirs))
+    folders = tuple(os.fspath(folder) for folder in include_dirs)
     request = Request(name, text, all_flags, folders, width, checked, cache, entry_point or "main")
     if not request.is_shader and (given := [keyword for keyword, group in for_shaders.items() if group]):
         raise TypeError(f"`{given[0]}` is for shaders")

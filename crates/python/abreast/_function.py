@@ -14,6 +14,8 @@ from ._arrays import aligned_zeros, as_array, contiguous_copy, elements, to_dtyp
 from ._native import NativeFunction, Program
 
 if TYPE_CHECKING:
+    from typing import Self
+
     from ._module import Request
 
 _NUMBERS: dict[str, type] = {"b": bool, "i": int, "u": int, "f": float}
@@ -91,7 +93,7 @@ class _Parameter:
 class Function(NativeFunction):
     """An exported function. A call releases the GIL."""
 
-    def __new__(cls, program: Program, description: dict[str, Any], request: "Request") -> "Function":
+    def __new__(cls, program: Program, description: dict[str, Any], request: "Request") -> "Self":
         parameters = _parameters_of(description)
         result = to_dtype(description["result"]) if description["result"] else None
         number = None if result is None or result.names else (result.kind, result.itemsize)

@@ -1,7 +1,6 @@
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
-from typing_extensions import Self
 
 from ._module import Request
 
