@@ -5,8 +5,17 @@ use std::env;
 use std::path::PathBuf;
 use std::process::Command;
 
-const COMPONENTS: [&str; 8] =
-    ["x86codegen", "x86asmparser", "aarch64codegen", "passes", "bitwriter", "irreader", "linker", "orcjit"];
+const COMPONENTS: [&str; 9] = [
+    "x86codegen",
+    "x86asmparser",
+    "aarch64codegen",
+    "webassemblycodegen",
+    "passes",
+    "bitwriter",
+    "irreader",
+    "linker",
+    "orcjit",
+];
 
 /// Overrides the choice above, with `static` or `shared`.
 const LINK_VARIABLE: &str = "ABREAST_LLVM_LINK";

@@ -21,7 +21,7 @@ void nowhere() {
 int loops(uniform int n) {
     foreach (i = 0 ... n) {
         ++i; //~ error: cannot assign
-        foreach (j = 0 ... n) {} //~ error: cannot be nested
+        foreach (j = 0 ... n) {}
         if (i == 1)
             break; //~ error: cannot leave a `foreach` loop
     }

@@ -10,7 +10,7 @@ int several(int x) {
         x += i;
     }
     char c = 0; //~ error: unknown type `char`
-    x = 'c'; //~ error: no character constants
+    x = 'cd'; //~ error: not one character
     return lost + c + absent; //~ error: `absent` is not declared
 }
 

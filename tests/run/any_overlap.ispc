@@ -1,4 +1,5 @@
 // Each kernel gets parts of one array, at every distance from each other, and must do what one gang at a time does.
+// RUN-FLAGS: --allow-conflicts
 #define SIZE 1400
 #define COUNT 139
 

@@ -1,6 +1,6 @@
 //! The entries by which Python and the safe bindings of Rust call exported functions.
 
-use abreast_base::Span;
+use abreast_base::{SourceMap, Span};
 use abreast_guard::{Guard, add_unchecked_entry};
 use abreast_interface::{Function, Interface};
 use abreast_ir::pass::{Unwatched, Watcher};
@@ -31,7 +31,7 @@ pub fn add(job: &mut Job, module: &mut Module, interface: &mut Interface) {
     let (mut guarded, mut pending) = (module.clone(), Vec::new());
     for (func, function) in defined {
         let (original, name) = (&module.functions[func], format!("{}__entry", function.symbol));
-        function.comment = comment_before(job, original.span);
+        function.comment = comment_before(&job.sources, original.span);
         let results = original.signature.results.len() + usize::from(function.result.is_aggregate());
         function.entry = Some(Ok(name.clone()));
         if original.signature.params.len() != function.parameters.len() + usize::from(function.result.is_aggregate())
@@ -74,8 +74,8 @@ fn hide<'a>(module: &mut Module, functions: impl Iterator<Item = &'a Func>) {
 }
 
 /// The text of the comments on the lines just above a place.
-fn comment_before(job: &Job, span: Span) -> String {
-    let Some(file) = job.sources.file_of(span).map(|it| job.sources.file(it)) else { return String::new() };
+pub fn comment_before(sources: &SourceMap, span: Span) -> String {
+    let Some(file) = sources.file_of(span).map(|it| sources.file(it)) else { return String::new() };
     let before = &file.text[..file.text.floor_char_boundary((span.start - file.start) as usize)];
     let above = before.rsplit_once('\n').map_or("", |(above, _)| above).trim_end_matches([' ', '\t', '\r']);
     let mut lines: Vec<&str> = match above.strip_suffix("*/").and_then(|it| it.rsplit_once("/*")) {

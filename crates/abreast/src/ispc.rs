@@ -17,6 +17,11 @@ fn read_source(job: &mut Job) -> Option<FileId> {
 }
 
 pub fn preprocess(job: &mut Job) -> Option<Preprocessed> {
+    preprocess_leniently(job).filter(|_| !job.preprocessor_diagnostics.has_errors())
+}
+
+/// Gives the tokens even after errors.
+pub fn preprocess_leniently(job: &mut Job) -> Option<Preprocessed> {
     let file = read_source(job)?;
     let mut defines = abreast_ispc::predefined_macros(&job.ispc_options());
     defines.extend_from_slice(&job.options.defines);
@@ -33,13 +38,13 @@ pub fn preprocess(job: &mut Job) -> Option<Preprocessed> {
         job.preprocessor_diagnostics = diagnostics;
     }
     job.end_step("preprocess");
-    (!job.preprocessor_diagnostics.has_errors()).then_some(output)
+    Some(output)
 }
 
 /// The module at the width of the job's target, and what a host sees of it.
 pub fn front_end(job: &mut Job) -> Option<Compiled> {
     let compiled = if job.source.path.extension().is_some_and(|extension| extension == "ir") {
-        Compiled { module: parse_ir(job)?, interface: Interface::default() }
+        Compiled { module: parse_ir(job)?, interface: Interface::default(), counters: Vec::new() }
     } else {
         let tokens = preprocess(job)?.tokens;
         abreast_ispc::compile(&tokens, &job.ispc_options(), &mut job.sources, &mut job.diagnostics)?

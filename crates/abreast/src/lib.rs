@@ -34,6 +34,7 @@ mod ispc;
 mod job;
 mod link;
 mod load;
+mod lsp;
 mod options;
 mod passes;
 mod pipeline;

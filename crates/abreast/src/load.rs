@@ -39,7 +39,7 @@ pub struct Program {
 pub fn load(source: &Source, options: &Options) -> Result<Program, Error> {
     let (job, (jit, interface)) = for_one_target(source, options, |job| {
         require_host(job)?;
-        let Compiled { mut module, mut interface } = ispc_front_end(job)?;
+        let Compiled { mut module, mut interface, .. } = ispc_front_end(job)?;
         entries::add(job, &mut module, &mut interface);
         Some((jit(job, module, lower)?, interface))
     })?;

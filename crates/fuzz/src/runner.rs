@@ -55,7 +55,8 @@ impl Runner<'_> {
     /// Runs the program that was loaded last.
     pub fn run(&self, program: &Node, engine: &Engine) -> Outcome {
         match engine {
-            Engine::Reference => self.execute(self.abreast(&["run", "--check"])),
+            // Generated programs count in uniforms under varying conditions on purpose.
+            Engine::Reference => self.execute(self.abreast(&["run", "--check", "--allow-conflicts"])),
             Engine::After(pass) => self.execute(self.abreast(&["run", &format!("--interpret-after={pass}")])),
             Engine::Compiled => self.compile(program),
             Engine::Native if self.setup.is_linked() => self.link_and_run(program),

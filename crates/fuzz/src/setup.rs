@@ -88,7 +88,7 @@ impl Setup {
 
 fn any_target(random: &mut Rng, style: Style) -> Target {
     let turns = |target: Target| match target {
-        _ if target.arch.is_x86() && !Arch::HOST.is_x86() => 0,
+        _ if target.arch.is_x86() && !Arch::HOST.is_x86() || target.pointer_bits() < 64 => 0,
         _ if style.is_fused && !target.has(Feature::Fma) => 0,
         _ if style.has_several_targets && (!target.arch.is_x86() || target.width > 16) => 0,
         // Few CPUs run these.

@@ -1,6 +1,8 @@
 //! Derefs, loads, stores and atomics, in both forms.
 
-use abreast_ir::{AtomicOp, Deref, Form, InstData, InstKind, Mode, Op, Scalar, Step};
+use abreast_ir::{AtomicOp, Deref, Form, Function, InstData, InstKind, Mode, Op, Scalar, Step, Value};
+
+use crate::conflicts::Write;
 
 use crate::datum::{Cell, Datum, Mask, all_on, cell_count, first_lane, is_on, lanes};
 use crate::gang::Frame;
@@ -37,15 +39,50 @@ impl Machine<'_> {
                 if place.mode == Mode::Buffer {
                     self.observe(&args[1], place.scalar, frame.mask, "is stored in a buffer")?;
                 }
+                self.check_lanes_of_store(frame, data, &place, args)?;
                 let all_lanes = access.all_lanes && args[0].is_uniform() && !place.addresses.is_uniform();
                 self.store(&place, &args[1], if all_lanes { all_on(self.width) } else { frame.mask }, data)
                     .map(|()| None)
             }
             _ => {
                 let place = self.place(frame, data, &args[0], frame.scalar(data.results[0]))?;
+                if let Some(conflicts) = self.conflicts.as_mut().filter(|_| is_shared_by_lanes(frame, data, &args[0])) {
+                    conflicts.read(
+                        &Vec::from_iter(lanes(frame.mask).map(|it| (it, place.addresses.at(it).bits))),
+                        data.span,
+                    );
+                }
                 self.load(&place, args[0].is_uniform(), frame.mask, data).map(Some)
             }
         }
+    }
+
+    fn check_lanes_of_store(
+        &mut self,
+        frame: &Frame,
+        data: &InstData,
+        place: &Place,
+        args: &[Datum],
+    ) -> Result<(), Fault> {
+        let Some(conflicts) = &mut self.conflicts else { return Ok(()) };
+        conflicts.write_once(frame.mask, data.span)?;
+        if !is_shared_by_lanes(frame, data, &args[0]) {
+            return Ok(());
+        }
+        let write = |lane| {
+            let address = place.addresses.at(lane).bits;
+            Write {
+                lane,
+                address,
+                changes: self.memory.read(address, place.scalar).is_ok_and(|old| old.bits != args[1].at(lane).bits),
+            }
+        };
+        let is_in_foreach = frame.scopes.iter().any(|it| matches!(frame.kind_of(it), Some(InstKind::Foreach(_))));
+        conflicts.write(
+            &Vec::from_iter(lanes(frame.mask).map(write)),
+            accumulates(frame.function, data.args[1]),
+            is_in_foreach,
+        )
     }
 
     fn deref(&self, frame: &Frame, deref: &Deref, data: &InstData, args: &[Datum]) -> Result<Datum, Fault> {
@@ -77,7 +114,7 @@ impl Machine<'_> {
     }
 
     fn load(&mut self, place: &Place, reads_every_lane: bool, mask: Mask, data: &InstData) -> Result<Datum, Fault> {
-        if place.mode == Mode::Shared {
+        if place.mode == Mode::Shared || self.task_depth > 0 {
             lanes(mask).try_for_each(|lane| self.note(place, lane, AccessKind::Read, data))?;
         }
         let read = |lane: usize| self.memory.read(place.addresses.at(lane).bits, place.scalar);
@@ -143,7 +180,10 @@ impl Machine<'_> {
             Some(races) if place.mode == Mode::Shared => races
                 .note(place.addresses.at(lane).bits, lane, kind, data.span)
                 .map_err(|fault| place.blame(fault, lane)),
-            _ => Ok(()),
+            _ => self.conflicts.as_mut().map_or(Ok(()), |it| {
+                it.note(self.task_depth, place.addresses.at(lane).bits, lane, kind, data.span)
+                    .map_err(|it| it.in_lane(lane))
+            }),
         }
     }
 
@@ -196,6 +236,20 @@ impl Place {
             Cell { bits: offset(address.bits) as u64, ..address }
         });
         fault.in_lane(lane).with_values("offsets in bytes", offsets.describe(Scalar::I64))
+    }
+}
+
+/// Whether each lane has an address of its own into memory that all may reach.
+fn is_shared_by_lanes(frame: &Frame, data: &InstData, pointer: &Datum) -> bool {
+    let is_per_lane = frame.function.as_deref(data.args[0]).is_some_and(|(deref, _)| deref.ty.is_per_lane());
+    !is_per_lane && !pointer.is_uniform()
+}
+
+/// Whether a value is a sum or a product, of which a second would be another.
+fn accumulates(function: &Function, value: Value) -> bool {
+    match function.as_op(value) {
+        Some((Op::Trunc | Op::FConvert, &[wider])) => accumulates(function, wider),
+        found => matches!(found, Some((Op::Add | Op::Sub | Op::Mul | Op::Xor | Op::FAdd | Op::FSub | Op::FMul, _))),
     }
 }
 

@@ -74,6 +74,7 @@ impl<'a> Machine<'a> {
     fn allocate_in(&mut self, scope: &mut Scope, size: u64, span: Span) -> Result<Datum, Fault> {
         let address = self.memory.allocate(Origin::Local(span), size, false)?;
         scope.locals.push(address);
+        self.conflicts.iter_mut().for_each(|it| it.forget(address, size));
         Ok(Datum::known(address))
     }
 
@@ -94,6 +95,7 @@ impl<'a> Machine<'a> {
                 args.iter().try_for_each(|bound| self.observe(bound, Scalar::I32, mask, "bounds a loop"))?;
                 let [first, end] = [0, 1].map(|index| Scalar::I32.signed(args[index].at(first_lane(mask)).bits));
                 if first < end {
+                    self.conflicts.iter_mut().for_each(|it| it.start_turn());
                     frame.open(Some(inst), region, Pending::Indices { first, end });
                     frame.scope().arrived = mask;
                     frame.start_pending(self.width);
@@ -120,7 +122,7 @@ impl<'a> Machine<'a> {
                 frame.set(&frame.function[frame.scopes[innermost].region].params, args);
                 return Ok(None);
             }
-            (InstKind::Yield, Some(InstKind::Foreach(_))) => {}
+            (InstKind::Yield, Some(InstKind::Foreach(_))) => self.conflicts.iter_mut().for_each(|it| it.start_turn()),
             (InstKind::Yield, _) => frame.arrive(innermost, args, self.width),
             (InstKind::Exit(label), _) => {
                 let depth = frame.scopes.iter().rposition(|scope| scope.construct == Some(*label));

@@ -5,6 +5,7 @@
 //! and of memory were never initialised; with [`Options::check`] it is a fault for those to be observed.
 
 mod access;
+mod conflicts;
 mod control;
 mod datum;
 mod fault;
@@ -22,6 +23,7 @@ mod workgroup;
 
 use std::io::Write;
 
+use abreast_base::Span;
 use abreast_ir::Module;
 
 pub use fault::{Fault, FaultKind};
@@ -36,7 +38,21 @@ pub fn run(
     out: &mut dyn Write,
     error: &mut dyn Write,
 ) -> Result<(), Fault> {
+    run_program(module, entry, options, None, out, error)
+}
+
+/// The same. With `counters`, the places that the front end of ISPC suspects, it also stops at conflicts of lanes or tasks.
+pub fn run_program(
+    module: &Module,
+    entry: &str,
+    options: Options,
+    counters: Option<Vec<Span>>,
+    out: &mut dyn Write,
+    error: &mut dyn Write,
+) -> Result<(), Fault> {
     let missing = || Fault::new(FaultKind::Unsupported, format!("the program has no function `{entry}`"));
     let entry = module.find_function(entry).ok_or_else(missing)?;
-    Machine::new(module, options, out, error)?.call(entry, &[]).map(drop)
+    let mut machine = Machine::new(module, options, out, error)?;
+    machine.conflicts = counters.map(conflicts::Conflicts::new);
+    machine.call(entry, &[]).map(drop)
 }

@@ -1,7 +1,7 @@
 //! The functions that a program may declare and not define: memory, the math library and the task system.
 
 use abreast_base::Span;
-use abreast_ir::{Function, Scalar, Stream};
+use abreast_ir::{Func, Function, InstKind, Scalar, Stream};
 
 use crate::datum::{Cell, Data, Datum, Mask, first_lane};
 use crate::memory::Origin;
@@ -41,14 +41,13 @@ impl Machine<'_> {
     }
 
     fn c_function(&mut self, name: &str, args: &[u64], span: Span) -> Result<u64, Fault> {
-        let heap = Origin::Heap(span);
         match (name, args) {
             ("malloc" | "_aligned_malloc", &[size, ..]) | ("aligned_alloc", &[_, size]) => {
-                self.memory.allocate(heap, size, false)
+                self.on_heap(size, false, span)
             }
-            ("calloc", &[count, size]) => self.memory.allocate(heap, count.saturating_mul(size), true),
+            ("calloc", &[count, size]) => self.on_heap(count.saturating_mul(size), true, span),
             ("posix_memalign", &[result, _, size]) => {
-                let address = self.memory.allocate(heap, size, false)?;
+                let address = self.on_heap(size, false, span)?;
                 self.memory.write(result, Scalar::Ptr, Cell::known(address)).map(|()| 0)
             }
             ("free" | "_aligned_free", &[address]) => self.free(address).map(|()| 0),
@@ -67,6 +66,23 @@ impl Machine<'_> {
         }
     }
 
+    fn on_heap(&mut self, size: u64, zeroed: bool, span: Span) -> Result<u64, Fault> {
+        let address = self.memory.allocate(Origin::Heap(span), size, zeroed)?;
+        self.conflicts.iter_mut().for_each(|it| it.forget(address, size));
+        Ok(address)
+    }
+
+    /// Whether a task looks at `threadIndex`, which is always 0 here. Its body takes the ten variables last.
+    fn uses_thread_index(&self, task: Func) -> bool {
+        let wrapper = &self.module.functions[task];
+        wrapper.all_insts().into_iter().any(|inst| {
+            let InstKind::Call(callee) = wrapper[inst].kind else { return false };
+            let body = &self.module.functions[callee];
+            let index = body.body.and_then(|it| body[it].params.iter().rev().nth(9));
+            index.is_some_and(|index| body.all_insts().into_iter().any(|it| body[it].args.contains(index)))
+        })
+    }
+
     fn free(&mut self, address: u64) -> Result<(), Fault> {
         match self.memory.origin(address) {
             Some(Origin::Heap(_)) => self.memory.release(address),
@@ -80,13 +96,14 @@ impl Machine<'_> {
     fn task_allocate(&mut self, handle: u64, size: u64, span: Span) -> Result<u64, Fault> {
         let next = self.memory.read(handle, Scalar::Ptr)?;
         let link = self.memory.allocate(Origin::Heap(span), 16, false)?;
-        let allocation = self.memory.allocate(Origin::Heap(span), size, false)?;
+        let allocation = self.on_heap(size, false, span)?;
         self.memory.write(link, Scalar::Ptr, next)?;
         self.memory.write(link + 8, Scalar::Ptr, Cell::known(allocation))?;
         self.memory.write(handle, Scalar::Ptr, Cell::known(link)).map(|()| allocation)
     }
 
     fn sync(&mut self, mut link: u64) -> Result<(), Fault> {
+        self.conflicts.iter_mut().for_each(|it| it.sync(self.task_depth));
         while link != 0 {
             let (next, allocation) = (self.memory.read(link, Scalar::Ptr)?, self.memory.read(link + 8, Scalar::Ptr)?);
             self.free(allocation.bits)?;
@@ -105,8 +122,10 @@ impl Machine<'_> {
         }
         let [count0, count1, count2] = counts.map(|count| Scalar::I32.signed(count).max(0) as u64);
         let count = (count0 * count1).saturating_mul(count2).min(i32::MAX as u64);
+        let is_exempt = self.uses_thread_index(task);
         self.task_depth += 1;
         for index in 0..count {
+            self.conflicts.iter_mut().for_each(|it| it.start_task(self.task_depth - 1, is_exempt));
             let (index0, index1, index2) = (index % count0, index / count0 % count1, index / count0 / count1);
             let args = [arguments, 0, 1, index, count, index0, index1, index2, count0, count1, count2];
             self.call_with(task, Data::from_iter(args.map(Datum::known)))?;

@@ -6,6 +6,7 @@ use abreast_base::Span;
 use abreast_ir::{Address, Form, Func, Global, Layout, Mode, Module, Scalar};
 use cranelift_entity::PrimaryMap;
 
+use crate::conflicts::Conflicts;
 use crate::datum::{Cell, Data, Datum, Mask, all_on, lanes};
 use crate::gang::{Gang, Pause};
 use crate::memory::{Memory, Origin};
@@ -35,6 +36,8 @@ pub struct Machine<'a> {
     pub(crate) task_depth: usize,
     /// While a workgroup is being checked.
     pub(crate) races: Option<Races>,
+    /// While an ISPC program is.
+    pub(crate) conflicts: Option<Conflicts>,
 }
 
 impl<'a> Machine<'a> {
@@ -62,6 +65,7 @@ impl<'a> Machine<'a> {
             steps: 0,
             task_depth: 0,
             races: None,
+            conflicts: None,
         };
         machine.place_symbols()?;
         machine.initialise_globals()?;

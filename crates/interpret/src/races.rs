@@ -15,7 +15,7 @@ pub(crate) enum AccessKind {
 }
 
 impl AccessKind {
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             AccessKind::Read => "read",
             AccessKind::Write(_) => "write",

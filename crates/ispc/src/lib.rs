@@ -8,8 +8,10 @@ mod check;
 mod constant;
 mod evaluate;
 mod ids;
+pub mod index;
 mod interface;
 mod library;
+mod lint;
 mod lower;
 mod operator;
 mod options;
@@ -19,7 +21,7 @@ mod syntax;
 mod tree;
 mod types;
 
-use abreast_base::{Diagnostics, SourceMap};
+use abreast_base::{Diagnostics, SourceMap, Span};
 use abreast_interface::Interface;
 use abreast_ir::Module;
 use abreast_preprocess::Token;
@@ -40,6 +42,8 @@ type Result<T, E = Reported> = std::result::Result<T, E>;
 pub struct Compiled {
     pub module: Module,
     pub interface: Interface,
+    /// The updates of uniform variables that seem meant to count lanes, for the checked mode.
+    pub counters: Vec<Span>,
 }
 
 /// Compiles a preprocessed file. None if `diagnostics` holds an error afterwards.
@@ -53,5 +57,6 @@ pub fn compile(
     let mut checker = Checker::new(options, sources, diagnostics);
     checker.check_unit(unit);
     let program = checker.finish()?;
-    Some(Compiled { module: lower::lower(&program, options, &[]).0, interface: interface::describe(&program, options) })
+    let (module, interface) = (lower::lower(&program, options, &[]).0, interface::describe(&program, options));
+    Some(Compiled { module, interface, counters: program.counters.clone() })
 }

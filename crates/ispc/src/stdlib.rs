@@ -1,5 +1,6 @@
 //! The standard library's source, embedded and indexed by name. `stdlib/README.md` describes its files.
 
+mod comments;
 #[cfg(test)]
 mod reference;
 #[cfg(test)]
@@ -8,6 +9,8 @@ mod tests;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::LazyLock;
+
+pub use comments::{Entry, describe};
 
 macro_rules! embed {
     ($folder:literal: $($path:literal)*) => {
@@ -19,12 +22,12 @@ macro_rules! embed {
 const FILES: &[(&str, &str)] = embed!("":
     "logic.ispc" "select.ispc" "count_bits.ispc" "float_bits.ispc" "classify.ispc" "abs.ispc" "min_max.ispc"
     "round.ispc" "roots.ispc" "math/one_argument.ispc" "math/two_arguments.ispc" "math/sincos.ispc"
-    "math/exponent.ispc" "saturating.ispc" "average.ispc" "dot.ispc" "lanes.ispc" "reduce.ispc" "scan.ispc" "scan_steps.ispc"
+    "math/fma.ispc" "math/exponent.ispc" "saturating.ispc" "average.ispc" "dot.ispc" "lanes.ispc" "reduce.ispc" "scan.ispc" "scan_steps.ispc"
     "packed.ispc" "streaming.ispc" "aos.ispc" "memory.ispc" "prefetch.ispc" "half.ispc" "srgb.ispc"
     "random.ispc" "hardware_random.ispc" "atomic.ispc" "compare_exchange.ispc" "atomic_pointer.ispc" "system.ispc"
     "math/exact.ispc" "math/exp.ispc" "math/log.ispc" "math/pow.ispc" "math/reduce_angle.ispc" "math/far_angle.ispc"
     "math/trig.ispc" "math/inverse_trig.ispc" "math/hyperbolic.ispc" "math/cbrt.ispc" "math/erf.ispc"
-    "math/fmod.ispc" "math/fast.ispc"
+    "math/fmod.ispc" "math/hypot.ispc" "math/fast.ispc"
 );
 
 /// The headers that programs can include.
@@ -68,9 +71,15 @@ pub fn units_defining(name: &str) -> &'static [Unit] {
     INDEX.get(name).map_or(&[], Vec::as_slice)
 }
 
-/// Whether a name of the library is a type's; none if the library lacks it.
+/// Whether ispc lacks a function, so that programs may have their own. Any use that they make of the name hides it.
+pub(crate) fn is_beyond_ispc(name: &str) -> bool {
+    matches!(name, "log2" | "log10" | "exp2" | "hypot" | "fma")
+}
+
+/// Whether a name of the library is a type's; none if ispc's library lacks it.
 pub(crate) fn is_type(name: &str) -> Option<bool> {
-    (!units_defining(name).is_empty()).then(|| name.starts_with(|c: char| c.is_ascii_uppercase()))
+    (!units_defining(name).is_empty() && !is_beyond_ispc(name))
+        .then(|| name.starts_with(|c: char| c.is_ascii_uppercase()))
 }
 
 impl Unit {

@@ -28,6 +28,8 @@ pub struct Program {
     /// The types of `export { ... };`.
     pub exported_types: Vec<Type>,
     pub layouts: Layouts,
+    /// See [`crate::Compiled::counters`].
+    pub counters: Vec<Span>,
 }
 
 impl Drop for Program {

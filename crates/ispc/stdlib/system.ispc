@@ -24,7 +24,7 @@ extern "C" uniform intptr_t __libc_sysconf(uniform int name);
 #endif
 
 /// The number of processors that are online.
-inline uniform int num_cores() { return (uniform int)ONLINE_PROCESSORS; }
+inline uniform int num_cores() { return __builtin_smax((uniform int)ONLINE_PROCESSORS, 1); }
 
 /// Makes this thread treat subnormal numbers as 0 from now on.
 inline void fastmath() { __builtin_flush_subnormals(); }

@@ -26,7 +26,7 @@ pub fn flush_subnormals(emit: &mut Emitter) {
         let control = emit.impure_intrinsic("aarch64.get.fpcr", &[], &[Type::I64])[0];
         let control = emit.op_int(Op::Or, control, ARM_FLUSH_BIT);
         emit.impure_intrinsic("aarch64.set.fpcr", &[control], &[]);
-    } else {
+    } else if emit.has(Feature::Sse2) {
         let slot = emit.scratch(4);
         emit.impure_intrinsic("x86.sse.stmxcsr", &[slot], &[]);
         let control = emit.load_at(slot, 0, Type::I32);

@@ -4,7 +4,7 @@
 
 use abreast_ir::Scalar::{F16, F32, F64, I64};
 use abreast_ir::{Op, Value};
-use abreast_target::Feature::{Avx512, Fma as FusedMultiply, HalfArithmetic, Neon, Sse2, Sse41, Vnni};
+use abreast_target::Feature::{Avx512, Fma as FusedMultiply, HalfArithmetic, Neon, Round, Sse2, Sse41, Vnni};
 
 use crate::arithmetic::{divide, dot, float, half, high_product, long, scaled};
 use crate::emit::{Emitter, Operation};
@@ -71,7 +71,7 @@ pub fn action(emit: &mut Emitter, operation: &Operation) -> Action {
         (Ldexp, _) => Expand(float::ldexp),
         (RoundToInt, F32) if has(Sse2) => Custom(float::round_to_int_sse),
         (RoundToInt, _) => Expand(float::round_to_int),
-        (Floor | Ceil | FTrunc | RoundEven, _) if !has(Sse41) && !has(Neon) => Expand(float::round),
+        (Floor | Ceil | FTrunc | RoundEven, _) if !has(Round) => Expand(float::round),
 
         (SDiv | UDiv | SRem | URem, I64) if ty.is_vector() => ByLane,
         (SToF | UToF, I64) if ty.is_vector() && to == F32 && !has(Avx512) && !has(Neon) => ByLane,

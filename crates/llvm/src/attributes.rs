@@ -1,7 +1,7 @@
 //! What the target and the options ask of each function and of the module, and the hints on branches.
 
 use abreast_ir::{Function, Unroll};
-use abreast_target::{ObjectFormat, Os, Target};
+use abreast_target::{Arch, ObjectFormat, Os, Target};
 use inkwell::attributes::AttributeLoc;
 use inkwell::comdat::ComdatSelectionKind;
 use inkwell::llvm_sys::core;
@@ -54,11 +54,11 @@ pub fn configure_definition(builder: &Builder, function: FunctionValue, target: 
     );
     if options.keep_frame_pointer || options.sanitize_address {
         add_text(builder, function, "frame-pointer", "all");
-    } else if !target.arch.is_x86() && target.os != Os::Linux {
+    } else if target.arch == Arch::Aarch64 && target.os != Os::Linux {
         // The ABIs of Apple and Windows on AArch64 keep a chain of frames.
         add_text(builder, function, "frame-pointer", "non-leaf");
     }
-    if target.os != Os::Windows {
+    if !matches!(target.os, Os::Windows | Os::Web) {
         // A large frame must not step over the page that guards the stack. On Windows, LLVM always calls `__chkstk`.
         add_text(builder, function, "probe-stack", "inline-asm");
     }
@@ -86,8 +86,8 @@ fn give_own_section(builder: &Builder, function: FunctionValue, format: ObjectFo
             comdat.set_selection_kind(ComdatSelectionKind::NoDuplicates);
             function.as_global_value().set_comdat(comdat);
         }
-        // Its linker already splits sections at each symbol.
-        ObjectFormat::MachO => {}
+        // Their linkers already split sections at each symbol.
+        ObjectFormat::MachO | ObjectFormat::Wasm => {}
     }
 }
 

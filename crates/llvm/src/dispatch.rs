@@ -5,7 +5,7 @@
 
 use abreast_base::{Diagnostic, Span};
 use abreast_ir::{Function, Print, PrintPiece, Signature, Stream};
-use abreast_target::{Isa, ObjectFormat, Target};
+use abreast_target::{ObjectFormat, Target};
 use inkwell::AtomicOrdering;
 use inkwell::module::Linkage as LlvmLinkage;
 use inkwell::values::{BasicValue, FunctionValue, InstructionValue, LLVMTailCallKind};
@@ -33,7 +33,7 @@ pub fn baseline(units: &[Unit]) -> Result<Target, Diagnostic> {
             return error(format!("the targets `{}` and `{target}` have the same instruction set", twin.target));
         }
     }
-    let mut baseline = Target::native(if first.arch.is_x86() { Isa::Sse2 } else { Isa::Neon });
+    let mut baseline = Target::native(first.arch.least_isa());
     (baseline.arch, baseline.os) = (first.arch, first.os);
     Ok(baseline)
 }

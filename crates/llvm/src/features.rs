@@ -86,6 +86,6 @@ fn added_flags(isa: Isa) -> &'static [Flag] {
         Isa::Avx512Spr => &[("avx512fp16", LEAF7_EDX, 1 << 23), ("avx512bf16", LEAF7_1_EAX, 1 << 5)],
         Isa::Avx512Gnr => &[("amx-fp16", LEAF7_1_EAX, 1 << 21)],
         Isa::Avx10Nvl => &[("avx10.2", LEAF7_1_EDX, 1 << 19)],
-        Isa::Avx10Dmr | Isa::Neon => &[],
+        Isa::Avx10Dmr | Isa::Neon | Isa::Wasm => &[],
     }
 }

@@ -15,11 +15,12 @@ use crate::guard::failure;
 use crate::{CodeModel, OptLevel, Options, Output, Pic, features};
 
 pub fn create(target: &Target, options: &Options) -> Result<TargetMachine, Diagnostic> {
-    if options.code_model == CodeModel::Large && !target.arch.is_x86() && is_pic(target, options) {
+    if options.code_model == CodeModel::Large && target.arch == Arch::Aarch64 && is_pic(target, options) {
         return Err(Diagnostic::error(Span::NONE, "AArch64 has no large code model for position-independent code"));
     }
-    if options.code_model == CodeModel::Large && target.arch == Arch::X86 {
-        return Err(Diagnostic::error(Span::NONE, "32-bit x86 has no large code model"));
+    if options.code_model == CodeModel::Large && (target.arch == Arch::X86 || target.isa == Isa::Wasm) {
+        let arch = if target.arch == Arch::X86 { "32-bit x86" } else { "WebAssembly" };
+        return Err(Diagnostic::error(Span::NONE, format!("{arch} has no large code model")));
     }
     initialise();
     let triple = TargetTriple::create(&triple(target, options));
@@ -58,6 +59,7 @@ pub fn is_pic(target: &Target, options: &Options) -> bool {
     match target.os {
         Os::Windows => false,
         Os::MacOs | Os::Ios => true,
+        Os::Web => options.pic != Pic::None,
         // On 64-bit processors it costs next to nothing, and links into any kind of program.
         Os::Linux | Os::Android | Os::FreeBsd => {
             options.pic != Pic::None || (target.pointer_bits() == 64 && options.code_model == CodeModel::Small)
@@ -71,7 +73,7 @@ fn triple(target: &Target, options: &Options) -> String {
         Arch::X86 => "i686",
         Arch::X86_64 => "x86_64",
         Arch::Aarch64 if is_apple => "arm64",
-        Arch::Aarch64 => "aarch64",
+        Arch::Aarch64 | Arch::Wasm32 | Arch::Wasm64 => target.arch.name(),
     };
     let (system, usual_version) = match target.os {
         Os::Linux => ("unknown-linux-gnu", ""),
@@ -80,6 +82,8 @@ fn triple(target: &Target, options: &Options) -> String {
         Os::Windows => ("pc-windows-msvc", ""),
         Os::MacOs => ("apple-macosx", if target.arch.is_x86() { "10.12" } else { "11.0" }),
         Os::Ios => ("apple-ios", "12.0"),
+        // Its objects link with those for WASI too.
+        Os::Web => ("unknown-unknown", ""),
     };
     let version = options.darwin_version_min.as_deref().filter(|_| is_apple).unwrap_or(usual_version);
     format!("{arch}-{system}{version}")
@@ -90,6 +94,7 @@ pub fn cpu(target: &Target) -> &'static str {
     match target.arch {
         Arch::X86 => "pentium4",
         Arch::X86_64 => "x86-64",
+        Arch::Wasm32 | Arch::Wasm64 => "mvp",
         Arch::Aarch64 => target.cpu.map_or("generic", |cpu| cpu.name()),
     }
 }
@@ -98,6 +103,7 @@ pub fn cpu(target: &Target) -> &'static str {
 pub fn tuning(target: &Target) -> &'static str {
     let usual = match target.isa {
         Isa::Neon | Isa::Sse2 | Isa::Sse41 | Isa::Sse42 => "generic",
+        Isa::Wasm => "mvp",
         Isa::Avx => "sandybridge",
         Isa::Avx2 | Isa::Avx2Vnni => "x86-64-v3",
         Isa::Avx512Skx => "x86-64-v4",
@@ -108,9 +114,14 @@ pub fn tuning(target: &Target) -> &'static str {
 }
 
 pub fn feature_list(target: &Target) -> String {
-    if !target.isa.is_x86() {
+    match target.isa {
         // LLVM uses the others only for their intrinsics.
-        return "+neon,+crc,+aes,+sha2".to_owned();
+        Isa::Neon => return "+neon,+crc,+aes,+sha2".to_owned(),
+        // Without `atomics`, LLVM makes plain accesses of them, and no program with threads could link the object.
+        Isa::Wasm => {
+            return "+simd128,+atomics,+bulk-memory,+mutable-globals,+nontrapping-fptoint,+sign-ext".to_owned();
+        }
+        _ => {}
     }
     let names = features::flags(target.isa).map(|(name, ..)| name).filter(|name| !name.is_empty());
     // Legalisation leaves a gather only where it wants the instruction.
@@ -133,6 +144,10 @@ pub fn initialise() {
             registry::LLVMInitializeAArch64Target();
             registry::LLVMInitializeAArch64TargetMC();
             registry::LLVMInitializeAArch64AsmPrinter();
+            registry::LLVMInitializeWebAssemblyTargetInfo();
+            registry::LLVMInitializeWebAssemblyTarget();
+            registry::LLVMInitializeWebAssemblyTargetMC();
+            registry::LLVMInitializeWebAssemblyAsmPrinter();
         }
         // Left as they are, the machine combiner and the scheduler take quadratic time over a long block.
         set_process_options(&[

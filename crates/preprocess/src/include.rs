@@ -91,7 +91,22 @@ impl Preprocessor<'_> {
         let name = name.ok_or_else(|| Diagnostic::error(directive.span, "`#include` takes \"file\" or <file>"))?;
         let Some(header) = self.find(&name) else {
             let error = Diagnostic::error(name.span, format!("cannot find the file `{}`", name.name));
-            return Err(error.with_help("name its folder with `-I`"));
+            let is_of_c = [
+                "math.h",
+                "cmath",
+                "stdio.h",
+                "stdlib.h",
+                "stdint.h",
+                "stdbool.h",
+                "float.h",
+                "limits.h",
+                "string.h",
+                "assert.h",
+            ];
+            return Err(error.with_help(match is_of_c.iter().any(|it| name.name == *it) {
+                true => "leave it out: ISPC's library, with `sqrt`, `min`, `int32` and `print`, needs no header",
+                false => "name its folder with `-I`",
+            }));
         };
         self.includes += 1;
         if self.files.len() > limits::INCLUDE_DEPTH {

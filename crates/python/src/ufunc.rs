@@ -20,6 +20,9 @@ unsafe extern "C" {
     safe fn feclearexcept(flags: c_int) -> c_int;
 }
 
+/// NumPy's number for it, and its size.
+type Dtype = (c_char, usize);
+
 struct Loop {
     function: Py<NativeFunction>,
     /// Of an element of each operand, and last of the result.
@@ -43,12 +46,12 @@ pub struct Loops {
 
 #[pymethods]
 impl Loops {
-    /// Each function comes with the number and the size of each of its dtypes. All have as many.
+    /// Each function comes with its dtypes. All have as many.
     #[new]
     fn new(
         name: CString,
         comment: CString,
-        functions: Vec<(Py<NativeFunction>, Vec<(c_char, usize)>)>,
+        functions: Vec<(Py<NativeFunction>, Vec<Dtype>)>,
         recipe: Py<PyAny>,
     ) -> Loops {
         let types = functions.iter().flat_map(|it| &it.1).map(|it| it.0).collect();

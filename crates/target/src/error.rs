@@ -32,7 +32,7 @@ impl fmt::Display for Error {
                 write!(f, "unknown operating system `{name}`; choose from {}", Os::ALL.map(Os::name).join(", "))
             }
             Error::OutOfScope { name, kind } => {
-                write!(f, "`{name}` is not supported: abreast has no {kind} targets, only x86 and AArch64")
+                write!(f, "`{name}` is not supported: abreast has no {kind} targets, only x86, AArch64 and WebAssembly")
             }
             Error::Width(width) => write!(f, "a gang has 4, 8, 16, 32 or 64 lanes, not {width}"),
             Error::ArchLacksIsa(arch, isa) => write!(f, "the architecture {arch} has no {isa} instructions"),

@@ -28,7 +28,7 @@ impl Isa {
             }
             Isa::Avx512Spr | Isa::Avx512Gnr => detected!("avx512fp16", "avx512bf16"),
             // Stable Rust cannot detect AVX10.2.
-            Isa::Avx10Nvl | Isa::Avx10Dmr | Isa::Neon => false,
+            Isa::Avx10Nvl | Isa::Avx10Dmr | Isa::Neon | Isa::Wasm => false,
         };
         Isa::ALL.into_iter().filter(|&base| self.includes(base)).all(adds_are_present)
     }

@@ -20,6 +20,7 @@ pub enum Isa {
     Avx10Nvl,
     Avx10Dmr,
     Neon,
+    Wasm,
 }
 
 /// A group of instructions that code generation may ask for.
@@ -41,6 +42,12 @@ pub enum Feature {
     /// Dot products of bytes and words that accumulate into 32 bits.
     Vnni,
     Neon,
+    /// WebAssembly's vectors of 128 bits.
+    Simd128,
+    /// Any byte of a register for each byte of another.
+    ByteShuffle,
+    /// Rounding of floats to whole numbers.
+    Round,
     /// Fused multiply-add.
     Fma,
     /// Conversion between `float16` and `float` (F16C on x86).
@@ -67,9 +74,12 @@ const SSE4_GANGS: &[(u32, u32)] = &[(8, 16), (16, 8), (32, 4), (32, 8)];
 const MASK_REGISTER_GANGS: &[(u32, u32)] = &[(1, 4), (1, 8), (1, 16), (1, 32), (1, 64)];
 
 impl Isa {
-    pub const ALL: [Isa; 13] = {
+    pub const ALL: [Isa; 14] = {
         use Isa::*;
-        [Sse2, Sse41, Sse42, Avx, Avx2, Avx2Vnni, Avx512Skx, Avx512Icl, Avx512Spr, Avx512Gnr, Avx10Nvl, Avx10Dmr, Neon]
+        [
+            Sse2, Sse41, Sse42, Avx, Avx2, Avx2Vnni, Avx512Skx, Avx512Icl, Avx512Spr, Avx512Gnr, Avx10Nvl, Avx10Dmr,
+            Neon, Wasm,
+        ]
     };
 
     #[rustfmt::skip]
@@ -81,7 +91,8 @@ impl Isa {
         };
         match self {
             Sse2 => row("sse2", "sse2", "ISPC_TARGET_SSE2", 16, &[], &[F::Sse2], &[(32, 4), (32, 8)]),
-            Sse41 => row("sse4.1", "sse4", "ISPC_TARGET_SSE4", 16, &[Sse2], &[F::Ssse3, F::Sse41], SSE4_GANGS),
+            Sse41 => row("sse4.1", "sse4", "ISPC_TARGET_SSE4", 16, &[Sse2], &[F::Ssse3, F::Sse41, F::ByteShuffle, F::Round],
+                SSE4_GANGS),
             Sse42 => row("sse4.2", "sse4", "ISPC_TARGET_SSE4", 16, &[Sse41], &[F::Sse42, F::Popcnt], SSE4_GANGS),
             Avx => row("avx1", "avx", "ISPC_TARGET_AVX", 32, &[Sse42], &[F::Avx],
                 &[(32, 4), (32, 8), (32, 16), (64, 4)]),
@@ -102,8 +113,11 @@ impl Isa {
                 MASK_REGISTER_GANGS),
             Avx10Dmr => row("avx10.2dmr", "avx10_2dmr", "ISPC_TARGET_AVX10_2DMR", 64, &[Avx10Nvl, Avx512Gnr], &[],
                 MASK_REGISTER_GANGS),
-            Neon => row("neon", "neon", "ISPC_TARGET_NEON", 16, &[], &[F::Neon, F::Fma, F::HalfConversion],
+                        Neon => row("neon", "neon", "ISPC_TARGET_NEON", 16, &[],
+                &[F::Neon, F::Fma, F::HalfConversion, F::ByteShuffle, F::Round],
                 &[(8, 16), (8, 32), (16, 8), (16, 16), (32, 4), (32, 8)]),
+            Wasm => row("wasm", "wasm", "ISPC_TARGET_WASM", 16, &[], &[F::Simd128, F::ByteShuffle, F::Round],
+                &[(32, 4)]),
         }
     }
 
@@ -132,7 +146,7 @@ impl Isa {
     }
 
     pub fn is_x86(self) -> bool {
-        self != Isa::Neon
+        self.includes(Isa::Sse2)
     }
 
     /// The size of the widest vector register.
@@ -141,7 +155,7 @@ impl Isa {
     }
 
     pub(crate) fn default_arch(self) -> Arch {
-        if self.is_x86() { Arch::X86_64 } else { Arch::Aarch64 }
+        Arch::ALL.into_iter().find(|arch| self.includes(arch.least_isa())).expect("it extends an architecture's")
     }
 
     pub(crate) fn suffix(self) -> &'static str {

@@ -66,7 +66,7 @@ impl Target {
             width: isa.register_bytes() / 4,
             mask_bits: if isa.has(Feature::MaskRegisters) { 1 } else { 32 },
             arch: isa.default_arch(),
-            os: Os::HOST,
+            os: isa.default_arch().default_os(),
             cpu: None,
             family: None,
             avoid_zmm: false,
@@ -98,9 +98,10 @@ impl Target {
         target.arch = request.arch.unwrap_or(target.arch);
         target.os = request.os.unwrap_or(target.os);
         target.cpu = request.cpu;
-        let is_for_host = matches!(request.name, None | Some("host")) && target.arch.is_x86() == Arch::HOST.is_x86();
+        let is_for_host =
+            matches!(request.name, None | Some("host")) && target.arch.least_isa() == Arch::HOST.least_isa();
         target.family = request.cpu.map_or(Family::host().filter(|_| is_for_host), Cpu::family);
-        if target.arch.is_x86() != target.isa.is_x86() {
+        if !target.isa.includes(target.arch.least_isa()) {
             return Err(Error::ArchLacksIsa(target.arch, target.isa));
         }
         if !target.os.runs_on(target.arch) {
@@ -145,6 +146,8 @@ impl Target {
             Arch::X86 => 8,
             Arch::X86_64 if !self.has_mask_registers() => 16,
             Arch::X86_64 | Arch::Aarch64 => 32,
+            // The engine's own processor may be x86.
+            Arch::Wasm32 | Arch::Wasm64 => 16,
         }
     }
 
@@ -203,16 +206,13 @@ impl fmt::Display for Target {
 impl Request<'_> {
     /// The instruction set of the `generic` targets: the CPU's, or the least that the architecture has.
     fn baseline_isa(&self) -> Isa {
-        match self.cpu {
-            Some(cpu) => cpu.isa(),
-            None if self.arch.unwrap_or(Arch::HOST).is_x86() => Isa::Sse2,
-            None => Isa::Neon,
-        }
+        let arch = self.arch.unwrap_or(if self.os == Some(Os::Web) { Arch::Wasm32 } else { Arch::HOST });
+        self.cpu.map_or(arch.least_isa(), Cpu::isa)
     }
 
     /// The instruction set when no target is named: the host's best, unless the request is for another machine.
     fn implied_isa(&self) -> Isa {
-        let like_host = self.arch.is_none_or(|arch| arch.is_x86() == Arch::HOST.is_x86());
+        let like_host = self.baseline_isa() == Arch::HOST.least_isa();
         if like_host && self.cpu.is_none() { Isa::host_best() } else { self.baseline_isa() }
     }
 }

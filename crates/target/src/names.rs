@@ -22,9 +22,9 @@ const RETIRED: &[(&str, Isa, &str)] = &[("avx1.1", Isa::Avx, "avx11"), ("avx512k
 
 /// Prefixes of ispc's targets that abreast does not have.
 const OUT_OF_SCOPE: &[(&str, &str)] =
-    &[("xe", "GPU"), ("gen9", "GPU"), ("genx", "GPU"), ("wasm", "WebAssembly"), ("rvv", "RISC-V"), ("vsx", "PowerPC")];
+    &[("xe", "GPU"), ("gen9", "GPU"), ("genx", "GPU"), ("rvv", "RISC-V"), ("vsx", "PowerPC")];
 
-/// The names of ispc's x86 and NEON targets, without aliases.
+/// The names of ispc's targets for processors, without aliases.
 pub fn target_names() -> impl Iterator<Item = String> {
     Isa::ALL.into_iter().flat_map(|isa| {
         let native = Target::native(isa);

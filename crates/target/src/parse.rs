@@ -15,7 +15,8 @@ impl FromStr for Arch {
             "aarch64" | "arm64" => Ok(Arch::Aarch64),
             "arm" => out_of_scope("32-bit ARM"),
             "xe32" | "xe64" => out_of_scope("GPU"),
-            "wasm32" | "wasm64" => out_of_scope("WebAssembly"),
+            "wasm32" => Ok(Arch::Wasm32),
+            "wasm64" => Ok(Arch::Wasm64),
             "riscv64" => out_of_scope("RISC-V"),
             "ppc64le" => out_of_scope("PowerPC"),
             _ => Err(Error::UnknownArch(name.to_owned())),
@@ -31,7 +32,7 @@ impl FromStr for Os {
         match name {
             "custom_linux" => Ok(Os::Linux),
             "ps4" | "ps5" => out_of_scope("console"),
-            "web" => out_of_scope("WebAssembly"),
+
             _ => Os::ALL.into_iter().find(|os| os.name() == name).ok_or_else(|| Error::UnknownOs(name.to_owned())),
         }
     }

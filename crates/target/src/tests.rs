@@ -6,7 +6,7 @@ fn named(name: &str) -> Target {
 
 #[test]
 fn every_name_prints_as_it_was_given() {
-    assert_eq!(target_names().count(), 59);
+    assert_eq!(target_names().count(), 60);
     for name in target_names() {
         assert_eq!(named(&name).to_string(), name);
     }

@@ -68,7 +68,7 @@ fn gather() -> Result<VecDeque<String>, String> {
 }
 
 /// Splits at white space outside quotes. A backslash escapes only a quote or a space, so Windows paths stay whole.
-fn split(text: &str) -> Vec<String> {
+pub fn split(text: &str) -> Vec<String> {
     let mut words = vec![String::new()];
     let mut quote = None;
     let mut characters = text.chars().peekable();

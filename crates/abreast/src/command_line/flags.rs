@@ -203,6 +203,7 @@ static RUN: Group = Group {
             |it, count| it.threads = Some(number(count)?);
         "--interpret", Switch, "Interpret the program, at the width of any target", |it, _| it.interpret = true;
         "--check", Switch, "Interpret it, and stop at the first undefined behaviour", |it, _| (it.interpret, it.interpretation.check) = (true, true);
+                "--allow-conflicts", Switch, "With --check, go on past conflicts between lanes or tasks", |it, _| it.interpretation.allows_conflicts = true;
         "--interpret-after", Value("PASS"), "Interpret it as this pass leaves it",
             |it, pass| (it.interpret, it.interpretation.after_pass) = (true, Some(pass.into()));
     },

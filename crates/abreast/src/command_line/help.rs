@@ -9,11 +9,12 @@ use crate::command_line::invocation::Page;
 
 const SUMMARY: &str = "compile ISPC programs and Vulkan shaders to native SIMD code";
 
-const USAGES: [(&str, &str); 5] = [
+const USAGES: [(&str, &str); 6] = [
     ("abreast FILE [OPTION]...", "Compile, as ispc does"),
     ("abreast run FILE [OPTION]...", "Compile in memory and run"),
     ("abreast explain FILE [OPTION]...", "Show what is costly, and what to change"),
     ("abreast vulkan PROGRAM [ARGUMENT]...", "Run a program with abreast as its Vulkan driver"),
+    ("abreast lsp", "Serve an editor, on standard input and output"),
     ("abreast link FILE... -o FILE", "Join files of LLVM bitcode or text into one"),
 ];
 

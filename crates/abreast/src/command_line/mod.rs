@@ -1,4 +1,4 @@
-//! The command line: that of `ispc`, `abreast run`, `abreast explain` and `abreast vulkan`.
+//! The command line: that of `ispc`, `abreast run`, `abreast explain`, `abreast lsp` and `abreast vulkan`.
 
 mod arguments;
 mod compile;
@@ -22,6 +22,7 @@ mod words;
 
 use std::process::ExitCode;
 
+pub(crate) use arguments::split;
 use invocation::{Command, Invocation};
 use report::Failure;
 
@@ -37,12 +38,21 @@ pub fn options(name: &str, flags: Vec<String>) -> Result<crate::Options, String>
     Ok(crate::Options { colour: false, ..options })
 }
 
+/// Those of the arguments of a whole command, whatever it writes.
+pub(crate) fn options_of_command(arguments: Vec<String>) -> Result<crate::Options, String> {
+    let mut invocation = Invocation::default();
+    arguments::apply(arguments.into(), &mut invocation)?;
+    invocation.options()
+}
+
 pub fn main() -> ExitCode {
     faults::install_handlers();
     let mut invocation = Invocation::default();
     let outcome = match std::env::args_os().nth(1) {
         #[cfg(unix)]
         Some(first) if first == "vulkan" => vulkan::execute(std::env::args_os().skip(2)),
+        // Editors add flags of their own, such as `--stdio`.
+        Some(first) if first == "lsp" => crate::lsp::serve().map_err(|error| error.to_string().into()),
         _ => arguments::read(&mut invocation).map_err(Failure::from).and_then(|()| execute(&invocation)),
     };
     match outcome {

@@ -77,12 +77,26 @@ impl Reporter {
             if self.error_limit.is_some_and(|limit| errors > limit) {
                 break;
             }
-            write(&format!(
-                "{}\n",
-                if self.is_json { to_json(diagnostic).to_string() } else { diagnostic.rendered.clone() }
-            ));
+            let text = match &diagnostic.place {
+                _ if self.is_json => to_json(diagnostic).to_string(),
+                Some(place) if !std::io::stderr().is_terminal() && !self.forces_colour => for_tools(diagnostic, place),
+                _ => diagnostic.rendered.clone(),
+            };
+            write(&format!("{text}\n"));
         }
     }
+}
+
+/// With the first line that the matchers of editors and build systems read.
+fn for_tools(diagnostic: &Diagnostic, Place { file, line, column }: &Place) -> String {
+    let (severity, suffix) = match diagnostic.severity {
+        Severity::Error => ("error", ""),
+        Severity::Warning => ("warning", ""),
+        Severity::Performance => ("warning", " [performance]"),
+    };
+    let source =
+        diagnostic.rendered.split_inclusive('\n').skip_while(|it| !it.trim_start().starts_with("--> ")).skip(1);
+    format!("{file}:{line}:{column}: {severity}: {}{suffix}\n{}", diagnostic.message, source.collect::<String>())
 }
 
 /// Unlike `eprint!`, does not panic when standard error is closed: there is nowhere left to complain.

@@ -29,6 +29,38 @@ pub fn explain(source: &Source, options: &Options) -> Result<String, Error> {
     Ok(for_one_target(source, options, explain)?.1)
 }
 
+/// What is slow in a line of the source's own file.
+pub(crate) struct Mark {
+    pub line: u32,
+    pub findings: String,
+    pub advice: String,
+}
+
+/// The lines that go lane by lane or diverge. It makes no machine code, and so knows of no spills.
+pub(crate) fn marks(source: &Source, options: &Options) -> Result<Vec<Mark>, Error> {
+    let find = |job: &mut Job| {
+        let mut module = front_end(job)?.0;
+        let mut lines = BTreeMap::<u32, Tally>::new();
+        for (span, finding, is_usual) in survey(job, &mut module)?.finish() {
+            let is_slow =
+                finding.goes_by_lane() || matches!(finding, Finding::DivergentBranch | Finding::DivergentLoop);
+            if let Some(place) = job.sources.location(span).filter(|it| is_slow && is_usual && source.path == *it.file)
+            {
+                lines.entry(place.line).or_default().insert((finding, true), 1);
+            }
+        }
+        let advice =
+            |tally: &Tally| Vec::from_iter(tally.keys().filter_map(|it| it.0.advice(source.is_shader()))).join("\n");
+        Some(
+            lines
+                .iter()
+                .map(|(&line, tally)| Mark { line, findings: describe(tally), advice: advice(tally) })
+                .collect(),
+        )
+    };
+    Ok(for_one_target(source, options, find)?.1)
+}
+
 fn front_end(job: &mut Job) -> Option<(Module, String)> {
     #[cfg(feature = "shaders")]
     if job.source.is_shader() {
@@ -37,12 +69,18 @@ fn front_end(job: &mut Job) -> Option<(Module, String)> {
     Some((ispc_front_end(job)?.module, String::new()))
 }
 
-fn explain_lines(job: &mut Job, mut module: Module) -> Option<String> {
-    let (mut survey, is_shader, branches) = (Survey::default(), job.source.is_shader(), own_branches(job, &mut module));
-    let [lane_form, gang_form] = lower_keeping(job, &mut module, ["specialise", "tidy"])?;
-    survey.divergence(&lane_form, is_shader, |span| branches.contains(&span));
+/// Lowers the module.
+fn survey(job: &mut Job, module: &mut Module) -> Option<Survey> {
+    let (mut survey, branches) = (Survey::default(), own_branches(job, module));
+    let [lane_form, gang_form] = lower_keeping(job, module, ["specialise", "tidy"])?;
+    survey.divergence(&lane_form, job.source.is_shader(), |span| branches.contains(&span));
     survey.vector_accesses(&gang_form);
-    survey.choices(&module);
+    survey.choices(module);
+    Some(survey)
+}
+
+fn explain_lines(job: &mut Job, mut module: Module) -> Option<String> {
+    let (survey, is_shader) = (survey(job, &mut module)?, job.source.is_shader());
     let assembly = assembly_with_lines(job, &module)?;
 
     let (mut lines, mut elsewhere) = (BTreeMap::<(&str, u32), Tally>::new(), Tally::new());

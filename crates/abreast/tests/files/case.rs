@@ -32,6 +32,9 @@ const DEFAULT_DISPATCHES: &[&str] = &[
     "--target=neon-i32x4",
 ];
 
+/// Such a program is also linked for this, and run by Node.
+const WASM: &str = "--target=wasm-i32x4";
+
 const DEFAULT_COMPILE: &str = "--target=avx2-i32x8";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,6 +55,8 @@ struct Command {
 pub struct Case {
     path: PathBuf,
     flags: String,
+    /// For `abreast run` alone.
+    run_flags: String,
     commands: Vec<Command>,
     output: Option<String>,
     diagnostics: Vec<Diagnostic>,
@@ -66,15 +71,18 @@ impl Case {
         let output = fs::read_to_string(path.with_extension("expected")).ok();
         let diagnostics = diagnostics::expected(&source)?;
         let is_shader = path.extension().is_some_and(|it| it != "ispc" && it != "ir");
-        let (flags, commands, resources) = Default::default();
+        let (flags, run_flags, commands, resources) = Default::default();
         let dispatch = is_shader.then(|| "--groups 1".into());
-        let mut case = Case { path: path.into(), flags, commands, output, diagnostics, dispatch, resources };
+        let mut case = Case { path: path.into(), flags, run_flags, commands, output, diagnostics, dispatch, resources };
         case.read_directives(&source)?;
         let has_results = case.output.is_some() || case.resources.expects_any();
         if has_results && case.commands.iter().all(|command| command.action != Action::Run) {
             if is_shader { DEFAULT_DISPATCHES } else { DEFAULT_RUNS }
                 .iter()
                 .for_each(|flags| case.add(Action::Run, flags));
+            if !is_shader {
+                case.add(Action::Link, WASM);
+            }
         } else if case.commands.is_empty() {
             case.add(Action::Compile, DEFAULT_COMPILE);
         }
@@ -106,6 +114,7 @@ impl Case {
                 "COMPILE" => self.add(Action::Compile, text),
                 "PASSES" => self.add(Action::Passes, &format!("--passes={}", text.replace(' ', ""))),
                 "FLAGS" => self.flags += text,
+                "RUN-FLAGS" => self.run_flags += text,
                 "DISPATCH" => self.dispatch = Some(text.into()),
                 "TOLERANCE" => {
                     self.resources.tolerance = text.trim().parse().map_err(|_| "the tolerance is no number")?
@@ -149,7 +158,8 @@ impl Case {
                 let (bindings, dispatch) =
                     (self.resources.flags(scratch.path()), self.dispatch.as_deref().unwrap_or(""));
                 let more: Vec<&str> = bindings.iter().map(String::as_str).chain(dispatch.split_whitespace()).collect();
-                let outcome = self.abreast(&[&["run"], &args, &more])?;
+                let outcome =
+                    self.abreast(&[&["run"], &args, &more, &Vec::from_iter(self.run_flags.split_whitespace())])?;
                 self.resources.check(scratch.path()).map(|()| outcome)?
             }
             Action::Link => match self.link_and_run(scratch.path(), &args, target)? {
@@ -196,7 +206,9 @@ impl Case {
     /// Links with the C file of the same name, or with a `main` that calls `run`.
     fn link_and_run(&self, folder: &Path, args: &[&str], target: Target) -> Result<Option<Outcome>, String> {
         let object = folder.join("test.o");
-        self.abreast(&[args, &["--pic", "-o", object.to_str().unwrap()]])?;
+        // In WebAssembly it is only for shared libraries.
+        let pic = (target.isa != abreast::Isa::Wasm).then_some("--pic");
+        self.abreast(&[args, pic.as_slice(), &["-o", object.to_str().unwrap()]])?;
         link_and_run(folder, fs::read(self.path.with_extension("c")).ok(), target)
     }
 }

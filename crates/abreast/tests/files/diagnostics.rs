@@ -33,13 +33,12 @@ pub fn expected(source: &str) -> Result<Vec<Diagnostic>, String> {
 }
 
 fn reported(stderr: &str) -> Vec<Diagnostic> {
-    let lines: Vec<&str> = stderr.lines().collect();
-    let line_after = |index: usize| lines.get(index + 1)?.trim().strip_prefix("--> ")?.rsplit(':').nth(1)?.parse().ok();
-    lines
-        .iter()
-        .enumerate()
-        .filter_map(|(index, title)| Diagnostic::parse(line_after(index).unwrap_or(0), title))
-        .collect()
+    let with_place = |title: &str| {
+        let (place, rest) = title.split_once(": ")?;
+        let rest = rest.strip_suffix(" [performance]").map_or(rest.to_owned(), |it| format!("performance {it}"));
+        Diagnostic::parse(place.rsplit(':').nth(1)?.parse().ok()?, &rest).filter(|_| !place.contains(' '))
+    };
+    stderr.lines().filter_map(|title| with_place(title).or_else(|| Diagnostic::parse(0, title))).collect()
 }
 
 /// Every error must be expected, and so must every warning of a severity that the file mentions.

@@ -35,15 +35,25 @@ impl Outcome {
 /// Links `test.o` with this C program, or with one that calls `run`. Code for NEON is emulated on other machines.
 /// `None` if nothing here runs the target.
 pub fn link_and_run(folder: &Path, main: Option<Vec<u8>>, target: Target) -> Result<Option<Outcome>, String> {
+    std::fs::write(folder.join("main.c"), main.unwrap_or(C_MAIN.into())).unwrap();
     let (compiler, runner) = match target.arch.name() {
+        "wasm32" => return link_and_run_in_node(folder).map(Some),
         _ if target.runs_on_host() => ("cc", "env"),
         "aarch64" => ("aarch64-linux-gnu-gcc", "qemu-aarch64"),
         _ => return Ok(None),
     };
-    std::fs::write(folder.join("main.c"), main.unwrap_or(C_MAIN.into())).unwrap();
     let linking = if target.runs_on_host() { "-pthread" } else { "-static" };
     Outcome::of(folder, compiler, &["main.c", "test.o", "-lm", linking, "-o", "test"]).exited(0)?;
     Outcome::of(folder, runner, &["./test"]).exited(0).map(Some)
+}
+
+fn link_and_run_in_node(folder: &Path) -> Result<Outcome, String> {
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/wasm");
+    let (tasks, runner) = (format!("{examples}/tasks.c"), format!("{examples}/run.mjs"));
+    let flags = ["--target=wasm32-wasi", "-msimd128", "-Wl,-z,stack-size=8000000"];
+    Outcome::of(folder, "clang-22", &[&flags[..], &["main.c", &tasks, "test.o", "-o", "test.wasm"]].concat())
+        .exited(0)?;
+    Outcome::of(folder, "node", &["--no-warnings", &runner, "test.wasm"]).exited(0)
 }
 
 pub fn same_lines(expected: &str, found: &str) -> Result<(), String> {

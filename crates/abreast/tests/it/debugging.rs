@@ -9,7 +9,7 @@ export void run(uniform float out[], uniform int scale) {
     int scaled = programIndex * scale;
     uniform Node node = { 1.5, NULL };
     if (scaled > 0) {
-        float root = scaled + 0.5;
+        float root = max(scaled, 0) + cos(0.0 * scaled) / 2;
         out[programIndex] = root * node.weight + calls++;
     }
 }
@@ -35,6 +35,14 @@ fn gdb_breaks_on_a_line_and_prints_variables() {
             assert!(session.contains(expected), "no `{expected}` in\n{session}");
         }
     }
+}
+
+#[test]
+fn gdb_shows_the_mask_and_steps_over_the_library() {
+    let commands = ["break k.ispc:7", "run", "print __mask", "print programIndex", "step", "frame"];
+    let session = debug("-O0", &commands);
+    assert!(session.contains("$1 = {false, true, true, true}") && session.contains("$2 = {0, 1, 2, 3}"), "{session}");
+    assert!(session.contains("at k.ispc:8") && !session.contains("stdlib"), "{session}");
 }
 
 #[test]

@@ -14,13 +14,13 @@ fn measure(flags: &str, arguments: &str, rows: usize) {
 
 #[test]
 fn every_function_is_within_its_bound() {
-    measure("", "sample 16384", 52);
+    measure("", "sample 16384", 56);
 }
 
 #[test]
 fn the_bounds_hold_without_fma() {
     let target = if cfg!(target_arch = "x86_64") { "--target=sse2-i32x4" } else { "--opt=disable-fma" };
-    measure(target, "sample 16384", 52);
+    measure(target, "sample 16384", 56);
 }
 
 #[test]

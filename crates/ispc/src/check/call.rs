@@ -3,7 +3,7 @@
 use abreast_base::{Diagnostic, Span, Symbol};
 
 use super::Checker;
-use super::names::Entity;
+use super::names::{Callee, Entity};
 use super::operand::{Operand, Origin, Overloads};
 use super::overload::function_pointer;
 use crate::syntax::ast::{self, Name};
@@ -53,6 +53,9 @@ impl Checker<'_> {
         let (function, defaults) = match callee {
             Operand::Functions(overloads) => {
                 let id = self.resolve(&overloads, &operands, span)?;
+                let Name { text, span: whole } = overloads.name;
+                let own = Span { end: whole.end.min(whole.start + text.as_str().len() as u32), ..whole };
+                self.note_callee(Name { text, span: own }, Callee::Function(id));
                 let function = &self.program.functions[id];
                 let defaults =
                     function.parameters.iter().skip(operands.len()).map_while(|it| it.default.clone()).collect();

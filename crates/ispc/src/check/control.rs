@@ -4,6 +4,7 @@ use abreast_base::{Diagnostic, Span, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
+use super::nested_foreach::is_one_foreach;
 use crate::Result;
 
 use crate::syntax::ast::{self, Name, Unroll};
@@ -17,6 +18,8 @@ pub struct Flow {
     pub enclosing: Vec<Construct>,
     /// How many of the enclosing statements may switch lanes off.
     varying_depth: usize,
+    /// Whether the next statement is all that a `foreach` holds, and is one too.
+    is_next_alone: bool,
     /// Labels that an exit leads to.
     used: FxHashSet<Label>,
     pub named_labels: FxHashMap<Symbol, NamedLabel>,
@@ -94,7 +97,7 @@ impl Checker<'_> {
     }
 
     /// The body of a loop, in a block that `continue` leaves.
-    fn loop_body(
+    pub(super) fn loop_body(
         &mut self,
         construct: impl FnOnce(Label) -> Construct,
         is_varying: bool,
@@ -155,23 +158,25 @@ impl Checker<'_> {
         body: &ast::Statement,
     ) -> Result<StatementKind> {
         let mut masked = self.context.flow.enclosing.iter().rev().take_while(|it| !matches!(it, Construct::Unmasked));
-        if masked.any(|it| matches!(it, Construct::Foreach { keyword: "foreach" | "foreach_tiled", .. })) {
-            let error = Diagnostic::error(syntax[0].name.span, "a `foreach` cannot be nested in another");
-            _ = self.report::<()>(error.with_help("give one `foreach` several dimensions, or use `for`"));
+        let is_nested = masked.any(|it| matches!(it, Construct::Foreach { keyword: "foreach" | "foreach_tiled", .. }));
+        if is_nested && !(std::mem::take(&mut self.context.flow.is_next_alone) && self.has_uniform_bounds(syntax)) {
+            return self.serial_foreach(syntax, body);
         }
         let ranges: Vec<_> = syntax.iter().map(|it| self.foreach_range(it)).collect();
         let index = Type::varying(Scalar::Int32).with_const(true);
         let variables: Vec<_> = syntax.iter().map(|it| self.provided_local(it.name, index.clone())).collect();
         let keyword = if is_tiled { "foreach_tiled" } else { "foreach" };
-        let body = self.loop_body(|next| Construct::Foreach { keyword, next }, true, body);
+        let holds_one = is_one_foreach(body);
+        self.context.flow.is_next_alone = holds_one;
+        let mut body = self.loop_body(|next| Construct::Foreach { keyword, next }, true, body);
         let dimensions = variables.into_iter().zip(ranges);
         let dimensions = dimensions.map(|(variable, range)| Ok(Dimension { variable: variable?, range: range? }));
-        Ok(StatementKind::Foreach(Box::new(Foreach {
-            dimensions: dimensions.collect::<Result<_>>()?,
-            is_tiled,
-            unroll,
-            body,
-        })))
+        let mut dimensions: Vec<_> = dimensions.collect::<Result<_>>()?;
+        if let ([Statement { kind: StatementKind::Foreach(inner), .. }], true) = (&mut body[..], holds_one) {
+            dimensions.append(&mut inner.dimensions);
+            body = std::mem::take(&mut inner.body);
+        }
+        Ok(StatementKind::Foreach(Box::new(Foreach { dimensions, is_tiled, unroll, body })))
     }
 
     pub(super) fn foreach_active(&mut self, name: Name, body: &ast::Statement) -> Result<StatementKind> {

@@ -72,7 +72,11 @@ impl Checker<'_> {
     }
 
     fn named(&mut self, name: Symbol, arguments: Option<&[TemplateArgument]>, span: Span) -> Result<Operand> {
-        match self.lookup(name) {
+        let entity = self.lookup(name);
+        // The span may go on over a template's arguments.
+        let own = Span { end: span.end.min(span.start + name.as_str().len() as u32), ..span };
+        entity.iter().for_each(|entity| self.note_mention(Name { text: name, span: own }, entity));
+        match entity {
             Some(Entity::Value(value)) => Ok(Expr { span, ..value }.into()),
             Some(Entity::Local(local)) => {
                 Ok(self.variable(ExprKind::Local(local), &self.context.body.locals[local].ty, span))

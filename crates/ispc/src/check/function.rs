@@ -74,6 +74,7 @@ impl Checker<'_> {
             let Callee::Function(earlier) = callee else { continue };
             let old = &self.program.functions[earlier];
             if old.signature.parameters == new.signature.parameters {
+                self.note_callee(name, callee);
                 return self.merge(earlier, new);
             }
             let has_plain_name = |traits: &Traits| traits.is_export || traits.is_extern_c || traits.is_unmangled;
@@ -84,6 +85,7 @@ impl Checker<'_> {
         }
         let function = self.program.functions.push(new);
         self.add_overload(name.text, Callee::Function(function));
+        self.note_callee(name, Callee::Function(function));
         Ok(function)
     }
 
@@ -312,6 +314,11 @@ impl Checker<'_> {
                 .scoped(|checker| checker.body(function, &syntax))
                 .map(|()| std::mem::take(&mut checker.context.body))
         });
+        if let (Ok(body), false) = (&body, in_library) {
+            let findings = crate::lint::function(&self.program, &self.program.functions[function], body, self.sources);
+            findings.warnings.into_iter().for_each(|it| self.diagnostics.push(it));
+            self.program.counters.extend(findings.counters);
+        }
         self.program.functions[function].body = body.ok();
     }
 

@@ -8,11 +8,14 @@ mod control;
 mod convert;
 mod expression;
 mod foreach_range;
+mod from_c;
 mod function;
 mod goto;
 mod initialiser;
 mod lossless;
+mod mentions;
 mod names;
+mod nested_foreach;
 mod operand;
 mod operator;
 mod overload;
@@ -55,6 +58,7 @@ pub struct Checker<'a> {
     pending: Vec<Definition>,
     skipped_names: FxHashSet<Symbol>,
     context: Context,
+    notes: Option<mentions::Notes>,
 }
 
 /// A function's body, with all that checking it needs.
@@ -98,6 +102,7 @@ impl<'a> Checker<'a> {
             structs: Vec::new(),
             exported_types: Vec::new(),
             layouts: Layouts::new(options.target),
+            counters: Vec::new(),
         };
         Checker {
             options,
@@ -111,6 +116,7 @@ impl<'a> Checker<'a> {
             pending: Vec::new(),
             skipped_names: FxHashSet::default(),
             context: Context::default(),
+            notes: None,
         }
     }
 

@@ -81,7 +81,9 @@ impl Checker<'_> {
         }
         match self.file.get(&name).filter(|_| !self.context.in_library).cloned() {
             Some(Entity::Functions(mut callees)) => {
-                if let Some(Entity::Functions(more)) = self.lookup_in_library(name) {
+                if !stdlib::is_beyond_ispc(name.as_str())
+                    && let Some(Entity::Functions(more)) = self.lookup_in_library(name)
+                {
                     Rc::make_mut(&mut callees).extend(more.iter());
                 }
                 Some(Entity::Functions(callees))
@@ -96,7 +98,7 @@ impl Checker<'_> {
         self.context.scopes.get(name).is_some()
             || self.file.contains_key(&name)
             || self.predefined(name).is_some()
-            || (!self.options.no_stdlib && !stdlib::units_defining(name.as_str()).is_empty())
+            || (!self.options.no_stdlib && stdlib::is_type(name.as_str()).is_some())
     }
 
     /// What `name` means in the scope that a declaration here would go into.
@@ -116,6 +118,7 @@ impl Checker<'_> {
 
     /// Gives a new name its meaning.
     pub(super) fn declare(&mut self, name: Name, entity: Entity) -> Result<()> {
+        self.note_declaration(name, &entity);
         match (self.lookup_innermost(name.text), &entity) {
             (Some(Entity::Type(old)), Entity::Type(new)) if old == *new => {}
             (None | Some(Entity::Faulty), _) => self.bind(name.text, entity),
@@ -224,12 +227,16 @@ impl Checker<'_> {
     }
 
     pub(super) fn undeclared<T>(&mut self, name: Symbol, span: Span) -> Result<T> {
+        self.offer_names(name);
         if self.skipped_names.contains(&name) {
             return Err(Reported);
         }
         let error = Diagnostic::error(span, format!("`{name}` is not declared"));
         if TASK_VARIABLES.contains(&name.as_str()) {
             return self.report(error.with_help("it exists only in a `task` function"));
+        }
+        if let Some(own) = super::from_c::counterpart(name.as_str()) {
+            return self.report(error.with_help(format!("ISPC calls it `{own}`")));
         }
         // A suggestion takes a look at every name.
         if self.diagnostics.error_count() >= SUGGESTIONS {

@@ -194,10 +194,13 @@ impl Checker<'_> {
             return self.error(name.span, format!("`{ty}` is declared but not defined, so it has no members"));
         };
         let Some(&index) = body.indices.get(&name.text) else {
+            self.offer_members(name.text, ty);
             let error = Diagnostic::error(name.span, format!("`{ty}` has no member `{}`", name.text));
             return self.report(suggest(error, name.text, body.members.iter().map(|member| member.name)));
         };
-        let ty = part_address(&address.ty, ty.member(&body.members[index]), address.ty.rate);
+        let own = ty.member(&body.members[index]);
+        self.note_member(name.span, &body.members[index], &own);
+        let ty = part_address(&address.ty, own, address.ty.rate);
         Ok(Operand::named(Expr::new(ExprKind::Member(Box::new(address), index), ty, span), origin.of_part()))
     }
 

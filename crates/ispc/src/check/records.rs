@@ -24,6 +24,7 @@ impl Checker<'_> {
             (Some(tag), None) => self.lookup(tag.text),
             (Some(tag), Some(_)) => self.lookup_innermost(tag.text),
         };
+        tag.iter().zip(&known).for_each(|(&tag, entity)| self.note_mention(tag, entity));
         let definition = match (known, tag) {
             (Some(Entity::Type(Type { kind: Kind::Struct(definition), .. })), _) => definition,
             (_, tag) => self.declare_struct(tag)?,
@@ -69,6 +70,7 @@ impl Checker<'_> {
 
     fn add_member(&mut self, member: Member, body: &mut StructBody) -> Result<()> {
         let Member { name, ref ty, span } = member;
+        self.note_member(span, &member, ty);
         if let Some(last) = body.members.last().filter(|last| !last.ty.is_complete()) {
             return self.error(last.span, "only the last member may be an array without a size");
         }

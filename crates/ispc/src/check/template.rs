@@ -155,6 +155,7 @@ impl Checker<'_> {
             }
         }
         self.add_overload(name.text, Callee::Template(new));
+        self.note_callee(name, Callee::Template(new));
         Ok(())
     }
 

@@ -40,7 +40,10 @@ impl Checker<'_> {
             Base::Void => Type::VOID,
             Base::Scalar(scalar) => Type::unbound(*scalar),
             Base::Named(name) => match self.lookup(name.text) {
-                Some(Entity::Type(ty)) => ty,
+                Some(Entity::Type(ty)) => {
+                    self.note_mention(*name, &Entity::Type(ty.clone()));
+                    ty
+                }
                 Some(Entity::Faulty) => return Err(Reported),
                 Some(_) => return self.error(name.span, format!("`{}` is not a type", name.text)),
                 None => return self.undeclared(name.text, name.span),

@@ -196,6 +196,7 @@ impl Checker<'_> {
             Some(other) => return self.already_declared(name, &other),
         };
         self.file_scope().insert(name.text, Entity::Global(global));
+        self.note_mention(name, &Entity::Global(global));
         self.bind(name.text, Entity::Global(global));
         Ok(global)
     }
@@ -223,6 +224,11 @@ impl Checker<'_> {
         let Some(syntax) = syntax else { return Ok(()) };
         let ty = self.program.globals[global].variable.ty.clone();
         let initialiser = self.initialiser(syntax, &ty)?;
+        if !self.context.in_library {
+            crate::lint::narrow_literals(&initialiser, self.sources)
+                .into_iter()
+                .for_each(|it| self.diagnostics.push(it));
+        }
         let data = Data::new(&initialiser, &ty, &self.program.layouts).or_else(|fault| match fault {
             Fault::NotConstant(span) => {
                 self.error(span, format!("the initialiser of `{}` must be known at compile time", name.text))

@@ -10,8 +10,8 @@ use super::ModuleLowering;
 use super::operand::{Address, Lanes, Operand};
 use super::types::{Entry, parts, returns_in_memory};
 use crate::ids::FunctionId;
-use crate::tree::{Body, Expr, Function, Label, LocalId, Statement, StatementKind};
-use crate::types::Convention;
+use crate::tree::{Body, Expr, Function, Label, LocalId, Statement, StatementKind, Variable};
+use crate::types::{Convention, Scalar, Type};
 
 pub struct Lowering<'a, 'p> {
     pub unit: &'a mut ModuleLowering<'p>,
@@ -24,6 +24,8 @@ pub struct Lowering<'a, 'p> {
     pub task_variables: Values,
     /// Where the task system keeps track of this call's launches.
     pub task_handle: Option<Value>,
+    /// The variable in which a debugger finds the mask.
+    pub shown_mask: Option<Value>,
     result: Option<Address>,
     /// The block that `return` leaves.
     end: Option<Inst>,
@@ -41,6 +43,7 @@ pub fn build(unit: &mut ModuleLowering, func: Func, id: FunctionId, entry: Entry
         labels: FxHashMap::default(),
         task_variables: Values::new(),
         task_handle: None,
+        shown_mask: None,
         result: None,
         end: None,
     };
@@ -74,7 +77,30 @@ impl Lowering<'_, '_> {
             }
         }
         self.task_variables = values.collect();
+        if self.unit.options.debug_info && !self.function.traits.is_library {
+            let index = self.shown_variable("programIndex", Scalar::Int32);
+            let lane = self.ir.op(ir::Op::LaneIndex, &[]);
+            self.ir.initialise(index, lane);
+            self.shown_mask = Some(self.shown_variable("__mask", Scalar::Bool));
+        }
         self.run_body()
+    }
+
+    /// A variable that only a debugger reads.
+    fn shown_variable(&mut self, name: &str, scalar: Scalar) -> Value {
+        let (name, ty) = (Some(abreast_base::Symbol::intern(name)), Type::varying(scalar));
+        let variable = Variable { name, ty, alignment: None, constant: None, span: self.function.span };
+        let properties = ir::Local { align: 0, debug: self.unit.debug_variable(&variable, None).map(Arc::new) };
+        self.ir.local_with(self.unit.memory_type(&variable.ty), properties)
+    }
+
+    /// It belongs to the line `before`, and so has happened when a debugger stops at the next.
+    pub fn show_mask(&mut self, before: ir::Span) {
+        if let Some(shown) = self.shown_mask {
+            self.ir.span = before;
+            let active = self.ir.op(ir::Op::Active, &[]);
+            self.ir.initialise(shown, active);
+        }
     }
 
     pub fn parameter(&mut self, local: LocalId, value: &Operand) {
@@ -105,6 +131,7 @@ impl Lowering<'_, '_> {
             (self.body.returns, self.body.statements.split_last())
         {
             self.statements(rest);
+            self.show_mask(self.ir.span);
             self.ir.span = *span;
             return self.only_return(value);
         }

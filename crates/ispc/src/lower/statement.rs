@@ -11,9 +11,11 @@ use crate::types::Scalar;
 
 impl Lowering<'_, '_> {
     pub fn statements(&mut self, statements: &[Statement]) {
+        let mut before = self.ir.span;
         for statement in statements {
             if statement.span != ir::Span::NONE {
-                self.ir.span = statement.span;
+                self.show_mask(before);
+                (self.ir.span, before) = (statement.span, statement.span);
             }
             self.statement(&statement.kind);
         }
@@ -78,9 +80,11 @@ impl Lowering<'_, '_> {
             _ => BranchHint::None,
         };
         let condition = self.scalar(condition);
+        let span = self.ir.span;
         self.ir.open_if(condition, hint, &[]);
         self.statements(then);
         self.ir.open_else();
+        self.ir.span = span;
         self.statements(otherwise);
         self.ir.close();
     }

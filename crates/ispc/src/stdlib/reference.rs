@@ -2,43 +2,10 @@
 
 use std::fmt::Write;
 
+use super::comments::{Entry, entries};
 use super::{FILES, words_after};
 
 const INTRODUCTION: &str = include_str!("../../stdlib/reference-introduction.md");
-
-/// A doc comment, and the signatures of the functions between it and the next.
-#[derive(Default)]
-struct Entry {
-    comment: String,
-    signatures: Vec<String>,
-}
-
-fn entries(text: &str) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = Vec::new();
-    let mut lines = text.lines();
-    let mut in_comment = false;
-    while let Some(line) = lines.next() {
-        let comment = line.strip_prefix("/// ");
-        if comment.is_some() && !in_comment {
-            entries.push(Entry::default());
-        }
-        in_comment = comment.is_some();
-        let Some(entry) = entries.last_mut() else { continue };
-        if let Some(comment) = comment {
-            let _ = writeln!(entry.comment, "{comment}");
-        } else if let Some(start) = line.strip_prefix("inline ") {
-            let mut declaration = start.to_owned();
-            while !declaration.contains(" {") {
-                declaration = format!("{declaration} {}", lines.next().expect("a function has a body").trim());
-            }
-            let signature = declaration.split(" {").next().unwrap_or_default();
-            if !signature.contains("__") {
-                entry.signatures.push(signature.to_owned());
-            }
-        }
-    }
-    entries
-}
 
 fn write_section(page: &mut String, text: &'static str) {
     let entries = entries(text);

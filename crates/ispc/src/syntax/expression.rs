@@ -252,6 +252,7 @@ impl Parser<'_> {
                 if text.ends_with(['f', 'F']) && text[..text.len() - 1].bytes().all(|byte| byte.is_ascii_digit()) {
                     self.diagnostics.warning(token.span, format!("the number `{text}` should have a decimal point"));
                 }
+
                 ExprKind::Literal(value, scalar)
             }
             _ => return self.expected("an expression"),

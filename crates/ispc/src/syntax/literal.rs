@@ -5,6 +5,9 @@ use crate::types::Scalar;
 
 /// The value and type of a number, or what is wrong with it.
 pub fn number(text: &str) -> Result<(Constant, Scalar), String> {
+    if text.starts_with('\'') {
+        return character(text);
+    }
     let (radix, digits) = match text.get(..2) {
         Some("0x" | "0X") => (16, &text[2..]),
         Some("0b" | "0B") => (2, &text[2..]),
@@ -16,6 +19,14 @@ pub fn number(text: &str) -> Result<(Constant, Scalar), String> {
         _ => integer(digits, radix),
     };
     result.map_err(|cause| format!("the number `{text}` {cause}"))
+}
+
+/// As in C it is an `int`. That of a byte is never negative.
+fn character(quoted: &str) -> Result<(Constant, Scalar), String> {
+    let mut bytes = Vec::new();
+    string(quoted, &mut bytes)?;
+    let &[byte] = &bytes[..] else { return Err(format!("{quoted} is not one character of one byte")) };
+    Ok((Constant::Integer(byte.into()), Scalar::Int32))
 }
 
 type Number = Result<(Constant, Scalar), &'static str>;

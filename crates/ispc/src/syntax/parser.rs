@@ -114,7 +114,7 @@ impl Parser<'_> {
             Kind::End => "the end of the file".to_owned(),
             Kind::Unroll(_) => "a pragma for a loop".to_owned(),
             Kind::Stray if token.text.as_str().starts_with('\'') => {
-                return self.error(token.span, "ISPC has no character constants");
+                return self.error(token.span, "this character has no closing quote");
             }
             Kind::Stray if token.text.as_str().starts_with('"') => {
                 return self.error(token.span, "this string has no closing quote");

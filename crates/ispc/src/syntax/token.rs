@@ -134,7 +134,8 @@ pub fn classify(mut input: &[preprocess::Token], diagnostics: &mut Diagnostics) 
             TokenKind::String => Kind::String,
             TokenKind::Intrinsic => Kind::Intrinsic,
             TokenKind::Punct(punct) => Kind::Punct(punct),
-            TokenKind::Character | TokenKind::Stray | TokenKind::PragmaEnd => Kind::Stray,
+            TokenKind::Character => Kind::Number,
+            TokenKind::Stray | TokenKind::PragmaEnd => Kind::Stray,
             TokenKind::End => Kind::End,
             TokenKind::Pragma => {
                 let length = rest.iter().position(|it| it.kind == TokenKind::PragmaEnd).unwrap_or(rest.len());

@@ -1,5 +1,5 @@
 // Logarithms: ln x is e ln 2 + ln(1 + f), for the integer e that puts 1 + f between the roots of 1/2 and 2.
-// provides: __log __log2 __log1p __log_split __log_split_normal
+// provides: __log __log2 __log10 __log1p __log_split __log_split_normal
 // for each T: float double
 // for each V: uniform varying
 
@@ -54,6 +54,14 @@ inline V T __log2(V T x) {
     V T e;
     V T f = __log_split(x, e);
     return MUL_ADD(__log_tail(f, f), LOG2_E, e);
+}
+
+inline V T __log10(V T x) {
+    V T e;
+    V T f = __log_split(x, e);
+    // log10(2) in two parts, of which the first is short enough that its product with any exponent is exact.
+    uniform T high = PER_TYPE(0x1.344p-2, 0x1.34413509f6p-2d), low = PER_TYPE(0x1.3509f8p-18, 0x1.9fef311f12b36p-42d);
+    return MUL_ADD(e, high, MUL_ADD(__log_tail(f, f), REAL(0x1.bcb7b1526e50ep-2), e * low));
 }
 
 inline V T __log1p(V T x) {

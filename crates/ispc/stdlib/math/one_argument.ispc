@@ -1,6 +1,6 @@
 // Transcendental functions of one argument
 // provides: NAME
-// one unit for each NAME: sin cos tan asin acos atan sinh cosh tanh exp expm1 log log1p cbrt erf erfc
+// one unit for each NAME: sin cos tan asin acos atan sinh cosh tanh exp exp2 expm1 log log2 log10 log1p cbrt erf erfc
 // for each T: float double
 // for each V: uniform varying
 

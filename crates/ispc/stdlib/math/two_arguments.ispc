@@ -1,6 +1,6 @@
 // Transcendental functions of two arguments
 // provides: NAME
-// one unit for each NAME: pow atan2 fmod
+// one unit for each NAME: pow atan2 fmod hypot
 // for each T: float double
 // for each V: uniform varying
 

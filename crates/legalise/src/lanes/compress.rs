@@ -42,7 +42,7 @@ pub fn by_table(emit: &mut Emitter, operation: &Operation) -> Value {
     let value = emit.as_int(operation.args[0]);
     let result = by_halves(emit, op, [value, operation.args[1]], lanes, &|emit, [value, mask]| {
         let ty = emit.ty(value);
-        let moves_bytes = emit.vector_bytes(ty) <= 16 && (emit.has(Feature::Ssse3) || emit.has(Feature::Neon));
+        let moves_bytes = emit.vector_bytes(ty) <= 16 && emit.has(Feature::ByteShuffle);
         let units = if moves_bytes { emit.as_lanes_of(value, Scalar::I8) } else { value };
         let indices = permutation(emit, op, mask, emit.lanes(units) / ty.lanes);
         let moved = look_up(emit, units, indices);

@@ -17,6 +17,8 @@ enum Instruction {
     OneRegister,
     /// `pshufb`: any of 16 bytes.
     Bytes,
+    /// `i8x16.swizzle`: the same.
+    Swizzle,
     /// `tbl`: any byte of up to four registers.
     Neon,
 }
@@ -52,6 +54,8 @@ impl Plan {
             (Instruction::OneRegister, 4, 32, 32)
         } else if emit.has(Feature::Ssse3) {
             (Instruction::Bytes, 1, 16, register)
+        } else if emit.has(Feature::Simd128) {
+            (Instruction::Swizzle, 1, 16, 16)
         } else if emit.has(Feature::Neon) {
             (Instruction::Neon, 1, table_bytes.clamp(16, 64), 16)
         } else {
@@ -120,6 +124,7 @@ impl Plan {
                 (format!("x86.avx512.permvar.{}.{bits}", ["qi", "hi", "si", "di"][size]), vec![piece, indices])
             }
             Instruction::Bytes => (pshufb_name(ty).to_owned(), vec![emit.tile(piece, ty.lanes), indices]),
+            Instruction::Swizzle => ("wasm.swizzle".to_owned(), vec![piece, indices]),
             Instruction::Neon => {
                 let registers = emit.split(piece, 16);
                 (format!("aarch64.neon.tbl{}.v16i8", registers.len()), [registers, vec![indices]].concat())

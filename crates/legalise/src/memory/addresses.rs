@@ -45,7 +45,9 @@ impl Addresses {
         if emit.is_all_on(access.mask) || room.is_some_and(|room| (0..=room).contains(&access.offset)) {
             let offsets = emit.or_zero(access.mask, offsets);
             Addresses::harmless(emit, access, offsets)
-        } else if emit.ty(offsets).scalar == Scalar::I32 && (emit.has(Feature::Sse41) || emit.has(Feature::Neon)) {
+        } else if emit.ty(offsets).scalar == Scalar::I32
+            && [Feature::Sse41, Feature::Neon, Feature::Simd128].into_iter().any(|it| emit.has(it))
+        {
             Addresses::following(emit, access, offsets, bytes)
         } else {
             Addresses::repeating(emit, access, offsets, bytes)

@@ -82,6 +82,7 @@ pub fn is_available(name: &str, target: &Target) -> bool {
         }),
         ("aarch64", "sve" | "sme") => false,
         ("aarch64", _) => target.isa == Isa::Neon,
+        ("wasm", _) => target.isa == Isa::Wasm,
         (prefix, _) => !OTHER_ARCHITECTURES.contains(&prefix),
     }
 }

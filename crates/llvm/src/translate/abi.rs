@@ -149,7 +149,7 @@ impl<'c> Abi<'_, 'c> {
         let is_small = matches!(param.ty, ir::Type::BOOL | ir::Type::I8 | ir::Type::I16);
         // 64-bit Windows, and AArch64 apart from Apple's, leave the upper bits of a small integer unspecified.
         let is_extended = match self.target.os {
-            Os::MacOs | Os::Ios => true,
+            Os::MacOs | Os::Ios | Os::Web => true,
             Os::Windows => self.target.arch == Arch::X86,
             Os::Linux | Os::Android | Os::FreeBsd => self.target.arch.is_x86(),
         };

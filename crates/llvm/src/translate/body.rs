@@ -15,6 +15,8 @@ use crate::{attributes, internal_error};
 pub fn define(translator: &mut Translator, func: Func) -> Result<(), Diagnostic> {
     let (builder, function) = (translator.builder, &translator.unit.module.functions[func]);
     let (declared, region) = (translator.function(func)?, function.body.expect("a definition"));
+    // A debugger steps over a function that has no lines.
+    let unused_debug = translator.debug.take_if(|it| function.span != ir::Span::NONE && !it.has_file(function.span));
     if let Some(debug) = &mut translator.debug {
         debug.begin_function(declared, function);
     }
@@ -39,6 +41,9 @@ pub fn define(translator: &mut Translator, func: Func) -> Result<(), Diagnostic>
     body.enter_function(region);
     let result = body.region(region, None);
     builder.inner.unset_current_debug_location();
+    if unused_debug.is_some() {
+        translator.debug = unused_debug;
+    }
     result
 }
 

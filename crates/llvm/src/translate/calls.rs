@@ -28,7 +28,9 @@ impl<'c> Body<'_, '_, 'c> {
                 _ => abi.receive(next(), param.ty),
             });
         }
-        if self.translator.options.reset_ftz_daz && self.function.linkage == Linkage::Exported {
+        // WebAssembly has no such mode.
+        let has_mode = self.translator.unit.target.os != abreast_target::Os::Web;
+        if self.translator.options.reset_ftz_daz && self.function.linkage == Linkage::Exported && has_mode {
             let saved = self.float_mode();
             let flush_to_zero = if self.is_x86() { 0x8040 } else { 1 << 24 };
             self.set_float_mode(self.builder.binary(Opcode::Or, saved, int(saved.get_type(), flush_to_zero)));

@@ -110,9 +110,13 @@ impl<'a, 'c> Debug<'a, 'c> {
         self.scopes.pop();
     }
 
+    pub fn has_file(&self, span: Span) -> bool {
+        self.unit.sources.file_of(span).is_some_and(|file| !self.unit.sources.file(file).name.starts_with("<stdlib"))
+    }
+
     /// Code without a file on disk, such as the standard library's, counts as part of the line that came before.
     pub fn locate(&mut self, span: Span) {
-        if let Some(place) = self.unit.sources.location(span).filter(|place| !place.file.starts_with('<')) {
+        if let Some(place) = self.unit.sources.location(span).filter(|_| self.has_file(span)) {
             self.place = place;
         }
         let location = self.location();

@@ -20,8 +20,13 @@ impl<'c> Printer<'_, 'c, '_> {
     pub fn print(&self, print: &Print, values: &[Value<'c>]) {
         let builder = self.builder;
         let stream = self.stream(print.stream);
-        let is_windows = self.target.os == Os::Windows;
-        self.call_on_stream(if is_windows { "_lock_file" } else { "flockfile" }, stream, None);
+        let locks = match self.target.os {
+            Os::Windows => Some(["_lock_file", "_unlock_file"]),
+            // The C library of WASI has none.
+            Os::Web => None,
+            _ => Some(["flockfile", "funlockfile"]),
+        };
+        locks.inspect(|[lock, _]| self.call_on_stream(lock, stream, None));
         // The text stays whole in the object, where CMake looks for it to identify the compiler.
         let (mut format, mut arguments) = (Vec::new(), Vec::new());
         let mut next = 0;
@@ -45,7 +50,7 @@ impl<'c> Printer<'_, 'c, '_> {
         }
         self.write_pending(stream, &mut format, &mut arguments);
         self.call_on_stream("fflush", stream, Some(builder.int_type(32)));
-        self.call_on_stream(if is_windows { "_unlock_file" } else { "funlockfile" }, stream, None);
+        locks.inspect(|[_, unlock]| self.call_on_stream(unlock, stream, None));
     }
 
     /// The conversion of `printf` for a value, and the value as that takes it.
@@ -85,7 +90,7 @@ impl<'c> Printer<'_, 'c, '_> {
         let pointer = builder.pointer_type();
         let (descriptor, name) = if stream == Stream::Out { (1, "stdout") } else { (2, "stderr") };
         let name = match self.target.os {
-            Os::Linux | Os::Android => name.to_owned(),
+            Os::Linux | Os::Android | Os::Web => name.to_owned(),
             Os::MacOs | Os::Ios | Os::FreeBsd => format!("__{name}p"),
             Os::Windows => {
                 let ty = builder.function_type(&[builder.int_type(32)], Some(pointer));

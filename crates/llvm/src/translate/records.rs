@@ -34,6 +34,7 @@ pub fn classify<'c>(builder: &Builder<'c, '_>, target: &Target, signature: &Sign
         (Some(record), Arch::X86_64, Os::Windows) => as_integer(builder, record).unwrap_or(by_address(record)),
         (Some(record), Arch::X86_64, _) => system_v(builder, record, &mut free),
         (Some(record), Arch::Aarch64, os) => aarch64(builder, record, os),
+        (Some(record), Arch::Wasm32 | Arch::Wasm64, _) => wasm(builder, record),
     };
     signature.params.iter().map(&mut classify).collect()
 }
@@ -88,6 +89,17 @@ fn aarch64<'c>(builder: &Builder<'c, '_>, record: Record, os: Os) -> Passing<'c>
 pub fn stack_alignment(record: Record, passed: Type, target: &Target) -> Option<u32> {
     let is_standard = target.arch == Arch::Aarch64 && !matches!(target.os, Os::MacOs | Os::Ios | Os::Windows);
     (is_standard && passed.is_array_type() && record.member_align >= 16).then_some(16)
+}
+
+/// A struct that holds one scalar passes as that.
+fn wasm<'c>(builder: &Builder<'c, '_>, record: Record) -> Passing<'c> {
+    let is_scalar = record.bytes == record.member_align.into() && record.explicit_align == 0;
+    match record.only_float {
+        _ if !is_scalar && record.is_result => Passing::ResultAddress,
+        _ if !is_scalar => Passing::Stack(record.align),
+        Some(float) => by_value(record, builder.value_type(float.into())),
+        None => by_value(record, builder.int_type(record.bytes as u32 * 8)),
+    }
 }
 
 fn x86<'c>(builder: &Builder<'c, '_>, record: Record, os: Os) -> Passing<'c> {

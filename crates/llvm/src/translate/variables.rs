@@ -79,7 +79,7 @@ impl<'a, 'c> Translator<'a, 'c> {
     fn check_alignment(&self, data: &GlobalData) -> Result<(), Diagnostic> {
         let target = self.unit.target;
         let most = match target.os.object_format() {
-            ObjectFormat::Elf => return Ok(()),
+            ObjectFormat::Elf | ObjectFormat::Wasm => return Ok(()),
             ObjectFormat::Coff => 8192,
             // Its linker aligns nothing to more than a page.
             ObjectFormat::MachO if target.arch.is_x86() => 4096,

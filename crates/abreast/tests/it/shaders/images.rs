@@ -170,5 +170,5 @@ fn a_sampler_of_its_own_may_be_dynamic() {
         kernel.dispatch(&mut by_binding(&kernel, descriptors), [1; 3]).unwrap();
         assert_eq!(f32::from_le_bytes(result), wanted, "{sampler}");
     }
-    assert!(abreast::compile(&source, &options).unwrap_err().to_string().contains("dynamic resource"));
+    assert!(abreast::compile(&source, &options).unwrap().header.contains("#error"));
 }
