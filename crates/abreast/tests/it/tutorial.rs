@@ -20,7 +20,8 @@ fn its_commands_give_what_it_says() {
     folder.fails("abreast run test.ispc --check", "out of bounds");
 
     let (_, conflict) = blocks(page).filter(|&(language, _)| language == "text").nth(1).unwrap();
-    folder.fails("abreast run count.ispc --check --target=avx2-i32x8", conflict);
+    // The file is written without the line that names it.
+    folder.fails("abreast run count.ispc --check --target=avx2-i32x8", &conflict.replace(":4:", ":3:"));
     let mended = folder.text("count.ispc").replace("bins[digits[i]] += 1", "atomic_add_local(&bins[digits[i]], 1)");
     folder.write("count.ispc", mended);
     assert_eq!(folder.run("abreast run count.ispc --check --werror --wno-perf"), "2 ones\n");
