@@ -104,11 +104,7 @@ fn the_tests_of_clamped_indices_are_shared_by_a_wide_gang() {
             even[x] = rough[clamp(x - 1, 0, 999)] + rough[clamp(x, 0, 999)] + rough[clamp(x + 1, 0, 999)];
         }";
     let text = Folder::with(&[("smooth.wgsl", smooth)]).run("abreast explain smooth.wgsl --target=avx2");
-    assert!(
-        text.lines()
-            .any(|line| ["16 ", "32 "].iter().any(|it| line.trim_start().starts_with(it)) && line.contains("chosen")),
-        "{text}"
-    );
+    assert!(text.lines().any(|line| line.trim_start().starts_with("16 ") && line.contains("chosen")), "{text}");
 }
 
 fn npy(description: &str, shape: &str, data: &[u8]) -> Vec<u8> {
